@@ -1,0 +1,15 @@
+"""One module per tool whose hook files Matcha runs. Only these know a tool's spelling."""
+
+from functools import cache
+from importlib import import_module
+
+from hooks_core.dialects.base import Dialect
+
+# In hook order: own before foreign.
+DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
+
+
+@cache
+def dialect_named(name: str) -> Dialect:
+    dialect: Dialect = import_module(f"{__name__}.{name}").DIALECT
+    return dialect

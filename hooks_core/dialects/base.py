@@ -1,0 +1,194 @@
+"""What a dialect must say: where its files are, how they read, and how its hooks are spoken to."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from hooks_core import matching
+from hooks_core.dialects.nested import nested_entries
+from hooks_core.errors import InvalidHookError
+from hooks_core.events import Event, EventName
+from hooks_core.hook import Entry, Hook, Origin, State
+from hooks_core.matching import MatcherError, MatchStyle
+from hooks_core.places import Places
+from hooks_core.text import Json, encodable, one_line
+from hooks_core.verdict import Answer, Decision, Output
+
+
+class UnsupportedError(Exception):
+    """The entry is sound in its own tool, but Matcha cannot honour it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    """A file's off switches."""
+
+    off: bool | None = None
+    """True: all of the dialect's hooks are off. False: on again. None: the file does not say."""
+    keys: frozenset[str] = frozenset()
+    """Single hooks that are off, by one of their `switch_keys`."""
+    setting: str = ""
+    """The setting's name, for the user."""
+
+
+@dataclass(slots=True)
+class Faults:
+    """Collects what is wrong with a file outside its entries."""
+
+    messages: list[str] = field(default_factory=list)
+
+    def add(self, place: str, message: str) -> None:
+        self.messages.append(f"{place}: {message}" if place else message)
+
+
+class Dialect(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    events: ClassVar[Mapping[str, tuple[EventName, ...]]]
+    """Its events, and Matcha's that fire each. An empty tuple: Matcha has no such moment."""
+    types: ClassVar[frozenset[str]] = frozenset({"command"})
+    keys: ClassVar[frozenset[str]]
+    """The keys of `schema` that its files honour; the others are dropped before a handler is read."""
+    timeouts_per_second: ClassVar[int] = 1
+
+    # Files
+
+    @abstractmethod
+    def user_files(self, places: Places) -> list[Path]:
+        """Where its user-level files may be, existing or not, in order."""
+
+    @abstractmethod
+    def project_files(self, folder: Path) -> list[Path]:
+        """Where its files may be in a project folder, in order."""
+
+    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
+        return nested_entries(document, faults.add, is_event=lambda key: self.native_event(key) is not None)
+
+    def switch(self, document: Json) -> Switch:
+        return Switch()
+
+    def build(self, entry: Entry, origin: Origin, default_timeout: float) -> Hook:
+        """The entry as a hook. One that cannot run is `invalid` or `unsupported`, with the reason."""
+        hook = self._outline(entry, origin)
+        try:
+            return self.refine(self._read(hook, default_timeout))
+        except UnsupportedError as error:
+            return replace(hook, state=State.UNSUPPORTED, state_reason=encodable(str(error)))
+        except (InvalidHookError, MatcherError) as error:
+            return replace(hook, state=State.INVALID, state_reason=encodable(str(error)))
+
+    def native_event(self, spelling: str) -> str | None:
+        return spelling if spelling in self.events else None
+
+    def match_style(self, native_event: str) -> MatchStyle:
+        return MatchStyle.LIST_OR_REGEX
+
+    def default_timeout(self, hook: Hook, configured: float) -> float:
+        """Seconds for a hook that names no timeout. `configured` is the user's setting for own files."""
+        return configured
+
+    def refine(self, hook: Hook) -> Hook:
+        """Apply the dialect's own keys and rules. May raise InvalidHookError or UnsupportedError."""
+        return hook
+
+    # Runs
+
+    def applies(self, hook: Hook, event: Event) -> bool:
+        """Whether this tool would fire the hook's event at this moment, whatever the matcher."""
+        return not (event.result and event.result.denied)
+
+    @abstractmethod
+    def subjects(self, hook: Hook, event: Event) -> tuple[str, ...] | None:
+        """What the matcher is tried on; None where this tool ignores it."""
+
+    def working_folder(self, hook: Hook, places: Places) -> Path:
+        return hook.origin.folder
+
+    def variables(self, hook: Hook, places: Places) -> dict[str, str]:
+        """Its own variables that are known at load, such as folders. They count in resolving scripts."""
+        return {}
+
+    def session_variables(self, event: Event) -> dict[str, str]:
+        return {}
+
+    @abstractmethod
+    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
+        """The payload."""
+
+    @abstractmethod
+    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
+        """Read what a command or server sent back. Failed starts, signals and timeouts never get here."""
+
+    def judge(self, hook: Hook, event: Event, reply: Json) -> Answer:
+        """Read a `prompt` hook's reply, whose `ok` is known to be true or false."""
+        if reply["ok"]:
+            return Answer()
+        return Answer(decision=Decision.BLOCK, reason=str(reply.get("reason") or ""))
+
+    def _outline(self, entry: Entry, origin: Origin) -> Hook:
+        """Enough to list the entry, however broken it is."""
+        written = entry.handler if isinstance(entry.handler, dict) else {}
+        native = self.native_event(entry.event) or encodable(entry.event)
+        triggers = self.events.get(native, ())
+        return Hook(
+            origin=origin,
+            entry=entry,
+            event=triggers[0].value if triggers else native,
+            native_event=native,
+            triggers=triggers,
+            matcher=_text(entry.matcher).strip(),
+            match_style=self.match_style(native),
+            type=_text(written.get("type")).strip() or "command",
+            name=_text(written.get("name")),
+            command=_text(written.get("command")),
+        )
+
+    def _read(self, hook: Hook, configured_timeout: float) -> Hook:
+        from hooks_core.schema import read_handler
+
+        self._check_event(hook)
+        written = hook.entry.handler
+        if not isinstance(written, dict):
+            raise InvalidHookError('A hook must be an object, such as {"command": "./guard.sh"}.')
+        if not isinstance(written.get("type"), str | None):
+            raise InvalidHookError('"type" must be text, such as "command".')
+        if hook.type not in self.types:
+            raise UnsupportedError(
+                f"Matcha does not run hooks of type {one_line(hook.type)} from {self.title} files. "
+                f"It runs {', '.join(sorted(self.types))}."
+            )
+        if not isinstance(hook.entry.matcher, str | None):
+            raise InvalidHookError('The matcher must be text, such as "Edit|Write".')
+        fields = read_handler(hook.type, {key: written[key] for key in written if key in self.keys})
+        given = fields.pop("timeout")
+        seconds = (
+            given / self.timeouts_per_second if given else self.default_timeout(hook, configured_timeout)
+        )
+        hook = replace(hook, timeout=seconds, **fields)
+        self.check_matcher(hook)
+        if hook.condition:
+            from hooks_core.rules import parse_rule
+
+            parse_rule(hook.condition)
+        return hook
+
+    def check_matcher(self, hook: Hook) -> None:
+        matching.validate(hook.matcher, hook.match_style)
+
+    def _check_event(self, hook: Hook) -> None:
+        if hook.triggers:
+            return
+        if hook.native_event in self.events:
+            raise UnsupportedError(f"Matcha has no counterpart of {self.title}'s {hook.native_event} event.")
+        from difflib import get_close_matches
+
+        known = {name.lower(): name for name in self.events}
+        close = get_close_matches(hook.native_event[:100].lower(), known, n=1, cutoff=0.75)
+        hint = f" Did you mean {known[close[0]]}?" if close else ""
+        raise UnsupportedError(f"{one_line(hook.native_event)} is not an event in {self.title} files.{hint}")
+
+
+def _text(value: object) -> str:
+    return encodable(value) if isinstance(value, str) else ""

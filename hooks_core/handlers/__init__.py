@@ -1,0 +1,1 @@
+"""One module per hook type. Each has `async def run(hook, event, context) -> Handled`."""

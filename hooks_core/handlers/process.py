@@ -1,0 +1,213 @@
+"""Running one program in its own process group, with bounded output and no way to hang."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+STREAM_LIMIT = 1 << 20
+KILL_AFTER_SECONDS = 0.5
+_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    exit_code: int
+    """Negative if a signal ended it."""
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+
+
+async def run_process(
+    argv: Sequence[str],
+    *,
+    folder: Path,
+    env: Mapping[str, str] | Mapping[bytes, bytes],
+    stdin: bytes = b"",
+    timeout: float | None = None,
+    on_output: Callable[[bytes], None] | None = None,
+) -> Finished:
+    """Run until the process exits, even if a child that it left behind still holds its pipes.
+
+    A timeout or cancellation ends the whole group. A failed start raises OSError or ValueError.
+    """
+    loop = asyncio.get_running_loop()
+    process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
+    feed = _Feed(loop, to_stdin, stdin)
+    stdout, stderr = _Capture(loop, from_stdout, on_output), _Capture(loop, from_stderr, on_output)
+    exited = _Exit(loop, process)
+    try:
+        timed_out = not await exited.within(timeout)
+    finally:
+        feed.close()
+        try:
+            if process.returncode is None:
+                await _end_group(process, exited)
+        finally:
+            texts = stdout.finish(), stderr.finish()
+    return Finished(-signal.SIGKILL if process.returncode is None else process.returncode, *texts, timed_out)
+
+
+def _start(
+    argv: Sequence[str], folder: Path, env: Mapping[str, str] | Mapping[bytes, bytes]
+) -> tuple[subprocess.Popen[bytes], tuple[int, int, int]]:
+    ends: list[int] = []
+    try:
+        for _ in range(3):
+            ends += os.pipe()
+        process = subprocess.Popen(
+            argv, cwd=folder, env=env, stdin=ends[0], stdout=ends[3], stderr=ends[5], start_new_session=True
+        )
+    except BaseException:
+        for end in ends:
+            os.close(end)
+        raise
+    for theirs in (ends[0], ends[3], ends[5]):
+        os.close(theirs)
+    return process, (ends[1], ends[2], ends[4])
+
+
+async def _end_group(process: subprocess.Popen[bytes], exited: "_Exit") -> None:
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + KILL_AFTER_SECONDS
+    _signal_group(process, signal.SIGTERM)
+    try:
+        await exited.within(KILL_AFTER_SECONDS)
+        # Its children get the rest of the grace; nothing announces that a group is empty.
+        while loop.time() < deadline and _signal_group(process, 0):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    finally:
+        _signal_group(process, signal.SIGKILL)
+    await exited.within(KILL_AFTER_SECONDS)
+
+
+def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
+    try:
+        os.killpg(process.pid, number)
+    except OSError:
+        return False
+    return True
+
+
+class _Exit:
+    """Reaps the process when it ends. asyncio's own way costs a thread a run on Python 3.11."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, process: subprocess.Popen[bytes]) -> None:
+        self._loop, self._process = loop, process
+        self._waiter: asyncio.Future[None] | None = None
+        try:
+            descriptor = os.pidfd_open(process.pid)
+        except (AttributeError, OSError):  # macOS, or an old kernel
+            threading.Thread(target=self._wait_in_thread, daemon=True).start()
+        else:
+            loop.add_reader(descriptor, self._reap, descriptor)
+
+    async def within(self, seconds: float | None) -> bool:
+        if self._process.returncode is None:
+            self._waiter = self._loop.create_future()
+            timer = None if seconds is None else self._loop.call_later(seconds, self._wake)
+            try:
+                await self._waiter
+            finally:
+                if timer:
+                    timer.cancel()
+        return self._process.poll() is not None
+
+    def _reap(self, descriptor: int) -> None:
+        self._loop.remove_reader(descriptor)
+        os.close(descriptor)
+        self._process.wait()
+        self._wake()
+
+    def _wait_in_thread(self) -> None:
+        self._process.wait()
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+
+class _Feed:
+    """Writes stdin as fast as the process reads it. It need not read any."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, descriptor: int, data: bytes) -> None:
+        self._loop, self._descriptor, self._data = loop, descriptor, memoryview(data)
+        self._waiting = False
+        os.set_blocking(descriptor, False)
+        self._write()
+        if self._descriptor >= 0:
+            self._waiting = True
+            loop.add_writer(descriptor, self._write)
+
+    def _write(self) -> None:
+        try:
+            self._data = self._data[os.write(self._descriptor, self._data) :]
+        except BlockingIOError:
+            return
+        except OSError:
+            self._data = self._data[:0]
+        if not self._data:
+            self.close()
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            if self._waiting:
+                self._loop.remove_writer(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+
+class _Capture:
+    """Keeps a stream's start and end: a reminder is at one, and an answer or a test summary at the other."""
+
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, descriptor: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
+        self._loop, self._descriptor, self._on_output = loop, descriptor, on_output
+        self._head, self._tail = bytearray(), bytearray()
+        self._dropped = 0
+        self._keeping = True
+        os.set_blocking(descriptor, False)
+        loop.add_reader(descriptor, self._read)
+
+    def _read(self) -> bool:
+        try:
+            chunk = os.read(self._descriptor, _CHUNK)
+        except BlockingIOError:
+            return False
+        if not chunk:
+            self._loop.remove_reader(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = -1
+        elif self._keeping:
+            self._keep(chunk)
+        return bool(chunk)
+
+    def _keep(self, chunk: bytes) -> None:
+        room = STREAM_LIMIT // 2 - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        if (excess := len(self._tail) - STREAM_LIMIT // 2) > 0:
+            del self._tail[:excess]
+            self._dropped += excess
+        if self._on_output:
+            self._on_output(chunk)
+
+    def finish(self) -> str:
+        """Take what is in the pipe now. It stays drained, so that a background child can go on writing."""
+        for _ in range(STREAM_LIMIT // _CHUNK):
+            if self._descriptor < 0 or not self._read():
+                break
+        self._keeping = False
+        gap = f"\n[cut: {self._dropped:,} bytes]\n".encode() if self._dropped else b""
+        data = self._head + gap + self._tail
+        self._head, self._tail = bytearray(), bytearray()
+        return data.decode("utf-8-sig", errors="replace")

@@ -1,0 +1,40 @@
+"""Hiding the secrets that a hook's fields may hold."""
+
+import re
+from typing import Any
+
+MASK = "***"
+_URL = re.compile(r"\b([A-Za-z][A-Za-z0-9+.-]{0,30})://([^\s\"'<>]*)")
+# Webhook services keep the secret in the path, as a long run of letters and digits.
+_TOKEN = re.compile(r"(?=[\w:-]*\d)[\w:-]{16,}|[A-Za-z]{24,}")
+
+
+def mask_url(text: str) -> str:
+    """`text` with the credentials of each URL in it hidden."""
+    return _URL.sub(_masked, text)
+
+
+def _masked(found: re.Match[str]) -> str:
+    scheme, rest = found.groups()
+    if scheme.lower() not in ("http", "https", "file"):
+        # In a notification address even the host is often a token.
+        return f"{scheme}://{MASK if rest else ''}"
+    address, mark, query = rest.partition("?")
+    _, at, address = address.rpartition("@") if re.match(r"[^/]*[:@]", address) else ("", "", address)
+    host, slash, path = address.partition("/")
+    path, query = _TOKEN.sub(MASK, path), re.sub(r"=[^&]*", f"={MASK}", query)
+    return f"{scheme}://{MASK + at if at else ''}{host}{slash}{path}{mark}{query}"
+
+
+def mask_fields(value: Any) -> Any:
+    """A copy of a handler with `env`, `headers` and credentials in URLs hidden."""
+    if isinstance(value, dict):
+        return {
+            key: dict.fromkeys(item, MASK)
+            if key in ("env", "headers") and isinstance(item, dict)
+            else mask_fields(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [mask_fields(item) for item in value]
+    return mask_url(value) if isinstance(value, str) else value

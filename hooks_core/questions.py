@@ -1,0 +1,51 @@
+"""Questions that only a person can answer."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    id: str
+    label: str
+    key: str
+    """The letter that picks it."""
+    lasting: bool = False
+    """It holds beyond this one time."""
+
+
+ALLOW = Choice("allow", "Allow", "y")
+ALLOW_FOR_CHAT = Choice("allow_for_chat", "Allow for this chat", "a", lasting=True)
+REFUSE = Choice("refuse", "Refuse", "n")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    label: str
+    """Shown with a colon after it, such as "Before"; may be empty."""
+    text: str
+    style: Literal["text", "shell", "json", "diff", "warning"] = "text"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode"]
+    """Enter alone never answers a `trust` or `mode` question."""
+    title: str
+    sections: tuple[Section, ...] = ()
+    choices: tuple[Choice, ...] = (ALLOW, REFUSE)
+    """REFUSE's id is always among them, last; it is also what Esc, or having nobody to ask, means."""
+    call_id: str = ""
+    """The tool call that it is about, if any."""
+
+
+class Approver(Protocol):
+    async def ask(self, question: Question) -> str:
+        """The id of the choice that the person made. Cancelling withdraws the question."""
+
+
+class Nobody:
+    """The approver of a program with no person at it."""
+
+    async def ask(self, question: Question) -> str:
+        return REFUSE.id

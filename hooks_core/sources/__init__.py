@@ -1,0 +1,1 @@
+"""Finding, loading and watching hook files, and trust in them."""

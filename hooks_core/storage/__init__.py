@@ -1,0 +1,1 @@
+"""What Matcha keeps on disk: hook files with their versions, the run log and transcripts."""

@@ -1,0 +1,1 @@
+"""Checking, testing and replaying hooks with no model."""

@@ -1,0 +1,1 @@
+"""Matcha: a terminal coding agent built around hooks."""

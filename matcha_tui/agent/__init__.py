@@ -1,0 +1,1 @@
+"""The agent: its loop, model, tools and permissions. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""Talking to language models. The model library is imported only when one is used."""

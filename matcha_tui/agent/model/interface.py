@@ -1,0 +1,103 @@
+"""What the loop needs of a model, in terms that cost no import."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from hooks_core.text import Json
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json
+    """A JSON Schema."""
+
+
+@dataclass(frozen=True, slots=True)
+class RequestedCall:
+    id: str
+    name: str
+    arguments: Json
+    malformed: str = ""
+    """Why the model's arguments were not a JSON object; `arguments` is then empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cost: float | None = None
+    """US dollars, if the model's price is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserText:
+    """A typed message, a reminder or a summary."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str = ""
+    calls: tuple[RequestedCall, ...] = ()
+    reasoning: str = ""
+    usage: Usage = Usage()
+    truncated: bool = False
+    """It ran into the output limit."""
+    native: Json | None = None
+    """What the provider needs back, such as reasoning signatures. Stored as it is, for a resume."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolReturn:
+    call_id: str
+    name: str
+    text: str
+    failed: bool = False
+
+
+Message = UserText | Reply | ToolReturn
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A piece of a reply; or `retry`: what came so far is void, and `text` says why and for how long."""
+
+    kind: Literal["text", "reasoning", "retry"]
+    text: str
+
+
+class ModelError(Exception):
+    """A request failed for good. The message is plain, says what to do, and holds no key."""
+
+    def __init__(self, message: str, kind: str = "unknown", *, context_full: bool = False) -> None:
+        super().__init__(message)
+        self.kind = kind
+        """One of StopFailure's subjects."""
+        self.context_full = context_full
+
+
+class Model(Protocol):
+    name: str
+
+    @property
+    def context_window(self) -> int:
+        """Tokens."""
+
+    async def prepare(self) -> None:
+        """Load what the first request needs, off the event loop. May raise ModelError."""
+
+    async def reply(
+        self,
+        instructions: str,
+        history: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        on_progress: Callable[[Progress], None],
+    ) -> Reply:
+        """Stream one reply, retrying where that can help. Raises ModelError."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,63 @@
+"""What every tool is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from hooks_core.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
+from hooks_core.questions import Question, Section
+from hooks_core.system import HookSystem
+from hooks_core.text import Json
+from hooks_core.tools import misfit
+from matcha_tui.agent.model.interface import ToolSpec
+
+
+class Effect(Enum):
+    """What a tool can do, which decides when it needs a card."""
+
+    NONE = auto()
+    READ = auto()
+    EDIT = auto()
+    RUN = auto()
+    """A shell command, an MCP call, or a hook under test."""
+    HOOKS = auto()
+    """Changes hooks. It shows its own card, which only a person can answer."""
+
+
+class ToolError(Exception):
+    """The call cannot be done; the message goes to the model."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolContext:
+    hooks: HookSystem
+    chat: Chat
+    agent: Agent
+    ask: Callable[[Question], Awaitable[str]]
+    on_output: Callable[[str], None]
+    """Takes a running command's output as it comes."""
+
+    @property
+    def full_access(self) -> bool:
+        return self.chat.permission_mode is PermissionMode.FULL_ACCESS
+
+
+class Tool(ABC):
+    spec: ToolSpec
+    effect: Effect
+    mcp: McpTool | None = None
+
+    def misfit(self, input: Json) -> str:
+        """Why `input` does not fit the arguments; empty if it does. Rewrites are held to this too."""
+        return misfit(ToolCall(self.spec.name, input))
+
+    def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
+        """What an approval card shows. Raises ToolError if the call is bound to fail."""
+        import json
+
+        return (Section("Input", json.dumps(call.input, indent=2, ensure_ascii=False), "json"),)
+
+    @abstractmethod
+    async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
+        """Do it. Paths in the input are absolute. May raise ToolError; must end at once if cancelled."""
