@@ -1,0 +1,33 @@
+"""What a slash command is, and what it may ask of the interface around it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from matcha_tui.agent.facts import Ending
+
+if TYPE_CHECKING:
+    from matcha_tui.agent.session import Session
+
+View = Literal["hooks", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"]
+
+
+class Frontend(Protocol):
+    def say(self, text: str) -> None:
+        """Show a command's result, as plain text."""
+
+    async def show(self, view: View) -> bool:
+        """Open a screen, or do what only a screen can. False where there are no screens."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    """Without the slash."""
+    summary: str
+    run: Callable[["Session", Frontend, str], Awaitable[Ending | None]]
+    """Takes the text after the name. None means that it finished."""
+    arguments: str = ""
+    """How its arguments are written in help, such as `[NAME]`."""
+    hidden: bool = False
+    """It works, but stays out of the menu."""
