@@ -1,0 +1,51 @@
+"""Asking git which paths it ignores.
+
+The repository may be a stranger's. The two commands used here read no file's content, so no filter runs,
+and the other ways for its config to name a program are switched off.
+"""
+
+import os
+import subprocess
+from collections.abc import Collection
+from pathlib import Path
+
+from hooks_core.errors import HookError
+from hooks_core.text import one_line
+
+GIT_SECONDS = 20
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+class IgnoreRules:
+    """Paths are relative to the root and start with `./`, so that git takes none for pathspec magic."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        forced = self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        self._tracked = {f"./{path}" for name in forced for path in (name, *Path(name).parents)}
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        if not paths:
+            return set()
+        found = self._git("check-ignore", "-z", "--stdin", "--no-index", stdin="\0".join(paths))
+        return set(found) - self._tracked
+
+    def _git(self, *words: str, stdin: str = "") -> list[str]:
+        env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
+        try:
+            done = subprocess.run(
+                ["git", "-c", "core.fsmonitor=", f"--work-tree={self._root}", *words],
+                cwd=self._root,
+                env=env | {"GIT_ALLOW_PROTOCOL": ""},  # a partial clone would fetch through its own commands
+                input=os.fsencode(stdin),
+                capture_output=True,
+                timeout=GIT_SECONDS,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise HookError(f"git cannot be run ({error.strerror})") from error
+        except subprocess.TimeoutExpired:
+            raise HookError(f"git did not answer within {GIT_SECONDS} s") from None
+        if done.returncode not in (0, 1):  # 1: nothing is ignored
+            raise HookError(f"git says: {one_line(done.stderr.decode(errors='replace'), 200)}")
+        return os.fsdecode(done.stdout).split("\0")[:-1]
