@@ -1,0 +1,1 @@
+"""Cards: how a question is put to the person."""

@@ -1,0 +1,178 @@
+"""One question, with details that scroll and choices that stay in sight."""
+
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.style import Style
+from textual.widget import Widget
+
+from hooks_core.questions import REFUSE, Choice, Question
+from hooks_core.text import visible
+from matcha_tui.ui.cards.guard import deaf_spell
+from matcha_tui.ui.cards.sections import section_widgets
+from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+
+_GRAVE_KINDS = ("trust", "mode")
+
+
+class _Title(Typeset):
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = Content.styled(visible(title), "bold")
+
+    def typeset(self, width: int) -> Content:
+        return hanging(Content.styled("? ", "bold $text-warning"), self._title, width)
+
+
+class _Choices(Typeset):
+    ALLOW_SELECT = False
+
+    def __init__(self, question: Question) -> None:
+        super().__init__()
+        self.auto_links = False
+        self.choices = question.choices
+        self.current: int | None = None if question.kind in _GRAVE_KINDS else 0
+        self.listening = False
+
+    def typeset(self, width: int) -> Content:
+        lines = [Content()]
+        for index, choice in enumerate(self.choices):
+            button = self._button(index, choice)
+            if lines[-1] and lines[-1].cell_length + button.cell_length >= width:
+                lines.append(Content())
+            lines[-1] += Content(" " if lines[-1] else "") + button
+        return NEWLINE.join(lines)
+
+    def _button(self, index: int, choice: Choice) -> Content:
+        is_current = self.listening and index == self.current
+        button = Content.assemble(
+            "›" if is_current else " ",
+            (choice.key, "bold $text-primary" if self.listening else MUTED),
+            (f" {visible(choice.label)} ", "" if self.listening else MUTED),
+        )
+        background = "on $primary 30%" if is_current else "on $foreground 8%"
+        return button.stylize_before(background).stylize(Style.from_meta({"choice": choice.id}))
+
+
+class Card(Widget, can_focus=True, can_focus_children=False):
+    """It ignores answers for a moment each time that it gets focus."""
+
+    DEFAULT_CSS = """
+    Card {
+        height: auto;
+        padding: 0 1;
+        border: round $border-blurred;
+        border-subtitle-color: $text-muted;
+        &:focus { border: round $warning; }
+        & > VerticalScroll { height: auto; scrollbar-size-vertical: 1; }
+        & > _Choices { margin-top: 1; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "confirm", "Confirm", show=False),
+        Binding("escape", f"answer({REFUSE.id!r})", "Refuse", show=False),
+        Binding("left", "move(-1)", "Previous choice", show=False),
+        Binding("right,tab", "move(1)", "Next choice", show=False),
+        Binding("up", "scroll_details(-1)", "Scroll up", show=False),
+        Binding("down", "scroll_details(1)", "Scroll down", show=False),
+        Binding("pageup", "page_details(-1)", "Page up", show=False),
+        Binding("pagedown", "page_details(1)", "Page down", show=False),
+    ]
+
+    class Answered(Message):
+        def __init__(self, choice_id: str) -> None:
+            super().__init__()
+            self.choice_id = choice_id
+
+    class TypedOver(Message):
+        """A character that is none of the card's keys was typed."""
+
+        def __init__(self, text: str) -> None:
+            super().__init__()
+            self.text = text
+
+    def __init__(self, question: Question, *, reserved_lines: int = 0) -> None:
+        """`reserved_lines` of the screen's height are left to other widgets."""
+        super().__init__()
+        self.question = question
+        self._reserved_lines = reserved_lines
+        self._title = _Title(question.title)
+        self._details = VerticalScroll(*section_widgets(question.sections))
+        self._choices = _Choices(question)
+
+    @property
+    def listening(self) -> bool:
+        return self._choices.listening
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self._details, self._choices)
+
+    def on_mount(self) -> None:
+        self._fit()
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._fit())
+
+    def _fit(self) -> None:
+        fixed = 3 + max(self._title.size.height, 1) + max(self._choices.size.height, 1)
+        self._details.styles.max_height = max(self.app.size.height - self._reserved_lines - fixed, 1)
+        subtitle = "↑↓ scroll for more" if self._details.max_scroll_y else None
+        if subtitle != self.border_subtitle:
+            self.border_subtitle = subtitle
+
+    def on_focus(self) -> None:
+        self.restart_guard()
+
+    def restart_guard(self) -> None:
+        self._listen(False)
+        self.run_worker(self._start_listening, exclusive=True)
+
+    def on_blur(self) -> None:
+        self.workers.cancel_node(self)
+        self._listen(False)
+
+    async def _start_listening(self) -> None:
+        await deaf_spell()
+        self._listen(True)
+
+    def _listen(self, listening: bool) -> None:
+        self._choices.listening = listening
+        self._choices.redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        if not (event.is_printable and event.character):
+            return
+        event.stop()
+        keys = {choice.key: choice.id for choice in self.question.choices}
+        if event.character in keys:
+            self.action_answer(keys[event.character])
+        else:
+            self.post_message(self.TypedOver(event.character))
+
+    def on_click(self, event: events.Click) -> None:
+        if choice_id := event.style.meta.get("choice"):
+            self.action_answer(choice_id)
+
+    def action_answer(self, choice_id: str) -> None:
+        if self.listening:
+            self._listen(False)
+            self.post_message(self.Answered(choice_id))
+
+    def action_confirm(self) -> None:
+        if self._choices.current is not None:
+            self.action_answer(self.question.choices[self._choices.current].id)
+
+    def action_move(self, step: int) -> None:
+        if self.listening:
+            current, total = self._choices.current, len(self.question.choices)
+            self._choices.current = total - 1 if current is None else (current + step) % total
+            self._choices.redraw()
+
+    def action_scroll_details(self, lines: int) -> None:
+        self._details.scroll_relative(y=lines, animate=False)
+
+    def action_page_details(self, pages: int) -> None:
+        self.action_scroll_details(pages * max(self._details.size.height - 1, 1))

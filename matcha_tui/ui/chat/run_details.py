@@ -1,0 +1,61 @@
+"""All that is known about one run of a hook."""
+
+from textual.content import Content
+
+from hooks_core.places import Places
+from hooks_core.runs import HookRun, Outcome
+from hooks_core.text import plain, tail
+from matcha_tui.ui import clock
+from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+
+_LONGEST_STREAM = 4_000
+_MARKS = {
+    Outcome.PASSED: ("✓", "$text-success"),
+    Outcome.ALLOWED: ("✓", "$text-success"),
+    Outcome.REMINDED: ("●", "$text-secondary"),
+    Outcome.MESSAGED: ("●", "$text-secondary"),
+    Outcome.REWROTE: ("↻", "$text-secondary"),
+    Outcome.REPLACED: ("↻", "$text-secondary"),
+    Outcome.ASKED: ("?", "$text-warning"),
+    Outcome.BLOCKED: ("✗", "$text-error"),
+    Outcome.HALTED: ("■", "$text-error"),
+    Outcome.FAILED: ("!", "$text-warning"),
+    Outcome.INTERRUPTED: ("■", MUTED),
+}
+
+
+def run_mark(outcome: Outcome) -> tuple[str, str]:
+    """The outcome's glyph and colour. A hollow one means that the run changed nothing."""
+    return _MARKS.get(outcome, ("○", "$text-warning"))
+
+
+def run_details(run: HookRun, places: Places, width: int | None = None) -> Content:
+    """One labelled line for each thing that the run has. With `width`, long values wrap in their column."""
+    exit_code = "" if run.exit_code is None else f"exit {run.exit_code}"
+    fields = [
+        ("Event", _joined(run.event, run.matcher and f"matcher {run.matcher}")),
+        (
+            "Took",
+            _joined(clock.duration(run.duration_ms), exit_code, "in the background" * run.in_background),
+        ),
+        ("Agent", "" if run.agent == "main" else run.agent),
+        ("Failure", run.failure),
+        ("Reason", run.reason),
+        ("Message", run.message),
+        ("Reminder", run.reminder),
+        ("Rewrite", run.rewrite),
+        ("Stdout", "" if run.stdout.strip() == run.reminder.strip() else tail(run.stdout, _LONGEST_STREAM)),
+        ("Stderr", tail(run.stderr, _LONGEST_STREAM)),
+        *(("Note", note) for note in run.notes),
+        ("Runs", "" if run.command in (run.label, run.reason, run.reminder) else run.command),
+        ("Source", run.source and places.short(run.source)),
+    ]
+    return NEWLINE.join(
+        hanging(Content.styled(f"{label:<10}", MUTED), Content(plain(value).strip()), width)
+        for label, value in fields
+        if value.strip()
+    )
+
+
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""The prompt box, with its history and completions."""
