@@ -1,5 +1,6 @@
 """What every tool is."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -54,8 +55,6 @@ class Tool(ABC):
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         """What an approval card shows. Raises ToolError if the call is bound to fail."""
-        import json
-
         return (Section("Input", json.dumps(call.input, indent=2, ensure_ascii=False), "json"),)
 
     @abstractmethod

@@ -1,0 +1,139 @@
+"""The tools that read, write and edit a file."""
+
+import os
+import re
+from abc import abstractmethod
+from pathlib import Path
+
+from hooks_core.events import ToolCall, ToolResult
+from hooks_core.questions import Section
+from hooks_core.text import Json, count, unified_diff
+from hooks_core.tools import EDIT, READ, WRITE
+from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.output import clip_line, fitting
+from matcha_tui.agent.tools.specs import builtin_spec
+from matcha_tui.agent.tools.textfile import TextFile, read_text
+
+DEFAULT_LINES = 2_000
+_LINE_LIMIT = 2_000
+_PATH = "The file's path: absolute, or from the working folder."
+
+
+def path_section(label: str, path: Path, context: ToolContext) -> Section:
+    """Names a link's target too, since that is what the person lets the tool at."""
+    short, real = context.hooks.places.short, Path(os.path.realpath(path))
+    return Section(label, short(path) if real == path else f"{short(path)} → {short(real)}")
+
+
+class _FileTool(Tool):
+    def misfit(self, input: Json) -> str:
+        if problem := super().misfit(input):
+            return problem
+        return "" if input["file_path"] and "\0" not in input["file_path"] else "file_path must name a file"
+
+
+class ReadTool(_FileTool):
+    effect = Effect.READ
+    spec = builtin_spec(
+        READ,
+        "Read a text file. Each line comes after its number and a tab, which are not part of the file.",
+        file_path=_PATH,
+        offset="The first line to read, counted from 1.",
+        limit=f"How many lines to read: {DEFAULT_LINES} by default.",
+    )
+
+    def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
+        return (path_section("File", Path(call.input["file_path"]), context),)
+
+    async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
+        first, limit = call.input.get("offset") or 1, call.input.get("limit") or DEFAULT_LINES
+        if first < 0 or limit < 0:
+            raise ToolError("offset and limit cannot be negative.")
+        if not (text := read_text(Path(call.input["file_path"]))):
+            return ToolResult(text="(The file is empty.)")
+        lines = text.removesuffix("\n").split("\n")
+        if first > len(lines):
+            raise ToolError(f"offset {first} is past the end: the file has {count(len(lines), 'line')}.")
+        wanted = enumerate(lines[first - 1 : first - 1 + limit], first)
+        shown = fitting(f"{number}\t{clip_line(line, _LINE_LIMIT)}" for number, line in wanted)
+        last = first - 1 + len(shown)
+        content = "\n".join(lines[first - 1 : last])
+        if last < len(lines):
+            shown.append(f"[Lines {first} to {last} of {len(lines)}. Use offset {last + 1} to read on.]")
+        elif text.endswith("\n"):
+            content += "\n"
+        return ToolResult(text="\n".join(shown), content=content, total_lines=len(lines))
+
+
+class _ChangeTool(_FileTool):
+    effect = Effect.EDIT
+
+    @abstractmethod
+    def _changed(self, file: TextFile, input: Json) -> str:
+        """The file's new text."""
+
+    def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
+        file = TextFile.load(Path(call.input["file_path"]))
+        before, after = file.text or "", self._changed(file, call.input)
+        # A carriage return on every line is noise, unless the line endings are all that changes.
+        diff = unified_diff(*(text.replace("\r\n", "\n") for text in (before, after)))
+        name = path_section("New file" if file.text is None else "File", file.path, context)
+        return name, Section("", diff or unified_diff(before, after), "diff")
+
+    async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
+        file = TextFile.load(Path(call.input["file_path"]))
+        after = self._changed(file, call.input)
+        file.save(after)
+        done = f"{'Created' if file.text is None else 'Changed'} {context.hooks.places.short(file.path)}."
+        return ToolResult(text=done, before=file.text, content=after)
+
+
+class WriteTool(_ChangeTool):
+    spec = builtin_spec(
+        WRITE,
+        "Create a file and any missing folders, or replace all of a file. To change a part, use edit_file.",
+        file_path=_PATH,
+        content="The file's whole text.",
+    )
+
+    def _changed(self, file: TextFile, input: Json) -> str:
+        return file.with_own_newlines(input["content"])
+
+
+class EditTool(_ChangeTool):
+    spec = builtin_spec(
+        EDIT,
+        "Replace exact text in a file. Read the file first, and copy the text with its indentation.",
+        file_path=_PATH,
+        old_string="The text to replace. Include enough of its surroundings to make it unique.",
+        new_string="The text to put in its place.",
+        replace_all="Replace every occurrence.",
+    )
+
+    def _changed(self, file: TextFile, input: Json) -> str:
+        old, new = input["old_string"], file.with_own_newlines(input["new_string"])
+        if not old and not file.text:
+            return new
+        if file.text is None:
+            raise ToolError(f"{file.path} does not exist. Use write_file to create it.")
+        if not old:
+            raise ToolError("old_string is empty. Use write_file to replace the whole file.")
+        if old == input["new_string"]:
+            raise ToolError("old_string and new_string are the same, so there is nothing to change.")
+        after, found = _replace(file.text, old, new)
+        if not found:
+            raise ToolError(
+                f"old_string is not in {file.path}. Read the file again and copy the text exactly."
+            )
+        if found > 1 and not input.get("replace_all"):
+            raise ToolError(
+                f"old_string occurs {found} times in {file.path}. Include more around it, or set replace_all."
+            )
+        return after
+
+
+def _replace(text: str, old: str, new: str) -> tuple[str, int]:
+    """Replace every `old`, whichever way its lines end in `text`, and count them."""
+    if "\r\n" not in text:
+        return text.replace(old, new), text.count(old)
+    return re.subn(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", old))), lambda _: new, text)
