@@ -1,0 +1,129 @@
+"""`notify` hooks: a message to the desktop, Slack, mail or any other service that Apprise knows."""
+
+import asyncio
+import html
+import os
+import re
+import sys
+import threading
+from concurrent.futures import Future
+from urllib.parse import unquote
+
+from hooks_core.events import Event, EventName, ToolCall
+from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.process import run_process
+from hooks_core.hook import Hook
+from hooks_core.masking import MASK, mask_url
+from hooks_core.places import Places
+from hooks_core.text import one_line, plain
+from hooks_core.tools import target_path
+from hooks_core.verdict import Answer
+
+DESKTOP = "desktop://"
+_EXCERPT_LIMIT = 300
+_NOT_INSTALLED = (
+    "Notifications need Apprise. Install Matcha again with its notify extra, "
+    "such as: uv tool install '.[notify]' or pip install '.[notify]'."
+)
+_HEADLINES = {
+    EventName.SESSION_START: "A chat started",
+    EventName.USER_PROMPT_SUBMIT: "A message was sent",
+    EventName.PRE_TOOL_USE: "A tool is about to run",
+    EventName.PERMISSION_REQUEST: "A tool needs your approval",
+    EventName.POST_TOOL_USE: "A tool ran",
+    EventName.POST_TOOL_USE_FAILURE: "A tool failed",
+    EventName.STOP: "The turn finished",
+    EventName.SUBAGENT_START: "A sub-agent started",
+    EventName.SUBAGENT_STOP: "A sub-agent finished",
+    EventName.PRE_COMPACT: "The chat is about to be compacted",
+    EventName.POST_COMPACT: "The chat was compacted",
+    EventName.NOTIFICATION: "Matcha is waiting for you",
+    EventName.INTERRUPT: "The turn was interrupted",
+    EventName.STOP_FAILURE: "The turn failed",
+    EventName.SESSION_END: "The chat ended",
+}
+
+
+async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
+    title = plain(f"Matcha: {context.places.root.name}")
+    body = plain(hook.message.strip() or default_message(event, context.places))
+    if hook.url.strip() == DESKTOP:
+        failure = await _show_on_desktop(title, body, context.places)
+    else:
+        failure = await _send_in_background(hook.url, title, body)
+    return failed(failure) if failure else Handled(Answer(notes=(f"Sent: {one_line(body, 200)}",)))
+
+
+def default_message(event: Event, places: Places) -> str:
+    if event.tool:
+        detail = _describe(event.tool, places)
+    elif event.name in (EventName.USER_PROMPT_SUBMIT, EventName.SUBAGENT_START):
+        detail = event.prompt
+    else:
+        detail = event.message or event.subject.replace("_", " ")
+    detail = one_line(mask_url(detail[: _EXCERPT_LIMIT * 20]), _EXCERPT_LIMIT)
+    if event.name is EventName.NOTIFICATION and event.message:
+        return detail
+    return f"{_HEADLINES[event.name]}: {detail}" if detail else f"{_HEADLINES[event.name]}."
+
+
+def _describe(call: ToolCall, places: Places) -> str:
+    path = target_path(call)
+    return f"{call.name} {places.short(path) if path else call.input.get('command', '')}"
+
+
+async def _show_on_desktop(title: str, body: str, places: Places) -> str:
+    """Apprise's own desktop services each need a library or a program that few systems have."""
+    if sys.platform == "darwin":
+        script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+        argv = ["osascript", "-e", script, title, body]
+    else:
+        # notify-send reads backslash escapes in a body, and the desktop reads markup.
+        argv = ["notify-send", "--", title, html.escape(body, quote=False).replace("\\", "\\\\")]
+    try:
+        finished = await run_process(argv, folder=places.root, env=os.environ)
+    except FileNotFoundError:
+        return f"{DESKTOP} needs the program {argv[0]}. On Linux it comes with libnotify."
+    return f"{argv[0]} failed: {one_line(plain(finished.stderr), 300)}" if finished.exit_code else ""
+
+
+async def _send_in_background(url: str, title: str, body: str) -> str:
+    """Exit waits for a pool's threads, and so for a service that hangs. It does not wait for a daemon."""
+    outcome: Future[str] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(_send(url, title, body))
+        except Exception as error:
+            outcome.set_result(f"It was not sent: {_without_secrets(str(error), url)}")
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+def _send(url: str, title: str, body: str) -> str:
+    """Why it was not sent; empty if it was."""
+    try:
+        import apprise
+    except ImportError:
+        return _NOT_INSTALLED
+    # With a timeout of its own, or in async mode, Apprise would send from a pool.
+    asset = apprise.AppriseAsset(app_id="Matcha", app_desc="Matcha", async_mode=False, service_timeout=0)
+    services = apprise.Apprise(asset=asset)
+    if not services.add(url):
+        return (
+            f"Apprise cannot use the address {mask_url(url) if '://' in url else MASK}: it is wrong, or its "
+            f"service needs a library that is missing. See https://appriseit.com/services/, or use {DESKTOP}."
+        )
+    with services.notify(body, title, body_format=apprise.NotifyFormat.TEXT) as result:
+        complaints = " ".join(dict.fromkeys(entry.message for entry in result.logs()))
+        return "" if result else f"It was not sent. {_without_secrets(complaints, url)}".strip()
+
+
+def _without_secrets(text: str, url: str) -> str:
+    """Any part of a notification's address may be a token."""
+    parts = re.split(r"\w+://|[?&][^=&]*=|[/:@,\s]", url)
+    for part in sorted({*parts, *map(unquote, parts)} - {""}, key=len, reverse=True):
+        text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(part)}(?![A-Za-z0-9])", MASK, text)
+    return one_line(plain(text), 500)
