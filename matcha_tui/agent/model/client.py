@@ -13,24 +13,24 @@ from pydantic_ai.messages import (
     ThinkingPart,
     ThinkingPartDelta,
 )
-from pydantic_ai.models import ModelRequestParameters, infer_model
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from hooks_core.text import encodable
+from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.failures import CutOffError, explain
 from matcha_tui.agent.model.history import to_messages, to_reply
-from matcha_tui.agent.model.interface import Message, ModelError, Progress, Reply, ToolSpec
+from matcha_tui.agent.model.interface import Message, Progress, Reply, ToolSpec
+from matcha_tui.agent.model.transport import http_client, make_model
 
 
 class Client:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        try:
-            self._model = infer_model(name)
-        except Exception as error:
-            raise ModelError(str(error), "model_not_found") from error
-        self.context_window = self._model.context_window
+    def __init__(self, setup: Setup) -> None:
+        self._name = setup.name
+        self._http = http_client(setup)
+        self._model = make_model(setup, self._http)
+        self.context_window = setup.context_window or self._model.context_window
         self._settings = ModelSettings(cache=True, max_retries=0)
 
     async def stream(
@@ -62,8 +62,7 @@ class Client:
         return to_reply(response)
 
     async def aclose(self) -> None:
-        async with self._model:
-            pass
+        await self._http.aclose()
 
 
 def _definition(tool: ToolSpec) -> ToolDefinition:

@@ -6,9 +6,10 @@ from pydantic_ai import exceptions as errors
 
 from hooks_core.masking import mask_url
 from hooks_core.text import one_line, plain
+from matcha_tui.agent.model.environment import SILENCE_VARIABLE, WINDOW_VARIABLE
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import provider_of
-from matcha_tui.agent.model.remote import WINDOW_VARIABLE, PassingError
+from matcha_tui.agent.model.remote import PassingError
 from matcha_tui.agent.model.secrets import redact
 
 _LATER = "Send your message again in a while, or switch with /model."
@@ -40,6 +41,7 @@ def _passing(error: errors.ModelAPIError, name: str, server: str) -> PassingErro
             advice = f"{check} and your network, and that the server is running."
         case errors.ModelTimeoutError():
             cause = f"{server} stopped answering."
+            advice = f"Send your message again. If the model is just slow, raise {SILENCE_VARIABLE}."
         case errors.ModelConnectionError():
             cause = f"The reply from {server} was cut off."
         case errors.ModelEmptyResponseError() | errors.ModelInvalidResponseError():

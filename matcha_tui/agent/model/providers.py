@@ -10,6 +10,7 @@ class Provider:
     url_variable: str = ""
     needs_key: bool = False
     """Unless its address is set: a server of one's own may want none."""
+    default_url: str = ""
 
     @property
     def key_name(self) -> str:
@@ -37,9 +38,8 @@ PROVIDERS = {
     "openai-responses": _OPENAI,
     "openai-chat": _OPENAI,
     "google": Provider(("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL", needs_key=True),
-    "ollama": Provider(("OLLAMA_API_KEY",), "OLLAMA_BASE_URL"),
+    "ollama": Provider(("OLLAMA_API_KEY",), "OLLAMA_BASE_URL", default_url="http://localhost:11434/v1"),
 }
-OLLAMA_URL = "http://localhost:11434/v1"
 
 
 def provider_of(model_name: str) -> Provider:

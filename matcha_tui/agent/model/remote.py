@@ -1,21 +1,18 @@
 """A model on a server: loaded in the background, and asked again when that can help."""
 
 import asyncio
-import os
 import random
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from matcha_tui.agent.model.environment import read_setup
 from matcha_tui.agent.model.interface import Message, ModelError, Progress, Reply, ToolSpec
 from matcha_tui.agent.model.loading import load_client
-from matcha_tui.agent.model.providers import provider_of
 
 if TYPE_CHECKING:
     from matcha_tui.agent.model.client import Client
 
 DEFAULT_WINDOW = 128_000
-WINDOW_VARIABLE = "MATCHA_CONTEXT_WINDOW"
-SMALLEST_WINDOW = 1_000
 BACK_OFF_SECONDS: tuple[float, ...] = (0.5, 1, 2, 4)
 LONGEST_WAIT_SECONDS = 60
 
@@ -33,20 +30,17 @@ class RemoteModel:
         self.name = name
         self._loading: asyncio.Future[Client] | None = None
         self._client: Client | None = None
-        self._stated_window: int | None = None
 
     @property
     def context_window(self) -> int:
-        return self._stated_window or (self._client and self._client.context_window) or DEFAULT_WINDOW
+        return (self._client and self._client.context_window) or DEFAULT_WINDOW
 
     async def prepare(self) -> None:
         await self._loaded()
 
     async def _loaded(self) -> "Client":
         if self._client is None:
-            self._stated_window = _stated_window()
-            _check_setup(self.name)
-            self._loading = self._loading or load_client(self.name)
+            self._loading = self._loading or load_client(read_setup(self.name))
             # An import cannot be stopped, and the next message will want it.
             self._client = await asyncio.shield(self._loading)
         return self._client
@@ -83,36 +77,3 @@ def _wait_before_retry(error: PassingError, tries: int) -> float:
     if tries > len(BACK_OFF_SECONDS):
         raise ModelError(f"{error.cause} Matcha tried {tries} times. {error.advice}", error.kind)
     return max(asked, BACK_OFF_SECONDS[tries - 1] * random.uniform(0.8, 1.2))
-
-
-def _check_setup(name: str) -> None:
-    """Refuse at once what needs no second of imports to tell."""
-    prefix, _, model = name.partition(":")
-    if not prefix or not model:
-        raise ModelError(
-            f'"{name}" is not a model name. Write provider:model, such as anthropic:claude-sonnet-5-5, '
-            "or pick one with /model.",
-            "model_not_found",
-        )
-    provider = provider_of(name)
-    if provider.needs_key and not provider.ready:
-        raise ModelError(
-            f"{name} needs an API key. Set {provider.key_name} and start Matcha again, "
-            "or pick another model with /model.",
-            "authentication_failed",
-        )
-    if not (provider.key.isascii() and provider.key.isprintable()):
-        raise ModelError(
-            f"{provider.key_name} holds a character that no key has. Copy it again.", "authentication_failed"
-        )
-    if provider.url and not provider.url.lower().startswith(("http://", "https://")):
-        raise ModelError(f"{provider.url_variable} must start with http:// or https://.", "invalid_request")
-
-
-def _stated_window() -> int | None:
-    if not (text := os.environ.get(WINDOW_VARIABLE, "").strip()):
-        return None
-    if not text.isdecimal() or int(text) < SMALLEST_WINDOW:
-        message = f"{WINDOW_VARIABLE} must be a number of tokens, {SMALLEST_WINDOW} or more, such as 32768."
-        raise ModelError(message, "invalid_request")
-    return int(text)

@@ -1,0 +1,56 @@
+"""What the environment says about a model, checked before any slow import."""
+
+import os
+from dataclasses import dataclass
+
+from matcha_tui.agent.model.interface import ModelError
+from matcha_tui.agent.model.providers import provider_of
+
+WINDOW_VARIABLE = "MATCHA_CONTEXT_WINDOW"
+SILENCE_VARIABLE = "MATCHA_MODEL_TIMEOUT"
+SMALLEST_WINDOW = 1_000
+DEFAULT_SILENCE_SECONDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    name: str
+    key: str
+    url: str
+    """Empty for the provider's usual address."""
+    context_window: int | None
+    silence_seconds: int
+    """How long the server may send nothing."""
+
+
+def read_setup(name: str) -> Setup:
+    prefix, _, model = name.partition(":")
+    if not prefix or not model:
+        raise ModelError(
+            f'"{name}" is not a model name. Write provider:model, such as anthropic:claude-sonnet-5-5, '
+            "or pick one with /model.",
+            "model_not_found",
+        )
+    provider = provider_of(name)
+    if provider.needs_key and not provider.ready:
+        raise ModelError(
+            f"{name} needs an API key. Set {provider.key_name} and start Matcha again, "
+            "or pick another model with /model.",
+            "authentication_failed",
+        )
+    if not (provider.key.isascii() and provider.key.isprintable()):
+        message = f"{provider.key_name} holds a character that no key has. Copy it again."
+        raise ModelError(message, "authentication_failed")
+    if provider.url and not provider.url.lower().startswith(("http://", "https://")):
+        raise ModelError(f"{provider.url_variable} must start with http:// or https://.", "invalid_request")
+    window = _number(WINDOW_VARIABLE, "tokens", SMALLEST_WINDOW)
+    silence = _number(SILENCE_VARIABLE, "seconds", 1) or DEFAULT_SILENCE_SECONDS
+    return Setup(name, provider.key, provider.url or provider.default_url, window, silence)
+
+
+def _number(variable: str, unit: str, least: int) -> int | None:
+    if not (text := os.environ.get(variable, "").strip()):
+        return None
+    if not text.isdecimal() or len(text) > 9 or int(text) < least:
+        raise ModelError(f"{variable} must be a whole number of {unit}, {least} or more.", "invalid_request")
+    return int(text)
