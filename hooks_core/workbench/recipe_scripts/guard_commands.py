@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Stops shell commands that destroy work. It catches accidents and is no sandbox. Edit it to taste."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# Programs that run another, and their options that take a value.
+WRAPPERS = {
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
+    "doas": "-u -C",
+    "env": "-u -C --unset --chdir",
+    "xargs": "-I -n -P -L -d -E -s -a",
+    "timeout": "-s -k --signal --kill-after",
+    "nice": "-n",
+    "ionice": "-c -n",
+    "stdbuf": "-i -o -e",
+    "time": "-f -o",
+    "exec": "-a",
+    **dict.fromkeys(["nohup", "setsid", "command", "builtin", "busybox"], ""),
+}
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
+TEMPORARY = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", os.environ.get("TMPDIR") or "/tmp"]
+DISK = re.compile(r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)")
+FIND_FILTER = re.compile(r"-(i?name|i?path|i?regex|newer|[acm](time|min)|size|empty)$")
+
+
+def split_line(line: str) -> Iterator[list[str]]:
+    """The commands in text given to `bash -c` or `eval`, which the payload holds as one argument."""
+    lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=";&|()`\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    for token in [*lexer, ";"]:
+        if token and not token.strip(lexer.punctuation_chars):
+            yield words
+            words = []
+        elif words or not (token in KEYWORDS or re.match(r"\w+=", token)):
+            words.append(token)
+
+
+def unwrap(words: list[str]) -> list[str]:
+    """`sudo -u root timeout 5 rm x` without all that comes before `rm`."""
+    while words and Path(words[0]).name in WRAPPERS:
+        valued, words = WRAPPERS[Path(words[0]).name].split(), words[1:]
+        while words and re.match(r"-|\w+=|[\d.]+[smhd]?$", words[0]):
+            words = words[2 if words[0] in valued else 1 :]
+    return words
+
+
+def has_flag(arguments: list[str], letters: str, *long: str) -> bool:
+    return any(word in long or re.match(rf"-[A-Za-z]*[{letters}]", word) for word in arguments)
+
+
+def operands(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if word and not word.startswith("-")]
+
+
+def git_danger(arguments: list[str]) -> str:
+    while arguments and arguments[0].startswith("-"):
+        arguments = arguments[2 if arguments[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
+    verb, *rest = arguments or [""]
+    forced, dry = has_flag(rest, "f", "--force"), has_flag(rest, "n", "--dry-run")
+    if verb == "push" and not dry and (forced or "--mirror" in rest or any(w[:1] == "+" for w in rest)):
+        return "overwrites the remote's history. Use --force-with-lease"
+    if verb == "clean" and forced and not dry:
+        return "deletes untracked files for good. List them with -n"
+    if verb == "stash" and rest[:1] == ["clear"]:
+        return "drops every stash"
+    index_only = has_flag(rest, "S", "--staged") and not has_flag(rest, "W", "--worktree")
+    whole_tree = verb in ("checkout", "restore") and {".", "./", ":/"} & set(rest) and not index_only
+    if whole_tree or (verb == "reset" and "--hard" in rest) or (verb == "checkout" and forced):
+        return "throws away uncommitted work. Stash it first"
+    return ""
+
+
+class Guard:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root, self.folder = root, folder
+        self.previous: list[str] = []
+        self.denials: list[str] = []
+        self.doubts: list[str] = []
+
+    def inspect(self, written: list[str]) -> None:
+        if not (words := unwrap(written)):
+            return
+        program, arguments = Path(words[0]).name, words[1:]
+        if program == "eval" or (program in SHELLS and has_flag(arguments, "c")):
+            self.inspect_text(arguments if program == "eval" else operands(arguments))
+        elif program == "cd":
+            self.folder = self.resolve([*operands(arguments), "~"][0])
+        elif program == "rm" and "xargs" in written and self.previous[:1] == ["find"]:
+            self.inspect_find(written, [*self.previous[1:], "-delete"])
+        elif program in ("rm", "chmod", "chown", "chgrp") and has_flag(arguments, "rR", "--recursive"):
+            piped = self.previous[1:] if "xargs" in written and self.previous[:1] == ["echo"] else []
+            for target in operands(arguments + piped)[program != "rm" :]:
+                self.inspect_target(written, target, deletes=program == "rm")
+        elif program == "find":
+            self.inspect_find(written, arguments)
+        elif program == "git" and (danger := git_danger(arguments)):
+            self.deny(written, danger)
+        elif re.match(r"mkfs|wipefs$", program) or (program == "dd" and any(map(DISK.match, arguments))):
+            self.deny(written, "overwrites a disk")
+        self.previous = words
+
+    def inspect_text(self, words: list[str]) -> None:
+        try:
+            for command in [*split_line(" ".join(words)), *split_line("\n".join(words))]:
+                self.inspect(command)
+        except ValueError:
+            self.doubts.append("The text given to a shell cannot be parsed, so it was not checked.")
+
+    def inspect_find(self, written: list[str], arguments: list[str]) -> None:
+        runs = [unwrap(arguments[n + 1 :]) for n, word in enumerate(arguments) if word.startswith("-exec")]
+        if "-delete" not in arguments and not any(words and Path(words[0]).name == "rm" for words in runs):
+            return
+        first_test = next(n for n, word in enumerate(arguments) if re.match(r"-..|[(!]", word))
+        some = "/…" if any(map(FIND_FILTER.match, arguments)) else ""
+        for start in operands(arguments[:first_test]) or ["."]:
+            self.inspect_target(written, start + some, deletes=True)
+
+    def inspect_target(self, written: list[str], target: str, *, deletes: bool) -> None:
+        path, home = self.resolve(target), Path.home()
+        if path.name in ("*", ".*", "**"):
+            path = path.parent
+        in_project = self.root != home and path.is_relative_to(self.root)
+        if in_project and not deletes:
+            return
+        if self.root.is_relative_to(path) or home.is_relative_to(path) or len(path.parts) <= 2:
+            self.deny(written, f"reaches everything in {path}")
+        elif path.name == ".git":
+            self.deny(written, "deletes the repository's history")
+        elif re.fullmatch(r"\$\{?\w+\}?/\*?", target):
+            self.doubts.append(f"{shlex.join(written)} reaches the root folder if the variable is empty.")
+        elif not in_project and (path.is_relative_to(home) or not any(map(path.is_relative_to, TEMPORARY))):
+            self.doubts.append(f"{shlex.join(written)} reaches {path}, outside the project.")
+
+    def resolve(self, word: str) -> Path:
+        word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
+        word = re.sub(r"^(\$PWD\b|\$\{PWD\}|\$\(pwd\))", ".", word)
+        return Path(os.path.normpath(self.folder / re.sub("/+", "/", word)))
+
+    def deny(self, written: list[str], danger: str) -> None:
+        self.denials.append(f"{shlex.join(written)} {danger}.")
+
+
+def main() -> None:
+    payload = json.load(sys.stdin.buffer)
+    guard = Guard(Path(payload["workspaceRoot"]), Path(payload["cwd"]))
+    if payload["commands"] is None:
+        guard.doubts.append("The command cannot be parsed, so it was not checked.")
+    for words in payload["commands"] or []:
+        guard.inspect(words)
+    if reasons := dict.fromkeys(guard.denials or guard.doubts):
+        print(json.dumps({"decision": "deny" if guard.denials else "ask", "reason": "\n".join(reasons)}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Ready-made hooks. A recipe's script is copied beside the hook file and needs only Python 3.9."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hooks_core.errors import HookError
+from hooks_core.hook import Scope
+from hooks_core.text import Json, one_line
+
+if TYPE_CHECKING:
+    from hooks_core.storage.edit import Edit
+    from hooks_core.system import HookSystem
+
+_SCRIPTS = Path(__file__).with_name("recipe_scripts")
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    name: str
+    title: str
+    description: str
+    fields: Json
+    script: str = ""
+    scope: Scope = "user"
+    """Where it goes by default. One that runs a project's own tools belongs in that project, behind trust."""
+
+
+RECIPES = (
+    Recipe(
+        "guard-commands",
+        "Guard against destructive commands",
+        "Blocks rm -r on the root, home or project folder, forced pushes, hard resets and disk writes.",
+        {"event": "PreToolUse", "matcher": "Bash", "timeout": 10, "on_failure": "ask"},
+        "guard_commands.py",
+    ),
+    Recipe(
+        "guard-secrets",
+        "Guard secret files",
+        "Keeps the file tools and the shell away from .env files, private keys and credentials.",
+        {"event": "PreToolUse", "matcher": "Bash|Read|Write|Edit|Grep", "timeout": 10, "on_failure": "ask"},
+        "guard_secrets.py",
+    ),
+    Recipe(
+        "format-changed",
+        "Format the changed files",
+        "Runs ruff, black, prettier, gofmt, rustfmt or shfmt on what the turn changed, when it ends.",
+        {"event": "Stop", "paths": ["**"], "timeout": 120},
+        "format_changed.py",
+        "project",
+    ),
+    Recipe(
+        "test-gate",
+        "Run the tests before stopping",
+        "Sends the model back while the tests fail. Skips a turn that changed nothing.",
+        {"event": "Stop", "paths": ["**"], "timeout": 600},
+        "gate_on_tests.py",
+        "project",
+    ),
+    Recipe(
+        "project-context",
+        "Give the project's state at the start",
+        "Tells the model the branch, the last commits and the uncommitted files.",
+        {"event": "SessionStart", "timeout": 10},
+        "project_context.py",
+    ),
+    Recipe(
+        "notify-waiting",
+        "Notify when waiting",
+        "Shows a desktop notification when an approval or an idle prompt waits for you.",
+        {"event": "Notification", "type": "notify", "url": "desktop://"},
+    ),
+)
+
+
+def recipe_named(name: str) -> Recipe:
+    for recipe in RECIPES:
+        if recipe.name == name:
+            return recipe
+    names = ", ".join(recipe.name for recipe in RECIPES)
+    raise HookError(f"There is no recipe named {one_line(name)}. The recipes are {names}.")
+
+
+def plan_recipe(system: "HookSystem", name: str, scope: Scope | None = None) -> "Edit":
+    recipe = recipe_named(name)
+    fields = {"name": recipe.name, "description": recipe.description, "status_message": recipe.title}
+    scripts = {}
+    if recipe.script:
+        fields["command"] = f"./{recipe.script}"
+        scripts[recipe.script] = (_SCRIPTS / recipe.script).read_text(encoding="utf-8")
+    return system.editor.plan_create(scope or recipe.scope, fields | recipe.fields, scripts=scripts)
