@@ -81,6 +81,8 @@ class Launch:
     words: tuple[str, ...]
     """Its resolved words if it is one plain command, else its whole line. Equal words run once."""
     is_single: bool
+    lookups: tuple[tuple[Path, bool], ...] = ()
+    """Each place beside the hook file that was tried, and whether a file was there."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

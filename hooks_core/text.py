@@ -56,11 +56,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def unified_diff(before: str, after: str) -> str:
+def unified_diff(before: str, after: str, context: int = 3) -> str:
     """Hunks only, with no file header; empty if the texts are equal."""
     import difflib
 
-    lines = list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))
+    lines = list(difflib.unified_diff(_lines(before), _lines(after), n=context, lineterm=""))
     return "\n".join(lines[2:])
 
 

@@ -69,7 +69,7 @@ def with_absolute_path(call: ToolCall, folder: Path) -> ToolCall:
     if (path := target_path(call)) is None:
         return call
     key = TOOLS[call.name].path_argument
-    absolute = os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~nobody)
+    absolute = os.path.normpath(folder / os.path.expanduser(path))
     return call if absolute == call.input[key] else replace(call, input=call.input | {key: absolute})
 
 
@@ -84,3 +84,9 @@ def misfit(call: ToolCall) -> str:
         if value is not None and type(value) is not kind:
             return f"{key} must be {_KINDS[kind]}"
     return ""
+
+
+def same_input(one: ToolCall, other: ToolCall) -> bool:
+    """Payloads spell out `replace_all`, so a hook that echoes its input has not rewritten it."""
+    default = {"replace_all": False} if one.name == EDIT else {}
+    return default | one.input == default | other.input

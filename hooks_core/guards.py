@@ -1,0 +1,145 @@
+"""Asking a person what to do about a guard that is not doing its job."""
+
+from dataclasses import replace
+
+from hooks_core.bus import Bus
+from hooks_core.errors import HookError
+from hooks_core.events import Event
+from hooks_core.facts import Notice
+from hooks_core.hook import Hook
+from hooks_core.matching import MatcherError
+from hooks_core.questions import REFUSE, Approver, Choice, Question, Section
+from hooks_core.running import Attempt, Runner, amended
+from hooks_core.selection import mismatch
+from hooks_core.sources.catalog import Catalog
+from hooks_core.sources.preferences import changing_preferences
+from hooks_core.sources.survey import Disarmed
+from hooks_core.sources.trust import Trust
+from hooks_core.text import tail
+from hooks_core.verdict import Decision
+
+REVIEW = Choice("review", "Review it", "r")
+GO_WITHOUT = Choice("go_without", "Go on without it for this chat", "g", lasting=True)
+TRUST = Choice("trust", "Trust this change", "t", lasting=True)
+GO_ONCE = Choice("go_once", "Go on once", "g")
+RETRY = Choice("retry", "Retry", "r")
+DISABLE = Choice("disable", "Disable it", "d", lasting=True)
+
+
+class Guards:
+    def __init__(self, catalog: Catalog, trust: Trust, runner: Runner, approver: Approver, bus: Bus) -> None:
+        self._catalog, self._trust, self._runner, self._approver, self._bus = (
+            catalog,
+            trust,
+            runner,
+            approver,
+            bus,
+        )
+        self._waived: set[tuple[str, str]] = set()
+
+    async def objection(self, event: Event) -> str:
+        """Settle each changed guard that the event would have fired. Returns why it must not go on, if so."""
+        while disarmed := next((d for d in self._catalog.survey.disarmed if self._is_missed(d, event)), None):
+            choice = await self._approver.ask(self._changed_question(disarmed, event))
+            if choice == GO_WITHOUT.id:
+                self._waived.add((event.chat.session_id, disarmed.reviewed.id))
+            elif choice == REVIEW.id:
+                await self._review(disarmed)
+            else:
+                where = self._catalog.places.short(disarmed.reviewed.source)
+                return (
+                    f"The trusted hook {disarmed.reviewed.label} ({where}) did not run. {disarmed.reason} "
+                    "The user must review it, with /hooks-trust."
+                )
+        return ""
+
+    async def rescue(self, attempt: Attempt, event: Event) -> Attempt:
+        """`onFailure: "ask"`: go on once, retry, disable the hook, or refuse."""
+        hook = attempt.hook
+        while attempt.answer.failure:
+            choice = await self._approver.ask(self._failed_question(attempt, event))
+            if choice == RETRY.id and self._catalog.still_holds(hook):
+                self._runner.record(attempt, event)
+                attempt = await self._runner.attempt(hook, event)
+            elif choice == RETRY.id:
+                self._bus.publish(
+                    Notice("Its script changed, so it needs review before it runs again.", "warning")
+                )
+            elif choice in (GO_ONCE.id, DISABLE.id):
+                if choice == DISABLE.id:
+                    self._disable(hook)
+                break
+            else:
+                reason = f"The hook {hook.label} failed, and nobody agreed to go on without it: {attempt.answer.failure}"
+                return amended(attempt, decision=Decision.BLOCK, reason=reason)
+        return attempt
+
+    def _is_missed(self, disarmed: Disarmed, event: Event) -> bool:
+        if (
+            event.chat.session_id,
+            disarmed.reviewed.id,
+        ) in self._waived or event.name != disarmed.reviewed.event:
+            return False
+        # The reviewed matcher counts too, or narrowing it would be a way to disarm the guard.
+        versions = [
+            hook for hook in (disarmed.reviewed, disarmed.current) if hook and event.name in hook.triggers
+        ]
+        try:
+            return any(
+                not mismatch(hook, event, self._catalog.places)
+                for hook in versions
+                if hook.state != "invalid"
+            )
+        except MatcherError:
+            return True
+
+    def _changed_question(self, disarmed: Disarmed, event: Event) -> Question:
+        hook = disarmed.reviewed
+        sections = (
+            Section("Hook", f"{hook.event} · {hook.label}"),
+            Section("", disarmed.reason, "warning"),
+            Section("File", self._catalog.places.short(hook.source)),
+        )
+        choices = (REVIEW, GO_WITHOUT, REFUSE) if disarmed.current else (GO_WITHOUT, REFUSE)
+        return Question("guard", "A trusted hook has changed. Review it?", sections, choices, _call_id(event))
+
+    async def _review(self, disarmed: Disarmed) -> None:
+        review = self._trust.review()
+        wanted = disarmed.current.id if disarmed.current else None
+        for item in review.items:
+            if getattr(item.standing.candidate.subject, "id", "") == wanted:
+                sections = (
+                    *item.sections,
+                    Section("File", self._catalog.places.short(item.file)),
+                    Section("", review.caveat),
+                )
+                question = Question(
+                    "trust", "Trust this change?", sections, (TRUST, replace(REFUSE, label="Not now"))
+                )
+                if await self._approver.ask(question) == TRUST.id:
+                    try:
+                        self._trust.grant(replace(review, items=(item,), removed=()))
+                    except HookError as error:
+                        self._bus.publish(Notice(str(error), "error"))
+
+    def _failed_question(self, attempt: Attempt, event: Event) -> Question:
+        sections = [
+            Section("Hook", f"{event.name} · {attempt.hook.label}"),
+            Section("", attempt.answer.failure, "warning"),
+            Section("Stderr", tail(attempt.output.stderr.strip(), 2000)),
+        ]
+        shown = tuple(section for section in sections if section.text)
+        title = "A hook failed. Go on without it?"
+        return Question("guard", title, shown, (GO_ONCE, RETRY, DISABLE, REFUSE), _call_id(event))
+
+    def _disable(self, hook: Hook) -> None:
+        try:
+            with changing_preferences(self._catalog.places) as preferences:
+                preferences.switches[hook.id] = False
+        except HookError as error:
+            self._bus.publish(Notice(str(error), "error"))
+        self._catalog.reload()
+
+
+def _call_id(event: Event) -> str:
+    return event.tool.id if event.tool else ""

@@ -1,0 +1,81 @@
+"""The `command` handler: a program with the payload on its stdin."""
+
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+from hooks_core.dialects import dialect_named
+from hooks_core.dialects.claude_answer import exit_failure
+from hooks_core.events import Event, EventName
+from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.process import Finished, run_process
+from hooks_core.hook import Hook, Launch
+from hooks_core.text import compact_json
+from hooks_core.verdict import Output
+
+RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
+"""The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
+_CANNOT_RUN = {126: "could not be run", 127: "was not found"}
+
+
+async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
+    dialect, launch = dialect_named(hook.dialect), hook.launch
+    assert launch is not None
+    payload = compact_json(dialect.encode(hook, event, context.places))
+    try:
+        finished = await run_process(
+            launch.argv,
+            folder=launch.folder,
+            env=_environment(hook, launch, event, context),
+            stdin=f"{payload}\n".encode(),
+            timeout=hook.timeout,
+        )
+    except OSError as error:
+        return failed(f"{error.filename or launch.argv[0]} could not be started: {error.strerror}")
+    except ValueError as error:
+        return failed(f"It could not be started: {error}")
+    exit_code = None if finished.timed_out else finished.exit_code
+    output = Output(exit_code=exit_code, stdout=finished.stdout, stderr=finished.stderr)
+    if why := _breakage(hook, launch, finished, output):
+        return failed(why, output)
+    return Handled(dialect.decode(hook, event, output), output)
+
+
+def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
+    env = os.environ | context.session_env.get(hook.dialect, {}) | launch.variables
+    env |= dialect_named(hook.dialect).session_variables(event)
+    env["MATCHA_SESSION_ID"] = event.chat.session_id or "none"
+    env[RUNNING_HOOKS] = f"{os.environ.get(RUNNING_HOOKS, '')} {hook.id}".strip()
+    env["PWD"] = str(launch.folder)
+    env.pop("CLAUDE_ENV_FILE", None)
+    if event.name is EventName.SESSION_START:
+        if context.env_file is None:
+            descriptor, name = tempfile.mkstemp(prefix="matcha-env-", suffix=".sh")
+            os.close(descriptor)
+            context.env_file = Path(name)
+        env["CLAUDE_ENV_FILE"] = str(context.env_file)
+    if data := launch.variables.get("CLAUDE_PLUGIN_DATA"):
+        Path(data).mkdir(parents=True, exist_ok=True)
+    return env
+
+
+def _breakage(hook: Hook, launch: Launch, finished: Finished, output: Output) -> str:
+    """Why the run is a failure in any dialect, whatever it printed; empty if it is an answer."""
+    code = finished.exit_code
+    if finished.timed_out:
+        return f"It timed out after {hook.timeout:g} s."
+    if code == 0:
+        return ""
+    if code in _CANNOT_RUN:
+        return f"Its program {_CANNOT_RUN[code]} ({exit_failure(output)})"
+    # A shell reports its child's death by a signal as 128 plus the number.
+    if code < 0 or 128 < code < 128 + 32:
+        return f"It was ended by a signal: {signal.strsignal(-code if code < 0 else code - 128)}."
+    # Python exits 2 for a missing script, which would read as a block.
+    for script in launch.scripts:
+        if not os.path.exists(script) and (launch.is_single or script.name in finished.stderr):
+            return f"Its script {script} does not exist."
+    if code == 2 and finished.stderr.startswith("bash: -c: line "):
+        return f"Its command is not valid shell: {finished.stderr.splitlines()[0]}"
+    return ""

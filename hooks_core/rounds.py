@@ -1,0 +1,131 @@
+"""Running an event's hooks side by side, and again after each rewrite, until the input is settled."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from hooks_core import tools
+from hooks_core.events import Event
+from hooks_core.hook import Hook
+from hooks_core.judging import can_fail_closed
+from hooks_core.places import Places
+from hooks_core.running import Attempt, Result, Runner, amended
+from hooks_core.selection import Selection
+from hooks_core.text import Json
+from hooks_core.verdict import Answer, Decision
+
+Misfit = Callable[[Json], str]
+"""Why an input does not fit the tool's arguments; empty if it does."""
+
+
+class Rounds:
+    """One dispatch. Nothing in it depends on the order in which hooks finish."""
+
+    def __init__(
+        self,
+        event: Event,
+        *,
+        places: Places,
+        runner: Runner,
+        choose: Callable[[Event], Awaitable[list[Selection]]],
+        rescue: Callable[[Attempt, Event], Awaitable[Attempt]],
+        misfit: Misfit | None,
+        guards_only: bool = False,
+    ) -> None:
+        self.event = event
+        """With the input as last rewritten."""
+        self.selections: list[Selection] = []
+        """The last round's."""
+        self.results: list[Result] = []
+        self._places, self._runner, self._choose, self._rescue = places, runner, choose, rescue
+        self._misfit, self._guards_only = misfit, guards_only
+        self._rewriters: list[str] = []
+        self._current: set[str] = set()
+        """The hooks that saw or made the present input."""
+
+    async def run(self) -> None:
+        while True:
+            self.selections = await self._choose(self.event)
+            maker = self._rewriters[-1:]
+            due = [
+                s for s in self.selections if not (s.skipped or s.hook.in_background or s.hook.id in maker)
+            ]
+            self._current = {*maker, *(selection.hook.id for selection in due)}
+            if not await self._round(due):
+                return
+
+    def last_answers(self) -> list[tuple[Hook, Answer]]:
+        """Each hook's last answer, in hook order. An allow counts only for input that it saw or made."""
+        order = {selection.hook.id: position for position, selection in enumerate(self.selections)}
+        last = {result.hook.id: result for result in self.results}
+        answers = []
+        for result in sorted(last.values(), key=lambda found: order.get(found.hook.id, len(order))):
+            outdated = result.answer.decision is Decision.ALLOW and result.hook.id not in self._current
+            answers.append(
+                (result.hook, replace(result.answer, decision=Decision.PASS) if outdated else result.answer)
+            )
+        return answers
+
+    async def _round(self, due: list[Selection]) -> bool:
+        """True if the input was rewritten, so that another round is needed."""
+        ended = await self._attempt_all(due)
+        rewrite: Event | None = None
+        results = []
+        for item in ended:
+            if isinstance(item, Attempt):
+                if self._is_rescuable(item):
+                    item = await self._rescue(item, self.event)
+                item, rewrite = self._take_rewrite(item, rewrite)
+                item = self._runner.record(item, self.event)
+            results.append(item)
+        self.results += results
+        if rewrite is None or any(r.answer.halt or r.answer.decision is Decision.BLOCK for r in results):
+            return False
+        self.event = rewrite
+        return True
+
+    async def _attempt_all(self, due: list[Selection]) -> list[Attempt | Result]:
+        instant = [self._runner.attempt_now(selection, self.event) for selection in due]
+        ended = [self._record_if_final(attempt) if attempt else None for attempt in instant]
+        slow = [self._attempt(s.hook) for s, attempt in zip(due, instant, strict=True) if attempt is None]
+        if len(slow) > 1:
+            # Unlike gather, a group waits for every hook's processes to end when it is cancelled.
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(attempt) for attempt in slow]
+            finished = iter([task.result() for task in tasks])
+        else:
+            finished = iter([await attempt for attempt in slow])
+        return [item or next(finished) for item in ended]
+
+    async def _attempt(self, hook: Hook) -> Attempt | Result:
+        return self._record_if_final(await self._runner.attempt(hook, self.event))
+
+    def _record_if_final(self, attempt: Attempt) -> Attempt | Result:
+        """Its row shows at once, unless the other hooks or a person have a say in what it did."""
+        if attempt.answer.updated_input is not None or self._is_rescuable(attempt):
+            return attempt
+        return self._runner.record(attempt, self.event)
+
+    def _is_rescuable(self, attempt: Attempt) -> bool:
+        hook = attempt.hook
+        wants_person = hook.on_failure == "ask" and not hook.watch_only
+        return bool(attempt.answer.failure) and wants_person and can_fail_closed(hook, self.event)
+
+    def _take_rewrite(self, attempt: Attempt, taken: Event | None) -> tuple[Attempt, Event | None]:
+        """Accept the attempt's rewrite if it is the round's first new one; else leave it only a guard."""
+        call, proposed, hook = self.event.tool, attempt.answer.updated_input, attempt.hook
+        if call is None or proposed is None:
+            return attempt, taken
+        new = tools.with_absolute_path(replace(call, input=proposed), self._places.launch)
+        is_late = taken is not None or hook.id in self._rewriters or self._guards_only
+        if tools.same_input(new, call) or (is_late and not hook.watch_only):
+            return amended(attempt, updated_input=None), taken
+        if why := self._misfit(new.input) if self._misfit else tools.misfit(new):
+            reason = (
+                f"The hook {hook.label} rewrote the input, and the rewrite does not fit {call.name}: {why}."
+            )
+            return amended(attempt, decision=Decision.BLOCK, reason=reason), taken
+        if hook.watch_only:
+            return attempt, taken
+        self._rewriters.append(hook.id)
+        return attempt, replace(self.event, tool=new)

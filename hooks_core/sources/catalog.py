@@ -1,0 +1,168 @@
+"""Everything that would fire here, kept current."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from hooks_core.bus import Bus
+from hooks_core.errors import HookNotFoundError, UnreadableFileError
+from hooks_core.events import EventName
+from hooks_core.facts import HooksChanged
+from hooks_core.hook import Hook, Origin, Problem, State
+from hooks_core.places import Places
+from hooks_core.settings import HookSettings, hook_settings, read_user_config
+from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
+from hooks_core.sources.discovery import discover
+from hooks_core.sources.files import HookFiles
+from hooks_core.sources.fingerprints import Stamp, content, stamp
+from hooks_core.sources.grants import Grant, corrupt_message, read_grants
+from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences
+from hooks_core.sources.protection import is_protected
+from hooks_core.sources.survey import Survey, Surveyor
+from hooks_core.text import Json
+
+Stored = TypeVar("Stored")
+_WAITING = (State.UNTRUSTED, State.CHANGED)
+
+
+class Catalog:
+    def __init__(
+        self, places: Places, bus: Bus, *, full_access: bool = False, only: Origin | None = None
+    ) -> None:
+        self.places = places
+        self.full_access = full_access
+        self.settings = HookSettings()
+        self.survey = Survey()
+        self.origins: list[Origin] = []
+        self.preferences = Preferences()
+        self.trusted_always: Path | None = None
+        """The folder, this one or one above, that is trusted whatever changes."""
+        self._bus, self._only = bus, only
+        self._files = HookFiles(places)
+        self._by_event: dict[EventName, list[Hook]] = {}
+        self._stamps: dict[Path, Stamp] = {}
+        self._load()
+
+    @property
+    def hooks(self) -> list[Hook]:
+        """Every entry of every file, in hook order."""
+        return self.survey.hooks
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return self.survey.declarations
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self.survey.problems
+
+    @property
+    def added_paths(self) -> list[Path]:
+        return [Path(path) for path in self.preferences.added_paths]
+
+    @property
+    def awaiting_review(self) -> list[Hook | Declaration]:
+        everything: list[Hook | Declaration] = [*self.hooks, *self.declarations]
+        return [entry for entry in everything if entry.state in _WAITING]
+
+    @property
+    def watched(self) -> list[Path]:
+        """Every file and folder, existing or not, whose change could change the catalog."""
+        return list(self._stamps)
+
+    def for_event(self, name: EventName) -> list[Hook]:
+        return self._by_event.get(name, [])
+
+    def get(self, hook_id: str) -> Hook:
+        if hook := next((hook for hook in self.hooks if hook.id == hook_id), None):
+            return hook
+        raise HookNotFoundError
+
+    def to_json(self) -> Json:
+        return {
+            "hooks": [hook.to_json() for hook in self.hooks],
+            "problems": [problem.to_json() for problem in self.problems],
+        }
+
+    def reload(self) -> bool:
+        """Read everything again. True if anything is different."""
+        before = self.survey
+        self._load()
+        if changed := self.survey != before:
+            self._bus.publish(HooksChanged())
+        return changed
+
+    def is_stale(self) -> bool:
+        return any(stamp(path) != seen for path, seen in self._stamps.items())
+
+    def still_holds(self, hook: Hook) -> bool:
+        """Whether the hook's trust is what it was at the last load. Ask before each run."""
+        if self.full_access or self._only or (scripts := self.survey.scripts.get(hook.id)) is None:
+            return True
+        same_grants = stamp(self.places.trust_file) == self._stamps[self.places.trust_file]
+        return same_grants and all(content(path).digest == digest for path, digest in scripts.items())
+
+    def is_protected(self, path: Path) -> bool:
+        """Whether changing `path` could change what hooks, servers or git will run."""
+        scripts = [script for hook in self.hooks if hook.launch for script in hook.launch.scripts]
+        return is_protected(path, self.places, [*self._stamps, *self.added_paths, *scripts])
+
+    def _load(self) -> None:
+        places, problems = self.places, list[Problem]()
+        # Stamps are taken before reading, so that a save in between leaves the catalog stale.
+        fixed = [places.config_file, places.trust_file, preferences_file(places)]
+        stamps = {path: stamp(path) for path in fixed + [path for path, _ in declaration_files(places)]}
+        config, config_problems = read_user_config(places)
+        self.settings, setting_problems = hook_settings(config, places)
+        if self._only:
+            self._load_only(self._only)
+        else:
+            problems += config_problems + setting_problems
+            self.preferences = self._stored(
+                read_preferences, preferences_file(places), self.preferences, str, problems
+            )
+            grants = self._stored(read_grants, places.trust_file, {}, corrupt_message, problems)
+            discovery = discover(places, self.preferences)
+            origins = discovery.origins
+            stamps |= {path: stamp(path) for path in (*discovery.folders, *(o.path for o in origins))}
+            declarations, declaration_problems = load_declarations(config, places)
+            above = (places.root, *places.root.parents)
+            self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
+            self._survey(origins, declarations, grants.get(places.root, Grant()))
+            self.survey.problems[:0] = problems + discovery.problems + declaration_problems
+        scripts = [places.root / name for s in self.survey.standings for name in s.candidate.now.scripts]
+        self._stamps = {path: stamp(path) for path in scripts} | stamps
+        self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
+
+    def _load_only(self, origin: Origin) -> None:
+        # The file was named on purpose, so the user's off switches do not apply to it.
+        self.settings = HookSettings(default_timeout=self.settings.default_timeout, halt=self.settings.halt)
+        self._survey([origin], [], Grant())
+        if not self.origins:
+            self.survey.problems.append(Problem(origin.path, "There is no such file."))
+
+    def _survey(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
+        files = self._files.read(origins, self.settings)
+        self.origins = [file.origin for file in files]
+        self.survey = Surveyor(
+            places=self.places,
+            settings=self.settings,
+            user_switches=self.preferences.switches,
+            grant=grant,
+            trusts_everything=bool(self._only or self.trusted_always),
+            full_access=self.full_access,
+        ).survey(files, declarations)
+
+    def _stored(
+        self,
+        read: Callable[[Places], Stored],
+        path: Path,
+        fallback: Stored,
+        explain: Callable[[UnreadableFileError], str],
+        problems: list[Problem],
+    ) -> Stored:
+        try:
+            return read(self.places)
+        except UnreadableFileError as error:
+            problems.append(Problem(path, explain(error)))
+            return fallback

@@ -1,0 +1,92 @@
+"""MCP servers, language servers and agents. The host runs them; they are here because they share trust."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from hooks_core.errors import UnreadableFileError
+from hooks_core.hook import Problem, Scope, State
+from hooks_core.places import Places
+from hooks_core.sources.reading import read_document
+from hooks_core.text import Json, encodable
+
+Kind = Literal["mcp", "lsp", "agent"]
+KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent"}
+_CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
+_MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    kind: Kind
+    name: str
+    scope: Scope
+    source: Path
+    folder: Path
+    """The folder that its file belongs to, else the project root. Its command starts there."""
+    fields: Json = field(repr=False)
+    """As written; the host checks them."""
+    state: State = State.ACTIVE
+    state_reason: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{KIND_TITLES[self.kind]} {self.name}"
+
+
+def declaration_files(places: Places) -> list[tuple[Path, Path]]:
+    """Each project file that may declare something, with the folder that it belongs to."""
+    names = (".matcha/config.toml", ".mcp.json")
+    files = [(folder / name, folder) for folder in places.project_folders for name in names]
+    return [(path, folder) for path, folder in files if path != places.config_file]
+
+
+def load_declarations(user_config: Json, places: Places) -> tuple[list[Declaration], list[Problem]]:
+    problems: list[Problem] = []
+    found = list(_declared(user_config, places.config_file, "user", places.root, problems))
+    for path, folder in declaration_files(places):
+        try:
+            document = read_document(path)
+        except FileNotFoundError:
+            continue
+        except UnreadableFileError as error:
+            problems.append(Problem(path, str(error)))
+            continue
+        found += _declared(document, path, "project", folder, problems)
+        if ignored := [key for key in document if key not in _tables_of(path) and key != "$schema"]:
+            allowed = ", ".join(_tables_of(path))
+            message = f"{', '.join(ignored)}: ignored, since this project file may only hold {allowed}."
+            problems.append(Problem(path, encodable(message)))
+    return _first_of_each_name(found, places), problems
+
+
+def _tables_of(path: Path) -> dict[str, Kind]:
+    return _MCP_JSON_TABLES if path.suffix == ".json" else _CONFIG_TABLES
+
+
+def _declared(
+    document: Json, path: Path, scope: Scope, folder: Path, problems: list[Problem]
+) -> Iterator[Declaration]:
+    for key, kind in _tables_of(path).items():
+        table = document.get(key, {})
+        if not isinstance(table, dict):
+            problems.append(Problem(path, f"{key}: It must hold one table for each name."))
+            continue
+        for name, fields in table.items():
+            if isinstance(fields, dict):
+                yield Declaration(kind, encodable(name), scope, path, folder, fields)
+            else:
+                problems.append(Problem(path, encodable(f"{key}.{name}: It must be a table of settings.")))
+
+
+def _first_of_each_name(found: list[Declaration], places: Places) -> list[Declaration]:
+    firsts: dict[tuple[str, str], Declaration] = {}
+    settled = []
+    for declaration in found:
+        first = firsts.setdefault((declaration.kind, declaration.name), declaration)
+        if first is not declaration:
+            reason = f"{places.short(first.source)} already has one of this name."
+            declaration = replace(declaration, state=State.DUPLICATE, state_reason=reason)
+        settled.append(declaration)
+    return settled

@@ -1,0 +1,82 @@
+"""Where hook files may be, in hook order."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.hook import OWN_DIALECT, Origin, Problem, Scope
+from hooks_core.places import Places
+from hooks_core.sources.preferences import Preferences
+
+PLUGIN_FILE = Path("hooks/hooks.json")
+PLUGIN_DIALECT = "claude"
+
+
+@dataclass(slots=True)
+class Discovery:
+    origins: list[Origin] = field(default_factory=list)
+    """Every place of a hook file, existing or not."""
+    folders: list[Path] = field(default_factory=list)
+    """The folders in which any JSON file is a hook file."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def discover(places: Places, preferences: Preferences) -> Discovery:
+    found = Discovery()
+    if preferences.load_user_folder:
+        found.origins += _folder(places.user_hooks, "user", places.root, found)
+    added = [origin for path in preferences.added_paths for origin in _added(Path(path), places, found)]
+    for name in DIALECT_NAMES:
+        files = dialect_named(name).user_files(places)
+        named = [Origin(path, "user", name, places.root) for path in files]
+        extra = [origin for origin in added if origin.dialect == name]
+        found.origins += extra + named if name == OWN_DIALECT else named + extra
+    for name in DIALECT_NAMES:
+        for folder in places.project_folders:
+            if name == OWN_DIALECT:
+                found.origins += _folder(folder / ".matcha" / "hooks", "project", folder, found)
+            found.origins += [
+                Origin(path, "project", name, folder) for path in dialect_named(name).project_files(folder)
+            ]
+    found.origins = _each_file_once(found.origins)
+    return found
+
+
+def _added(path: Path, places: Places, found: Discovery) -> Iterator[Origin]:
+    if os.path.isfile(path / PLUGIN_FILE):
+        yield Origin(path / PLUGIN_FILE, "user", PLUGIN_DIALECT, places.root, added=path, plugin=path)
+    elif os.path.isdir(path):
+        yield from _folder(path, "user", places.root, found, added=path)
+    else:
+        if not os.path.lexists(path):
+            message = "This added path is gone, so its hooks do not run. Put it back, or use /hooks-remove."
+            found.problems.append(Problem(path, message))
+        yield Origin(path, "user", OWN_DIALECT, places.root, added=path)
+
+
+def _folder(
+    path: Path, scope: Scope, folder: Path, found: Discovery, added: Path | None = None
+) -> list[Origin]:
+    found.folders.append(path)
+    try:
+        files = sorted(path.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        found.problems.append(Problem(path, f"The folder cannot be read: {error.strerror}."))
+        return []
+    return [Origin(file, scope, OWN_DIALECT, folder, added) for file in files if is_hook_file_name(file.name)]
+
+
+def is_hook_file_name(name: str) -> bool:
+    # Dotfiles are editors' swap files and macOS's resource forks.
+    return name.lower().endswith(".json") and not name.startswith(".")
+
+
+def _each_file_once(origins: list[Origin]) -> list[Origin]:
+    first: dict[tuple[str, str], Origin] = {}
+    for origin in origins:
+        first.setdefault((os.path.realpath(origin.path), origin.dialect), origin)
+    return list(first.values())

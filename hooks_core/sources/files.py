@@ -1,0 +1,63 @@
+"""Reading every hook file, and remembering the last good hooks of one that breaks."""
+
+import os
+from dataclasses import dataclass, replace
+
+from hooks_core.errors import UnreadableFileError
+from hooks_core.hook import Origin, Problem
+from hooks_core.places import Places
+from hooks_core.settings import HookSettings
+from hooks_core.sources.loader import LoadedFile, load_file
+from hooks_core.sources.reading import read_bytes
+from hooks_core.text import count
+
+
+@dataclass(frozen=True, slots=True)
+class ReadFile:
+    origin: Origin
+    loaded: LoadedFile
+    is_broken: bool = False
+
+
+class HookFiles:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._last_good: dict[Origin, tuple[object, LoadedFile]] = {}
+
+    def read(self, origins: list[Origin], settings: HookSettings) -> list[ReadFile]:
+        """The files that exist. One is loaded again only if it, or where its scripts are, is different."""
+        files = [file for origin in origins if (file := self._read(origin, settings))]
+        present = {file.origin for file in files}
+        self._last_good = {origin: kept for origin, kept in self._last_good.items() if origin in present}
+        return files
+
+    def _read(self, origin: Origin, settings: HookSettings) -> ReadFile | None:
+        seen, loaded = self._last_good.get(origin, (None, LoadedFile()))
+        try:
+            data = read_bytes(origin.path)
+            if seen != (data, settings) or _scripts_moved(loaded):
+                loaded = load_file(origin, data, self._places, settings)
+                self._last_good[origin] = (data, settings), loaded
+        except FileNotFoundError:
+            if not os.path.islink(origin.path):
+                return None
+            return ReadFile(
+                origin, LoadedFile(problems=[Problem(origin.path, "It links to a file that is gone.")])
+            )
+        except UnreadableFileError as error:
+            kept = (
+                f" Matcha keeps its last good hooks ({count(len(loaded.hooks), 'hook')})."
+                if loaded.hooks
+                else ""
+            )
+            return ReadFile(
+                origin, replace(loaded, problems=[Problem(origin.path, f"{error}{kept}")]), is_broken=True
+            )
+        return ReadFile(origin, loaded)
+
+
+def _scripts_moved(loaded: LoadedFile) -> bool:
+    """A script that appears beside its hook file, or leaves it, changes what a relative path means."""
+    launches = [hook.launch for hook in loaded.hooks if hook.launch]
+    lookups = {lookup for launch in launches for lookup in launch.lookups}
+    return any(os.path.isfile(path) != was_there for path, was_there in lookups)

@@ -1,0 +1,53 @@
+"""Telling whether a file is still what it was."""
+
+import hashlib
+import os
+import stat
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+MISSING = "missing"
+MAX_SHOWN_BYTES = 1 << 20
+# File times are coarse, so a file written just now could change again and keep its stamp.
+_SETTLED_NANOSECONDS = 2_000_000_000
+
+Stamp = tuple[int, int, int, int, int] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    digest: str
+    data: bytes | None = None
+    """None if the file is missing or too large to show."""
+
+
+def stamp(path: Path) -> Stamp:
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode
+
+
+def content(path: Path) -> Content:
+    """The file's digest, and the very bytes that were hashed."""
+    if (seen := stamp(path)) is None or not stat.S_ISREG(seen[-1]):
+        return Content(MISSING)
+    return _remembered(path, seen) if time.time_ns() - seen[0] > _SETTLED_NANOSECONDS else _read(path, seen)
+
+
+def _read(path: Path, seen: Stamp) -> Content:
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            data = file.read(MAX_SHOWN_BYTES + 1)
+            if len(data) <= MAX_SHOWN_BYTES:
+                return Content(hashlib.sha256(data).hexdigest(), data)
+            return Content(hashlib.file_digest(file, lambda: hashlib.sha256(data)).hexdigest())
+    except OSError:
+        # It may still be executable, so any change to it must count.
+        return Content(hashlib.sha256(repr(seen).encode()).hexdigest())
+
+
+_remembered = lru_cache(maxsize=256)(_read)

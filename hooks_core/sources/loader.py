@@ -1,0 +1,65 @@
+"""Loading one hook file: good entries become hooks, and a bad one is skipped alone."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from hooks_core.dialects import dialect_named
+from hooks_core.dialects.base import Faults, Switch
+from hooks_core.hook import Entry, Hook, Origin, Problem, State
+from hooks_core.places import Places
+from hooks_core.settings import HookSettings
+from hooks_core.sources.launching import plan_launch
+from hooks_core.sources.reading import parse_document
+from hooks_core.text import encodable
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedFile:
+    hooks: list[Hook] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    switch: Switch = field(default_factory=Switch)
+
+
+def load_file(origin: Origin, data: bytes, places: Places, settings: HookSettings) -> LoadedFile:
+    """Raises UnreadableFileError if the file as a whole does not parse."""
+    dialect, faults = dialect_named(origin.dialect), Faults()
+    document = parse_document(
+        data,
+        origin.path.suffix,
+        lambda key: faults.add(
+            key, "This key appears twice in one object, and only the last counts. Join them."
+        ),
+    )
+    hooks = build_hooks(dialect.entries(document, faults), origin, places, settings)
+    for hook in hooks:
+        if hook.state is State.INVALID:
+            faults.add(hook.entry.place, hook.state_reason)
+    problems = [Problem(origin.path, encodable(message)) for message in faults.messages]
+    return LoadedFile(hooks, problems, dialect.switch(document))
+
+
+def build_hooks(
+    entries: Iterable[Entry], origin: Origin, places: Places, settings: HookSettings
+) -> list[Hook]:
+    dialect = dialect_named(origin.dialect)
+    copies: Counter[str] = Counter()
+    hooks = []
+    for entry in entries:
+        hook = dialect.build(entry, origin, settings.default_timeout)
+        content = content_of(hook)
+        copies[content] += 1
+        digest = hashlib.sha256(f"{origin.path}\n{content}\n{copies[content]}".encode(errors="replace"))
+        launch = plan_launch(hook, places) if hook.type == "command" and hook.state is State.ACTIVE else None
+        hooks.append(replace(hook, id=digest.hexdigest()[:12], launch=launch))
+    return hooks
+
+
+def content_of(hook: Hook) -> str:
+    """What makes the entry this entry: not its position, its layout or its on/off default."""
+    handler = hook.entry.handler
+    if isinstance(handler, dict):
+        handler = {"type": "command"} | {k: v for k, v in handler.items() if k not in ("enabled", "matcher")}
+    return json.dumps([hook.native_event, hook.entry.matcher or None, handler], sort_keys=True, default=str)

@@ -1,0 +1,144 @@
+"""Which files a command runs: its program, or the script that it hands to an interpreter."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hooks_core.shell import Command, Word, parse_line
+
+_MAX_NESTING = 5
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
+# Interpreter: (options that take a value, options after which the code is on the line itself).
+_NODE = ("-r --require --import --loader --preload --env-file -c --config", "-e --eval -p --print")
+_INTERPRETERS = {
+    name: (frozenset(takes_value.split()), frozenset(inline.split()))
+    for names, (takes_value, inline) in {
+        " ".join(_SHELLS): ("-o -O +o +O --rcfile --init-file", ""),
+        "python pypy": ("-W -X", "-c"),
+        "node nodejs tsx ts-node bun deno zx": (_NODE[0], f"{_NODE[1]} eval"),
+        "ruby perl lua luajit Rscript julia osascript": ("-I -r -l", "-e -E"),
+        "php": ("-d -c", "-r"),
+        "pwsh powershell": ("-ExecutionPolicy", "-c -Command"),
+        "source . elixir swift java groovy bb nu tclsh": ("", "-c -e"),
+    }.items()
+    for name in names.split()
+}
+_WITH_RUN = frozenset({"bun", "deno"})
+_WITH_SCRIPT_OPTION = frozenset({"awk", "gawk", "sed", "jq"})
+# Wrapper: its options that take a value. What follows its options is another command.
+_WRAPPERS = {
+    name: frozenset(takes_value.split())
+    for names, takes_value in {
+        "exec command builtin nohup setsid time stdbuf xargs cross-env": "-a -I -n -P",
+        "env": "-u --unset",
+        "sudo doas": "-u -g",
+        "nice ionice": "-n -c",
+        "timeout gtimeout": "-s --signal -k --kill-after",
+        "npx bunx pnpx": "-p --package",
+        "uv poetry pipenv pdm hatch rye pixi pipx conda go pnpm yarn npm bundle": (
+            "--with --python -p --project --extra --group --env-file --package --with-requirements -n --name"
+        ),
+    }.items()
+    for name in names.split()
+}
+_SKIPPED_BY_WRAPPERS = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec|dlx", re.DOTALL)
+_SCRIPT_SUFFIX = re.compile(r".*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    word: Word
+    """The word that names it; its span is empty if it is not a word of the line itself."""
+    folder: Path
+    """The working folder at that point of the line."""
+    is_program: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.word.text
+
+    @property
+    def is_on_path(self) -> bool:
+        """A program's bare name, which the shell looks up."""
+        return self.is_program and "/" not in self.word.text
+
+
+def scripts_of(
+    commands: Sequence[Command], folder: Path, variables: Mapping[str, str], depth: int = 0
+) -> Iterator[Script]:
+    """Each program and script in the commands, as far as the line itself tells."""
+    for command in commands:
+        words = command.words
+        if len(words) == 2 and words[0].text in ("cd", "pushd") and words[1].known:
+            folder = Path(os.path.normpath(folder / words[1].text))
+        elif depth < _MAX_NESTING:
+            for script in _run_by(command, folder, variables, depth):
+                if script.word.known and script.word.text:
+                    yield script
+
+
+def _run_by(command: Command, folder: Path, variables: Mapping[str, str], depth: int) -> Iterator[Script]:
+    words = list(command.words)
+    wrapped = False
+    while words:
+        program = words.pop(0)
+        # `uv run guard.py` names a script where other wrappers name a program.
+        yield Script(program, folder, is_program=not (wrapped and _SCRIPT_SUFFIX.fullmatch(program.text)))
+        name = re.sub(r"(?<=[a-z])[\d.]+$", "", program.text.rpartition("/")[2])
+        if name not in _WRAPPERS or _only_looks_up(name, words):
+            yield from _handed_to(name, words, command.stdin, folder, variables, depth)
+            return
+        while words and _SKIPPED_BY_WRAPPERS.fullmatch(words[0].text):
+            del words[: 2 if words[0].text in _WRAPPERS[name] else 1]
+        wrapped = True
+
+
+def _only_looks_up(name: str, words: list[Word]) -> bool:
+    return name == "command" and bool(words) and words[0].text in ("-v", "-V")
+
+
+def _handed_to(
+    name: str, words: list[Word], stdin: Word | None, folder: Path, variables: Mapping[str, str], depth: int
+) -> Iterator[Script]:
+    texts = [word.text for word in words]
+    if name in _WITH_SCRIPT_OPTION and "-f" in texts[:-1]:
+        yield Script(words[texts.index("-f") + 1], folder)
+    if name not in _INTERPRETERS:
+        return
+    options, operand = _split_options(name, words)
+    if name in _SHELLS and operand and any(re.fullmatch(r"-[a-z]*c[a-z]*", option) for option in options):
+        inner = parse_line(operand.text, variables).commands
+        for script in scripts_of(inner, folder, variables, depth + 1):
+            yield Script(Word(script.word.text), script.folder, script.is_program)
+    elif name in ("python", "pypy") and operand and "-m" in options:
+        module = folder / operand.text.replace(".", "/")
+        found = [path for path in (f"{module}.py", f"{module}/__main__.py") if os.path.exists(path)]
+        yield from (Script(Word(path), folder) for path in found)
+    elif not _is_inline(name, options) and (source := operand or stdin):
+        yield Script(source, folder)
+
+
+def _split_options(name: str, words: list[Word]) -> tuple[list[str], Word | None]:
+    """An interpreter's options, and the first word after them."""
+    takes_value, inline = _INTERPRETERS[name]
+    options: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        is_verb = name in _WITH_RUN and (word.text == "run" or word.text in inline)
+        if not (word.text.startswith(("-", "+")) or is_verb):
+            return options, word
+        options.append(word.text)
+        if word.text in takes_value or (name in _SHELLS and re.fullmatch(r"-[a-z]+o", word.text)):
+            next(remaining, None)
+    return options, None
+
+
+def _is_inline(name: str, options: list[str]) -> bool:
+    inline = _INTERPRETERS[name][1]
+    # Short options cluster: `perl -ne`, `python -uc`.
+    return any(
+        option in inline or (re.fullmatch(r"-[a-z\d]{2,4}", option) and f"-{option[-1]}" in inline)
+        for option in options
+    )

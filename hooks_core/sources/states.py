@@ -1,0 +1,106 @@
+"""Deciding which loaded hooks run: off switches, the user's switches, trust and duplicates."""
+
+import json
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from hooks_core.dialects.base import Switch
+from hooks_core.events import EventName
+from hooks_core.hook import Hook, Origin, State
+from hooks_core.places import Places
+from hooks_core.sources.standing import Standing
+
+GUARD_EVENTS = frozenset({EventName.PRE_TOOL_USE, EventName.STOP})
+
+
+@dataclass(frozen=True, slots=True)
+class Off:
+    reason: str
+    by_project: bool
+
+
+def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: Places) -> Off | None:
+    """Whether its own tool's settings turn the hook off. A project's reach only that project's hooks."""
+    if hook.is_permission_rule:
+        return None
+    everything = single = None
+    for origin, switch in switches:
+        if (
+            origin.dialect != hook.dialect
+            or origin.plugin
+            or (origin.scope, hook.scope) == ("project", "user")
+        ):
+            continue
+        off = Off(
+            f"{switch.setting or 'A setting'} in {places.short(origin.path)} turns it off.",
+            origin.scope == "project",
+        )
+        if switch.off is not None:
+            everything = (everything or off) if switch.off else None
+        if not switch.keys.isdisjoint(hook.switch_keys):
+            single = single or off
+    return everything or single
+
+
+def trust_state(standing: Standing) -> tuple[State, str]:
+    """The state of an entry that is new or changed."""
+    now, reviewed = standing.candidate.now, standing.reviewed
+    if reviewed is None:
+        if standing.candidate.subject.scope == "user":
+            return State.UNTRUSTED, f"It runs this project's {', '.join(now.scripts)}, which is not trusted."
+        return State.UNTRUSTED, "It comes from this project and is not trusted."
+    if reviewed.key != now.key:
+        return State.CHANGED, "It changed since it was trusted."
+    if reviewed.scripts != now.scripts:
+        names = [
+            name
+            for name in reviewed.scripts | now.scripts
+            if now.scripts.get(name) != reviewed.scripts.get(name)
+        ]
+        return State.CHANGED, f"{', '.join(names)} changed since it was trusted."
+    return State.CHANGED, f"A project file switched it {'on' if now.enabled else 'off'} since it was trusted."
+
+
+def run_key(hook: Hook) -> Hashable:
+    """Command hooks with equal keys do the same thing."""
+    if hook.launch is None:
+        return hook.id
+    return (
+        hook.launch.words,
+        hook.launch.folder,
+        hook.origin.plugin,
+        tuple(sorted(hook.env.items())),
+        hook.is_async,
+        hook.watch_only,
+        hook.on_failure,
+    )
+
+
+def repeats(hook: Hook, earlier: Hook) -> bool:
+    """For hooks with equal run keys. Two events of one tool that share a moment in Matcha stay two."""
+    return hook.dialect != earlier.dialect or hook.native_event == earlier.native_event
+
+
+def mark_duplicates(hooks: Sequence[Hook], places: Places) -> list[Hook]:
+    firsts: dict[Hashable, Hook] = {}
+    marked = []
+    for hook in hooks:
+        if hook.state is State.ACTIVE and hook.launch:
+            filters = json.dumps([hook.matcher.strip("*"), hook.condition, hook.agents, hook.paths])
+            first = firsts.setdefault((run_key(hook), hook.event, filters), hook)
+            if first is not hook and repeats(hook, first):
+                reason = f"The same command runs once, from {places.short(first.source)}."
+                hook = replace(hook, state=State.DUPLICATE, state_reason=reason)
+        marked.append(hook)
+    return marked
+
+
+def name_clashes(hooks: Sequence[Hook]) -> Mapping[str, Hook]:
+    """By id, each own hook whose name an earlier one in its scope already has, with that earlier one."""
+    firsts: dict[tuple[str, str], Hook] = {}
+    named = [hook for hook in hooks if hook.is_own and hook.name]
+    return {
+        hook.id: first
+        for hook in named
+        if (first := firsts.setdefault((hook.scope, hook.name), hook)) is not hook
+    }

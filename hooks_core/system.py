@@ -1,0 +1,170 @@
+"""The engine's parts, put together for one project."""
+
+import asyncio
+import os
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hooks_core import notices
+from hooks_core.bus import Bus
+from hooks_core.engine import Engine
+from hooks_core.errors import HookError
+from hooks_core.events import Event
+from hooks_core.facts import Notice
+from hooks_core.handlers.context import AskModel
+from hooks_core.hook import Hook, Origin, State
+from hooks_core.places import Places
+from hooks_core.questions import Approver, Nobody
+from hooks_core.rounds import Misfit
+from hooks_core.sources.catalog import Catalog
+from hooks_core.sources.preferences import changing_preferences
+from hooks_core.sources.trust import Trust
+from hooks_core.sources.watching import watch
+from hooks_core.verdict import Verdict
+
+if TYPE_CHECKING:
+    from hooks_core.changes import ChangeTracker
+    from hooks_core.storage.editor import Editor
+    from hooks_core.storage.runlog import RunLog
+    from hooks_core.storage.versions import Versions
+
+
+class HookSystem:
+    """What Matcha's own front ends use. Other programs use `Hooks`, whose interface is stable."""
+
+    def __init__(
+        self,
+        places: Places,
+        *,
+        bus: Bus | None = None,
+        approver: Approver | None = None,
+        ask_model: AskModel | None = None,
+        full_access: bool = False,
+        only: Origin | None = None,
+        log: bool = True,
+    ) -> None:
+        """With `only`, just that file is loaded, as if trusted."""
+        self.places = places
+        self.bus = bus or Bus()
+        self.catalog = Catalog(places, self.bus, full_access=full_access, only=only)
+        self.trust = Trust(self.catalog, self.bus)
+        self.engine = Engine(
+            self.catalog,
+            self.trust,
+            self.bus,
+            approver=approver or Nobody(),
+            ask_model=ask_model,
+            log=lambda run: self.runs.add(run) if log else None,
+        )
+        self._watcher: asyncio.Task[None] | None = None
+
+    @cached_property
+    def runs(self) -> "RunLog":
+        from hooks_core.storage.runlog import RunLog
+
+        return RunLog(self.places, self.bus)
+
+    @cached_property
+    def versions(self) -> "Versions":
+        from hooks_core.storage.versions import Versions
+
+        return Versions(self.places)
+
+    @cached_property
+    def editor(self) -> "Editor":
+        from hooks_core.storage.editor import Editor
+
+        return Editor(self)
+
+    @cached_property
+    def changes(self) -> "ChangeTracker":
+        from hooks_core.changes import ChangeTracker
+
+        return ChangeTracker(self)
+
+    async def dispatch(self, event: Event, *, misfit: Misfit | None = None) -> Verdict:
+        return await self.engine.dispatch(event, misfit=misfit)
+
+    def launch_notices(self) -> list[Notice]:
+        return notices.launch_notices(self.catalog)
+
+    def start_watching(self) -> None:
+        if self._watcher is None:
+            self._watcher = asyncio.create_task(
+                watch(self.catalog, lambda: notices.reload_and_tell(self.catalog, self.bus))
+            )
+
+    def set_full_access(self, on: bool) -> None:
+        if on != self.catalog.full_access:
+            self.catalog.full_access = on
+            self.catalog.reload()
+
+    def set_enabled(self, hook_id: str, on: bool) -> Hook:
+        """Switch a hook. It may stay off for another reason, which the returned hook's state gives."""
+        self.catalog.reload()
+        hook = self.catalog.get(hook_id)
+        if hook.state in (State.INVALID, State.UNSUPPORTED):
+            raise HookError(f"That hook is {hook.state}, so it cannot be switched. {hook.state_reason}")
+        with changing_preferences(self.places) as preferences:
+            preferences.switches[hook.id] = on
+            if on and hook.enabled:
+                del preferences.switches[hook.id]
+        self.catalog.reload()
+        return self.catalog.get(hook_id)
+
+    def add_path(self, text: str) -> Path:
+        """Load a file, a folder of files or a Claude Code plugin folder from now on."""
+        path = self._typed_path(text)
+        if not os.path.exists(path):
+            raise HookError(f"There is no file or folder at {path}.")
+        with changing_preferences(self.places) as preferences:
+            if path == self.places.user_hooks:
+                preferences.load_user_folder = True
+            elif str(path) not in preferences.added_paths:
+                preferences.added_paths.append(str(path))
+        self.catalog.reload()
+        return path
+
+    def remove_path(self, text: str) -> Path:
+        """Stop loading a path. Nothing is deleted."""
+        path = self._typed_path(text)
+        with changing_preferences(self.places) as preferences:
+            added = preferences.added_paths
+            kept = [other for other in added if os.path.realpath(other) != os.path.realpath(path)]
+            if path == self.places.user_hooks:
+                preferences.load_user_folder = False
+            elif kept == added:
+                known = ", ".join(map(self.places.short, added)) or "none"
+                raise HookError(f"{self.places.short(path)} is not an added path. Added paths: {known}.")
+            preferences.added_paths = kept
+        self.catalog.reload()
+        return path
+
+    async def aclose(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+        try:
+            await self.engine.aclose()
+            if self._watcher:
+                await asyncio.wait([self._watcher])
+        finally:
+            if "runs" in self.__dict__:
+                self.runs.close()
+
+    def _typed_path(self, text: str) -> Path:
+        """A path as typed, pasted or dragged in: bare, in quotes, or with escaped spaces."""
+        if not (text := text.strip()):
+            raise HookError("Give the path of a hook file, a folder of them, or a plugin folder.")
+        spellings = [text]
+        with suppress(ValueError):
+            import shlex
+
+            spellings += words if len(words := shlex.split(text)) == 1 else []
+        paths = [
+            Path(os.path.normpath(self.places.launch / os.path.expanduser(found))) for found in spellings
+        ]
+        path = next((found for found in paths if os.path.lexists(found)), paths[-1])
+        is_user_folder = os.path.realpath(path) == os.path.realpath(self.places.user_hooks)
+        return self.places.user_hooks if is_user_folder else path
