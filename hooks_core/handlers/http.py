@@ -1,0 +1,97 @@
+"""POSTing the payload to a server, whose reply is the answer."""
+
+import asyncio
+import os
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from hooks_core.dialects import dialect_named
+from hooks_core.dialects.claude_answer import last_json_object
+from hooks_core.errors import HookError
+from hooks_core.events import Event
+from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.process import STREAM_LIMIT
+from hooks_core.hook import Hook
+from hooks_core.masking import mask_url
+from hooks_core.text import compact_json, one_line
+from hooks_core.verdict import Decision, Output
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
+    dialect = dialect_named(hook.dialect)
+    try:
+        hook = dialect.limit_request(hook, context.places)
+        status, text = await _post(hook, compact_json(dialect.encode(hook, event, context.places)))
+    except HookError as error:
+        return failed(f"{mask_url(hook.url)}: {error}")
+    output = Output(exit_code=None, stdout=text)
+    if not 200 <= status < 300:
+        why = ", and redirects are not followed" if 300 <= status < 400 else ""
+        return failed(f"{mask_url(hook.url)} answered with status {status}{why}", output)
+    answer = dialect.decode(hook, event, Output(stdout=text))
+    found, noise = last_json_object(text)
+    # A proxy's or a login page must not reach the model as a reminder. A refusal holds in any wrapping.
+    if noise.strip() and not (found and answer.decision is Decision.BLOCK):
+        return failed(
+            f"{mask_url(hook.url)} did not answer with a JSON object: {one_line(text, 200)}", output
+        )
+    return Handled(answer, output)
+
+
+def _headers(hook: Hook) -> dict[str, bytes]:
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        return os.environ.get(name, "") if name in hook.allowed_env_vars else ""
+
+    # Without compression, the limit on a reply's size is also a limit on memory.
+    headers = {"content-type": b"application/json", "accept-encoding": b"identity"}
+    for name, written in hook.headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise HookError(f"{one_line(name)!r} is not a valid header name")
+        # A line break in a variable would start a header of its own.
+        headers[name.lower()] = os.fsencode(_CONTROLS.sub("", _VARIABLE.sub(value, written)).strip())
+    return headers
+
+
+async def _post(hook: Hook, payload: str) -> tuple[int, str]:
+    certificates = await asyncio.to_thread(_certificates)
+    import httpx
+
+    try:
+        url = httpx.URL(hook.url.strip())
+        if url.scheme not in ("http", "https") or not url.host:
+            raise HookError("the address must start with http:// or https://")
+        async with (
+            httpx.AsyncClient(
+                verify=certificates, timeout=None, trust_env=url.host not in _LOOPBACK
+            ) as client,
+            client.stream("POST", url, content=payload.encode(), headers=_headers(hook)) as response,
+        ):
+            body = bytearray()
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > STREAM_LIMIT:
+                    raise HookError("the reply is larger than 1 MiB")
+            return response.status_code, body.decode("utf-8-sig", errors="replace")
+    except httpx.InvalidURL:
+        raise HookError("the address is not valid") from None
+    except httpx.HTTPError as error:
+        what = "cannot connect" if isinstance(error, httpx.ConnectError) else "the request failed"
+        raise HookError(f"{what} ({mask_url(str(error)) or type(error).__name__})") from None
+
+
+@cache
+def _certificates() -> "SSLContext":
+    """Importing the client and reading the certificates takes long enough to stall a screen."""
+    import httpx
+
+    return httpx.create_ssl_context()

@@ -1,0 +1,136 @@
+"""What a shell line runs and which files it uses, as far as its text shows."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from hooks_core.rules.wildcards import wildcard_matches
+from hooks_core.shell import parse_commands
+
+Words = list[str]
+
+# Programs that run the command after their own options; for each, the options that take a value.
+_WRAPPERS = {
+    "builtin": "",
+    "command": "",
+    "doas": "-u -C",
+    "env": "-u -C --unset --chdir",
+    "exec": "-a",
+    "nice": "-n --adjustment",
+    "noglob": "",
+    "nohup": "",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
+    "time": "-f -o",
+    "timeout": "-s -k --signal --kill-after",
+    "xargs": "-a -d -E -I -L -n -P -s",
+}
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
+_SCRIPTED_READERS = {"awk", "grep", "jq", "rg", "sed"}
+_READERS = {"base64", "cat", "cp", "cut", "diff", "head", "less", "ls", "more", "mv", "nl", "od", "sort"}
+_READERS |= {"source", ".", "stat", "strings", "tac", "tail", "uniq", "wc", "xxd"}
+_WRITERS = {"mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate"}
+_MAX_DEPTH = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    line: str
+    """The whole line, if a pattern with a pipe or a redirection may be tried on it."""
+    commands: list[Words]
+    """Each command, and each command that one of them wraps."""
+    parsed: bool
+
+    @property
+    def hides_a_program(self) -> bool:
+        """Whether a variable or a substitution names a program, which could then be any."""
+        return any(re.search("[$`]", _program(words)) for words in self.commands)
+
+    def matches(self, pattern: str) -> bool:
+        texts = [" ".join(words) for words in self.commands]
+        if re.search("[|;&<>]", pattern):
+            texts.append(self.line)
+        return any(wildcard_matches(spelling, text) for spelling in _spellings(pattern) for text in texts)
+
+
+@lru_cache(maxsize=8)
+def read_line(line: str, *, deep: bool) -> Reading:
+    """With `deep`, `/bin/rm` is also `rm`, and the script of `bash -c` is read too."""
+    parsed = parse_commands(line)
+    rough = (part.split() for part in re.split(r"[\n;|&()`]", line))
+    commands = [inner for words in (rough if parsed is None else parsed) for inner in _unwrap(words, deep)]
+    return Reading(" ".join(line.split()) if deep else "", commands, parsed is not None)
+
+
+def files_used(line: str, *, written: bool) -> list[str]:
+    """The files that the line's well-known commands read, or write."""
+    pick = _written if written else _read
+    return [name for words in read_line(line, deep=True).commands for name in pick(words)]
+
+
+@lru_cache(maxsize=1024)
+def _spellings(pattern: str) -> set[str]:
+    """`git:*` is `git *`, which also fits a bare `git`. Commands are compared without their quotes."""
+    spellings = {pattern.removesuffix(":*") + " *" if pattern.endswith(":*") else pattern}
+    if re.search("['\"]", pattern):
+        try:
+            spellings |= {" ".join(shlex.split(spelling)) for spelling in spellings}
+        except ValueError:
+            spellings |= {re.sub("['\"]", "", spelling) for spelling in spellings}
+    return spellings | {spelling.removesuffix(" *") for spelling in spellings}
+
+
+def _program(words: Words) -> str:
+    return words[0].rpartition("/")[2]
+
+
+def _unwrap(words: Words, deep: bool, depth: int = 0) -> Iterator[Words]:
+    if not words or depth > _MAX_DEPTH:
+        return
+    yield words
+    program = _program(words)
+    if deep and program != words[0]:
+        yield [program, *words[1:]]
+    if program in _WRAPPERS:
+        yield from _unwrap(_wrapped(program, words[1:]), deep, depth + 1)
+    elif deep:
+        for inner in parse_commands(_script(program, words[1:])) or ():
+            yield from _unwrap(inner, deep, depth + 1)
+
+
+def _wrapped(wrapper: str, arguments: Words) -> Words:
+    if wrapper == "command" and arguments[:1] in (["-v"], ["-V"]):
+        return []
+    start, with_value = 0, _WRAPPERS[wrapper].split()
+    while start < len(arguments) and re.match(r"-|\w+=", arguments[start]):
+        start += 2 if arguments[start] in with_value else 1
+    return arguments[start + 1 if wrapper == "timeout" else start :]
+
+
+def _script(program: str, arguments: Words) -> str:
+    """The shell text that `eval` or `bash -c` runs."""
+    if program == "eval":
+        return " ".join(arguments)
+    pairs = pairwise(arguments) if program in _SHELLS else ()
+    return next((script for option, script in pairs if re.fullmatch("-[a-z]*c[a-z]*", option)), "")
+
+
+def _operands(words: Words) -> Words:
+    return [word for word in words[1:] if word and not word.startswith("-")]
+
+
+def _read(words: Words) -> Words:
+    if words[0] in _SCRIPTED_READERS:
+        return _operands(words)[1:]
+    return _operands(words) if words[0] in _READERS else []
+
+
+def _written(words: Words) -> Words:
+    if words[0] == "sed" and any(re.match("-[A-Za-z]*i|--in-place", word) for word in words):
+        return _operands(words)[1:]
+    if words[0] == "cp":
+        return _operands(words)[-1:]
+    return _operands(words) if words[0] in _WRITERS else []
