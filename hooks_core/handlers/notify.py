@@ -1,22 +1,20 @@
 """`notify` hooks: a message to the desktop, Slack, mail or any other service that Apprise knows."""
 
-import asyncio
 import html
 import os
 import re
 import sys
-import threading
-from concurrent.futures import Future
 from urllib.parse import unquote
 
-from hooks_core.events import Event, EventName, ToolCall
+from hooks_core.aims import aim_of
+from hooks_core.events import Event, EventName
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import run_process
 from hooks_core.hook import Hook
 from hooks_core.masking import MASK, mask_url
 from hooks_core.places import Places
 from hooks_core.text import one_line, plain
-from hooks_core.tools import target_path
+from hooks_core.threads import in_daemon_thread
 from hooks_core.verdict import Answer
 
 DESKTOP = "desktop://"
@@ -50,13 +48,13 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     if hook.url.strip() == DESKTOP:
         failure = await _show_on_desktop(title, body, context.places)
     else:
-        failure = await _send_in_background(hook.url, title, body)
+        failure = await in_daemon_thread(lambda: _send(hook.url, title, body))
     return failed(failure) if failure else Handled(Answer(notes=(f"Sent: {one_line(body, 200)}",)))
 
 
 def default_message(event: Event, places: Places) -> str:
     if event.tool:
-        detail = _describe(event.tool, places)
+        detail = f"{event.tool.name} {aim_of(event.tool, places)}"
     elif event.name in (EventName.USER_PROMPT_SUBMIT, EventName.SUBAGENT_START):
         detail = event.prompt
     else:
@@ -65,11 +63,6 @@ def default_message(event: Event, places: Places) -> str:
     if event.name is EventName.NOTIFICATION and event.message:
         return detail
     return f"{_HEADLINES[event.name]}: {detail}" if detail else f"{_HEADLINES[event.name]}."
-
-
-def _describe(call: ToolCall, places: Places) -> str:
-    path = target_path(call)
-    return f"{call.name} {places.short(path) if path else call.input.get('command', '')}"
 
 
 async def _show_on_desktop(title: str, body: str, places: Places) -> str:
@@ -85,21 +78,6 @@ async def _show_on_desktop(title: str, body: str, places: Places) -> str:
     except FileNotFoundError:
         return f"{DESKTOP} needs the program {argv[0]}. On Linux it comes with libnotify."
     return f"{argv[0]} failed: {one_line(plain(finished.stderr), 300)}" if finished.exit_code else ""
-
-
-async def _send_in_background(url: str, title: str, body: str) -> str:
-    """Exit waits for a pool's threads, and so for a service that hangs. It does not wait for a daemon."""
-    outcome: Future[str] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            outcome.set_result(_send(url, title, body))
-        except Exception as error:
-            outcome.set_result(f"It was not sent: {_without_secrets(str(error), url)}")
-
-    threading.Thread(target=work, daemon=True).start()
-    return await asyncio.wrap_future(outcome)
 
 
 def _send(url: str, title: str, body: str) -> str:
