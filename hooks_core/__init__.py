@@ -1,0 +1,58 @@
+"""Matcha's hook engine as a library. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hooks_core.bus import Subscription
+    from hooks_core.errors import HookConflictError, HookError, HookNotFoundError, InvalidHookError
+    from hooks_core.events import Agent, Chat, Event, EventName, ToolCall, ToolResult
+    from hooks_core.facade import Hooks
+    from hooks_core.facts import HookFinished, HooksChanged, HookStarted, Notice
+    from hooks_core.hook import Hook, Problem, State
+    from hooks_core.questions import Approver, Question
+    from hooks_core.runs import HookRun, Outcome
+    from hooks_core.verdict import Decision, Verdict
+
+__all__ = [
+    "Agent",
+    "Approver",
+    "Chat",
+    "Decision",
+    "Event",
+    "EventName",
+    "Hook",
+    "HookConflictError",
+    "HookError",
+    "HookFinished",
+    "HookNotFoundError",
+    "HookRun",
+    "HookStarted",
+    "Hooks",
+    "HooksChanged",
+    "InvalidHookError",
+    "Notice",
+    "Outcome",
+    "Problem",
+    "Question",
+    "State",
+    "Subscription",
+    "ToolCall",
+    "ToolResult",
+    "Verdict",
+]
+
+# Lightest first. They load on first use, so that importing one submodule does not import the engine.
+_MODULES = ("errors", "events", "runs", "verdict", "facts", "questions", "hook", "bus", "facade")
+
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        modules = (import_module(f"{__name__}.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,27 @@
+"""The table of subcommands."""
+
+import typer
+
+from matcha_tui.cli.hooks import entries, history, sources, workbench
+from matcha_tui.cli.hooks.shared import AsJson
+
+
+def make_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback(invoke_without_command=True)(_list_by_default)
+    for group in (entries, sources, history, workbench):
+        group.register(app)
+    return app
+
+
+def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
+    """See, change, trust and test hooks. With no command, list them."""
+    if context.invoked_subcommand is None:
+        entries.list_hooks(as_json)
+    elif as_json:
+        context.fail(f"Put --json after {context.invoked_subcommand}.")

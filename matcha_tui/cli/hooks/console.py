@@ -1,0 +1,47 @@
+"""Plain output and questions for `matcha hooks`."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Sequence
+
+from hooks_core.errors import HookError
+from hooks_core.questions import Question
+from hooks_core.system import HookSystem
+from hooks_core.text import visible
+from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
+
+
+def say(text: str) -> None:
+    print(visible(text))
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, default=str))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print("\n".join(table_lines([headers, *rows])))
+
+
+def print_listing(system: HookSystem, as_json: bool) -> None:
+    if as_json:
+        print_json(system.catalog.to_json())
+    else:
+        say(listing(system, how_to_review="matcha hooks trust"))
+
+
+def confirm(question: Question, yes: bool) -> None:
+    """Show the card, on stderr so that stdout holds only results. Raises HookError unless it is allowed."""
+    print(f"{visible(question.title)}\n{sections_text(question.sections)}\n", file=sys.stderr)
+    if yes:
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise HookError("Nothing was changed, since there is no terminal to ask on. Add --yes to allow it.")
+    print("Allow? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+        raise HookError("Refused. Nothing was changed.")
