@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions as errors
+from pydantic_ai.messages import ModelResponse
 
 from hooks_core.masking import mask_url
 from hooks_core.text import one_line, plain
@@ -15,16 +16,24 @@ from matcha_tui.agent.model.secrets import redact
 _LATER = "Send your message again in a while, or switch with /model."
 
 
-class CutOffError(Exception):
-    """The stream ended before the reply did."""
+def check_ending(response: ModelResponse, url: str) -> None:
+    """Raise if a stream that ended without an error still brought no whole reply."""
+    if response.state == "incomplete":
+        raise _cut_off(_server(url))
+    if response.finish_reason == "error":
+        reason = (response.provider_details or {}).get("finish_reason", "error")
+        raise PassingError(f"{_server(url)} gave up on the reply ({reason}).", _LATER, "server_error")
+    if response.finish_reason == "content_filter":
+        message = "The provider's content filter stopped the reply. Reword your message, or use /clear."
+        raise ModelError(message, "invalid_request")
 
 
 def explain(error: Exception, name: str, url: str) -> ModelError:
-    server = urlsplit(url).netloc.rpartition("@")[2]
+    server = _server(url)
+    if isinstance(error, errors.ModelAPIError) and "finish_reason" in error.message and not _status(error):
+        return _cut_off(server)
     if isinstance(error, errors.ModelAPIError):
         return _passing(error, name, server) or _lasting(error, name, server)
-    if isinstance(error, CutOffError):
-        return PassingError(f"The reply from {server} was cut off.", _LATER, "server_error")
     return ModelError(f"The request to {name} failed{_detail(error)}. {_LATER}")
 
 
@@ -43,7 +52,7 @@ def _passing(error: errors.ModelAPIError, name: str, server: str) -> PassingErro
             cause = f"{server} stopped answering."
             advice = f"Send your message again. If the model is just slow, raise {SILENCE_VARIABLE}."
         case errors.ModelConnectionError():
-            cause = f"The reply from {server} was cut off."
+            return _cut_off(server)
         case errors.ModelEmptyResponseError() | errors.ModelInvalidResponseError():
             cause = f"{server} sent no usable reply{_detail(error)}."
             advice = f"{check}, and that the server speaks this provider's API."
@@ -76,6 +85,14 @@ def _lasting(error: errors.ModelAPIError, name: str, server: str) -> ModelError:
         return ModelError(message, "model_not_found")
     message = f"{server} refused the request{detail}. Try /clear, or another model with /model."
     return ModelError(message, "invalid_request")
+
+
+def _cut_off(server: str) -> PassingError:
+    return PassingError(f"The reply from {server} was cut off.", _LATER, "server_error")
+
+
+def _server(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2] or "the provider"
 
 
 def _status(error: Exception) -> int:

@@ -1,6 +1,7 @@
 """Making pydantic-ai's model for a name, on an HTTP client of our own."""
 
 import inspect
+import ssl
 from typing import Any
 
 import httpx2
@@ -28,6 +29,8 @@ def http_client(setup: Setup) -> httpx2.AsyncClient:
         request.extensions = {**request.extensions, "timeout": timeouts}
 
     return httpx2.AsyncClient(
+        # Loading the root certificates takes 50 ms, and plain HTTP needs none.
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if setup.url.startswith("http://") else True,
         timeout=_WHOLE_REPLY_SECONDS,
         limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
         event_hooks={"request": [limit_silence]},
@@ -55,4 +58,7 @@ def _provider(prefix: str, setup: Setup, http: httpx2.AsyncClient) -> Provider[A
     options: Json = {"http_client": http} if "http_client" in inspect.signature(kind).parameters else {}
     if prefix in PROVIDERS:
         options |= {"api_key": setup.key or "none", "base_url": setup.url or None}
-    return kind(**options)
+    provider = kind(**options)
+    if hasattr(provider.client, "max_retries"):
+        provider.client.max_retries = 0  # Matcha retries, where the user can see it
+    return provider
