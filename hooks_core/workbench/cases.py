@@ -1,0 +1,130 @@
+"""Turning the event, tool and input that a person or model names into an event to try."""
+
+import json
+from dataclasses import replace
+
+from hooks_core import tools
+from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.errors import HookError
+from hooks_core.events import (
+    POWERS,
+    STOP_EVENTS,
+    Event,
+    EventName,
+    ToolCall,
+)
+from hooks_core.hook import Hook
+from hooks_core.places import Places
+from hooks_core.text import Json, one_line
+from hooks_core.workbench.samples import possible_events, sample_call, sample_event, selects
+from hooks_core.workbench.vocabulary import (
+    closest,
+    event_named,
+    only_elsewhere,
+    tools_by_name,
+)
+
+# For events with no tool: the payload keys that the input may set, and the Event fields that hold them.
+_TEXT_KEYS = {
+    EventName.USER_PROMPT_SUBMIT: {"prompt": "prompt"},
+    EventName.STOP: {"last_assistant_message": "message"},
+    EventName.SUBAGENT_STOP: {"last_assistant_message": "message"},
+    EventName.PRE_COMPACT: {"custom_instructions": "prompt"},
+    EventName.POST_COMPACT: {"compact_summary": "message"},
+    EventName.NOTIFICATION: {"message": "message"},
+    EventName.STOP_FAILURE: {"error_details": "message"},
+}
+
+
+def parse_input(text: str) -> Json:
+    example = 'such as {"command": "ls"}'
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise HookError(f"The input is not valid JSON: {error}. Give an object, {example}.") from None
+    if not isinstance(value, dict):
+        raise HookError(f"The input must be a JSON object, {example}.")
+    return value
+
+
+def event_for(hook: Hook, places: Places, tool: str | None, given: Json) -> Event:
+    """An event of the hook's kind, with samples for what a person or model leaves out."""
+    name = hook.triggers[0]
+    if POWERS[name].subject != "tool":
+        if tool:
+            raise HookError(f"{name} is not about a tool. Leave the tool out.")
+        likely = next((event for event in possible_events(hook) if selects(hook, event)), sample_event(name))
+        return _with_fields(likely, given, places)
+    if isinstance(given.get("tool_input"), dict):  # a whole payload, as a hook received it
+        tool, given = tool or str(given.get("tool_name", "")), given["tool_input"]
+    call = sample_call(_known_tool(tool)) if tool else _likely_call(hook, given)
+    return sample_event(name, tools.with_absolute_path(_with_input(call, given), places.launch))
+
+
+def known_event(spelling: str) -> Hook:
+    if (hook := event_named(spelling)) is None:
+        close = closest(spelling, (event for name in DIALECT_NAMES for event in dialect_named(name).events))
+        hint = f"Did you mean {close}?" if close else f"The events are {', '.join(EventName)}."
+        raise HookError(f"There is no event named {one_line(spelling)}. {hint}")
+    if not hook.triggers:
+        raise HookError(
+            f"Matcha has no counterpart of {dialect_named(hook.dialect).title}'s {spelling} event."
+        )
+    return hook
+
+
+def _known_tool(name: str) -> str:
+    if name in tools_by_name():
+        return tools_by_name()[name]
+    if tools.call_named(name, {}).mcp or any(name in only_elsewhere(other) for other in DIALECT_NAMES):
+        return name
+    if name.startswith("MCP:") and name != "MCP:":
+        return f"server__{name.removeprefix('MCP:')}"
+    if name.startswith("mcp_") and all(parts := name.split("_", 2)) and len(parts) == 3:
+        return "__".join(parts[1:])
+    close = closest(name, tools_by_name())
+    names = ", ".join(shape.claude_names[0] for shape in tools.TOOLS.values())
+    hint = f"Did you mean {close}?" if close else f"The tools are {names}, and mcp__SERVER__TOOL."
+    raise HookError(f"There is no tool named {one_line(name)}. {hint}")
+
+
+def _likely_call(hook: Hook, given: Json) -> ToolCall:
+    """The first tool that takes these arguments, and if possible one that the hook is for."""
+    events = sorted(possible_events(hook), key=lambda event: not selects(hook, event))
+    calls = [event.tool for event in events if event.tool]
+    return next((call for call in calls if given.keys() <= call.input.keys()), calls[0])
+
+
+def _with_input(call: ToolCall, given: Json) -> ToolCall:
+    filled = replace(call, input=call.input | given)
+    if shape := tools.TOOLS.get(call.name):
+        known = shape.required | shape.optional
+        # With a misspelt key, filling in the sample would test something other than what was meant.
+        checked = filled if given.keys() <= known.keys() else replace(call, input=given)
+        if why := tools.misfit(checked):
+            takes = ", ".join(known)
+            raise HookError(f"The input does not fit {shape.claude_names[0]}: {why}. It takes {takes}.")
+    return filled
+
+
+def _with_fields(event: Event, given: Json, places: Places) -> Event:
+    powers, given = event.powers, dict(given)
+    keys = _TEXT_KEYS.get(event.name, {}) | ({powers.subject: "subject"} if powers.values else {})
+    keys |= {"agent_type": "agent"} if powers.subject == "agent" else {}
+    if event.name in STOP_EVENTS:
+        keys |= {"changed_files": "changed_files"}
+        files = given.pop("changed_files", [])
+        if not (isinstance(files, list) and all(isinstance(file, str) for file in files)):
+            raise HookError('changed_files must be a list of paths, such as ["src/app.py"].')
+        event = replace(event, changed_files=tuple(places.launch / file for file in files))
+    for key, value in given.items():
+        if key not in keys:
+            raise HookError(
+                f"{event.name} has no {one_line(key)} to set. It takes {', '.join(keys) or 'no input'}."
+            )
+        if not isinstance(value, str) or (key == powers.subject and value not in powers.values):
+            wanted = f"one of {', '.join(powers.values)}" if key == powers.subject else "text"
+            raise HookError(f"{key} must be {wanted}.")
+        change: Json = {keys[key]: replace(event.agent, name=value) if key == "agent_type" else value}
+        event = replace(event, **change)
+    return event

@@ -1,0 +1,40 @@
+"""Finding why hooks would not work, without running any."""
+
+from collections.abc import Iterator
+
+from hooks_core.hook import Hook, Problem, State
+from hooks_core.system import HookSystem
+from hooks_core.text import encodable
+from hooks_core.workbench.checks import commands, entries, filters, matchers, twins
+
+
+def check(system: HookSystem) -> list[Problem]:
+    """The loader's problems, then what is wrong with hooks that do load. Untrusted ones are checked too."""
+    catalog = system.catalog
+    problems = list(catalog.problems)
+    for origin in catalog.origins:
+        if not catalog.settings.why_off(origin.dialect):
+            hooks = [hook for hook in catalog.hooks if hook.origin == origin]
+            faults = [*entries.outside_handlers(origin), *_in_hooks(hooks, system)]
+            # The handlers of a group share its matcher, and one report of it is enough.
+            problems += [Problem(origin.path, encodable(fault)) for fault in dict.fromkeys(faults)]
+    return problems
+
+
+def _in_hooks(hooks: list[Hook], system: HookSystem) -> Iterator[str]:
+    live = [hook for hook in system.catalog.hooks if _is_live(hook)]
+    servers = [declared.name for declared in system.catalog.declarations if declared.kind == "mcp"]
+    for hook in hooks:
+        if hook.is_permission_rule or hook.state is State.DISABLED:
+            continue
+        faults = list(entries.in_handler(hook))
+        if _is_live(hook):
+            group = hook.entry.place.partition(".hooks[")[0]
+            yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
+            faults += [*filters.faults(hook, system.places), *commands.faults(hook, system.places)]
+            faults += twins.faults(hook, live, system.places)
+        yield from (f"{hook.entry.place}: {fault}" for fault in faults)
+
+
+def _is_live(hook: Hook) -> bool:
+    return hook.state not in (State.INVALID, State.UNSUPPORTED, State.DISABLED)

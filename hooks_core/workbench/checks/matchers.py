@@ -1,0 +1,135 @@
+"""Matchers that select nothing, or less than they name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hooks_core import tools
+from hooks_core.dialects import dialect_named
+from hooks_core.events import POWERS, EventName, ToolCall
+from hooks_core.hook import Hook
+from hooks_core.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
+from hooks_core.text import one_line
+from hooks_core.workbench.samples import SAMPLE_COMMAND, possible_events
+from hooks_core.workbench.vocabulary import closest, only_elsewhere, tool_names, tools_by_name
+
+_LIST_AS_REGEX = re.compile(r"\^?(?:\((?:\?:)?)?([\w|]+)\)?\$?")
+_RULE = re.compile(r"(\w+)\(.*[ *./].*\)")
+_ABOUT_MCP = re.compile(r"mcp|__|^\^?\(?\.[*+]|\(\?!", re.IGNORECASE)
+_MCP_PREFIX = re.compile(r"\^?\(?(mcp__|mcp_(?=[a-z])|MCP:)")
+
+
+def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
+    if matches_all(hook.matcher) or hook.matcher in (".*", "^.*$", ".+"):
+        return
+    dialect, events = dialect_named(hook.dialect), possible_events(hook)
+    subjects = [dialect.subjects(hook, event) for event in events]
+    names = list(dict.fromkeys(name for found in subjects for name in found or ()))
+    powers = POWERS[hook.triggers[0]]
+    try:
+        if not names:
+            if hook.triggers[0] is not EventName.NOTIFICATION:
+                yield f"The matcher is ignored: {hook.native_event} has nothing to match. Remove it."
+        elif names == [SAMPLE_COMMAND]:
+            if tools_by_name().get(hook.matcher) == tools.SHELL:
+                yield f"At {hook.native_event} the matcher tests the command, not the tool. Remove it."
+        elif powers.subject == "tool":
+            yield from _tool_faults(_Matcher(hook, names, "tool"), mcp_servers)
+        elif powers.subject != "agent":
+            yield from _Matcher(hook, names, powers.subject.replace("_", " ") or "event").faults()
+    except MatcherError as error:
+        yield str(error)
+
+
+def _tool_faults(matcher: "_Matcher", mcp_servers: Sequence[str]) -> Iterator[str]:
+    hook = matcher.hook
+    mcp_faults = list(filter(None, (_mcp_fault(part, hook) for part in hook.matcher.split("|"))))
+    if mcp_faults and not any(_is_mcp_name(part, hook) for part in hook.matcher.split("|")):
+        yield from mcp_faults
+    elif (rule := _RULE.fullmatch(hook.matcher)) and rule[1] in tools_by_name():
+        move = f', and "if": "{hook.matcher}"' if "if" in dialect_named(hook.dialect).keys else ""
+        name = matcher.meant_by(rule[1]) or rule[1]
+        yield f'The matcher "{hook.matcher}" is tried on the tool\'s name only. Write "{name}"{move}.'
+    else:
+        is_open = plain_names(hook.matcher, hook.match_style) is None
+        for_mcp = _ABOUT_MCP.search(hook.matcher) or (is_open and any(s in hook.matcher for s in mcp_servers))
+        yield from matcher.faults(may_select_more=bool(for_mcp) or (is_open and "MCP" in hook.native_event))
+
+
+def _mcp_name(dialect: str, server: str, tool: str) -> str:
+    return tool_names(dialect, tools.call_named(f"{server}__{tool}", {}))[-1]
+
+
+def _is_mcp_name(part: str, hook: Hook) -> bool:
+    """Files that serve several tools list each one's spelling, and one that works is enough."""
+    return bool(_MCP_PREFIX.match(part)) and not _mcp_fault(part, hook)
+
+
+def _mcp_fault(part: str, hook: Hook) -> str:
+    if not (prefix := _MCP_PREFIX.match(part)):
+        return ""
+    spelling = _mcp_name(hook.dialect, "SERVER", "TOOL")
+    if not spelling.startswith(f"{prefix[1]}SERVER") and spelling != f"{prefix[1]}TOOL":
+        if re.fullmatch(r"mcp__\*", part) and spelling.startswith("mcp_"):
+            return ""  # as a regex, it happens to fit
+        return f'"{part}" selects no tool: {dialect_named(hook.dialect).title} names MCP tools {spelling}.'
+    if plain_names(hook.matcher, hook.match_style) and re.fullmatch(r"mcp__[^_]*(_[^_]+)*_{0,2}", part):
+        server = part.rstrip("_")
+        return f'"{part}" must be a whole name, so it selects no tool. Write "{server}__.*".'
+    return ""
+
+
+@dataclass(frozen=True, slots=True)
+class _Matcher:
+    hook: Hook
+    names: list[str]
+    """What it is tried on in Matcha."""
+    noun: str
+
+    def faults(self, *, may_select_more: bool = False) -> Iterator[str]:
+        whole = self.hook.matcher
+        if self._finds(whole) or may_select_more:
+            for part in self._parts():
+                meant = None if self._finds(part) else self.meant_by(part)
+                if meant and not self._finds_name(meant):
+                    yield f'"{part}" in the matcher selects no {self.noun}. Did you mean "{meant}"?'
+            return
+        words = re.findall(r"[A-Za-z_]\w+", whole)
+        fixes = list(dict.fromkeys(filter(None, map(self.meant_by, words))))
+        if len(fixes) > 1 and self.hook.match_style is MatchStyle.EXACT:
+            fix = f"Here it must equal one value: write a group for each of {', '.join(fixes)}."
+        elif fixes:
+            fix = f'Did you mean "{"|".join(fixes)}"?'
+        else:
+            fix = f"It is tried on {', '.join(name for name in self.names if name not in tools.HOOK_TOOLS)}."
+        yield f'The matcher "{one_line(whole)}" selects no {self.noun}, so the hook never fires. {fix}'
+
+    def meant_by(self, word: str) -> str | None:
+        """The name, in the hook's own dialect, that `word` stands for or is a slip for."""
+        if word in self.names:
+            return word
+        others = tools_by_name() if self.noun == "tool" else {}
+        close = word if word in others else closest(word, [*self.names, *others, *self._elsewhere()], 0.78)
+        if close in self.names or close in self._elsewhere() or close is None:
+            return close
+        spellings = tool_names(self.hook.dialect, ToolCall(others[close], {}))
+        return next((name for name in spellings if name in self.names), None)
+
+    def _elsewhere(self) -> list[str]:
+        return only_elsewhere(self.hook.dialect)
+
+    def _finds(self, matcher: str) -> bool:
+        return matches(matcher, self.hook.match_style, (*self.names, *self._elsewhere()))
+
+    def _finds_name(self, name: str) -> bool:
+        """Whether the matcher already selects that tool, by any of its names."""
+        tool = tools_by_name().get(name) if self.noun == "tool" else None
+        spellings = tool_names(self.hook.dialect, ToolCall(tool, {})) if tool else ()
+        return matches(self.hook.matcher, self.hook.match_style, (name, *spellings))
+
+    def _parts(self) -> list[str]:
+        listed = plain_names(self.hook.matcher, self.hook.match_style)
+        found = _LIST_AS_REGEX.fullmatch(self.hook.matcher)
+        return [
+            part for part in listed or (found[1].split("|") if found else ()) if part and "__" not in part
+        ]

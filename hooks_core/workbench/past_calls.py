@@ -1,0 +1,130 @@
+"""Reading the tool calls out of Matcha's and Claude Code's transcripts, a line at a time."""
+
+import json
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hooks_core.errors import HookError
+from hooks_core.events import Agent, ToolCall
+from hooks_core.text import Json, one_line
+from hooks_core.tools import call_named
+
+MAX_LINE_BYTES = 64 << 20
+NAMED_SKIPS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class PastCall:
+    call: ToolCall
+    agent: Agent
+    session_id: str
+    file: Path
+    line: int
+
+
+class Transcripts:
+    """A file, or every `.jsonl` file under a folder, oldest first."""
+
+    def __init__(self, source: Path) -> None:
+        dated = []
+        for path in source.rglob("*.jsonl") if source.is_dir() else [source]:
+            if path.is_file():
+                dated.append((path.stat().st_mtime, path))
+        self.files = [path for _, path in sorted(dated)]
+        self.total_bytes = sum(path.stat().st_size for path in self.files)
+        self.read_bytes = 0
+        self.skipped = 0
+        self.skips: list[str] = []
+        """Where and why, for the first few."""
+
+    def __iter__(self) -> Iterator[PastCall]:
+        for path in self.files:
+            yield from self.calls_in(path)
+
+    def calls_in(self, path: Path) -> Iterator[PastCall]:
+        agent = _claude_agent(path)
+        for number, record in self._records(path):
+            agent = _matcha_agent(record, path) or agent
+            for block in _tool_uses(record):
+                match block:
+                    case {"name": str(name), "input": dict(given)}:
+                        call = call_named(name, given, str(block.get("id", "")))
+                        yield PastCall(call, agent, str(record.get("sessionId", "")), path, number)
+                    case _:
+                        self._skip(f"{path}:{number}: a tool call with no name or input")
+
+    def _records(self, path: Path) -> Iterator[tuple[int, Json]]:
+        try:
+            for number, line in enumerate(self._lines(path), 1):
+                try:
+                    record = json.loads(line.decode("utf-8-sig", errors="replace"))
+                except (ValueError, RecursionError):
+                    if line.strip():
+                        why = "is too long" if len(line) >= MAX_LINE_BYTES else "is torn, or is not JSON"
+                        self._skip(f"{path}:{number}: the line {why}")
+                    continue
+                if isinstance(record, dict) and "type" in record:
+                    yield number, record
+                else:
+                    self._skip(f"{path}:{number}: not a line of a Matcha or Claude Code transcript")
+        except OSError as error:
+            self._skip(f"{path}: {error.strerror}")
+
+    def _lines(self, path: Path) -> Iterator[bytes]:
+        """Of a line that is too long, only the start."""
+        with path.open("rb") as file:
+            starts_a_line = True
+            while piece := file.readline(MAX_LINE_BYTES):
+                self.read_bytes += len(piece)
+                if starts_a_line:
+                    yield piece
+                starts_a_line = piece.endswith(b"\n")
+
+    def _skip(self, why: str) -> None:
+        self.skipped += 1
+        if len(self.skips) < NAMED_SKIPS:
+            self.skips.append(why)
+
+
+def latest_call(chats: Path, wanted: str = "") -> PastCall:
+    """The newest stored call whose id is `wanted`, or whose input holds that text."""
+    transcripts = Transcripts(chats)
+    for path in reversed(transcripts.files):
+        if found := deque(
+            (past for past in transcripts.calls_in(path) if _fits(past.call, wanted)), maxlen=1
+        ):
+            return found[0]
+    raise HookError(f"This project's chats hold no tool call{f' with {one_line(wanted)}' if wanted else ''}.")
+
+
+def _fits(call: ToolCall, wanted: str) -> bool:
+    return wanted in ("", call.id) or any(wanted in str(value) for value in call.input.values())
+
+
+def _tool_uses(record: Json) -> list[Json]:
+    match record:
+        case {"type": "user_call"}:
+            return [record]
+        case {"type": "assistant", "message": {"content": list(blocks)}}:
+            return [block for block in blocks if isinstance(block, dict) and block.get("type") == "tool_use"]
+    return []
+
+
+def _claude_agent(path: Path) -> Agent:
+    """Claude Code names a sub-agent's type in a file beside its transcript."""
+    if not path.name.startswith("agent-"):
+        return Agent()
+    name = "general-purpose"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        name = str(json.loads(path.with_suffix(".meta.json").read_bytes())["agentType"])
+    return Agent(name=name, id=path.stem.removeprefix("agent-"), transcript_path=path)
+
+
+def _matcha_agent(record: Json, path: Path) -> Agent | None:
+    match record:
+        case {"type": "agent", "name": str(name)}:
+            return Agent(name=name, id=path.stem, transcript_path=path)
+    return None

@@ -1,0 +1,97 @@
+"""The workbench's results in plain words, for a terminal or a model."""
+
+from collections import Counter
+from collections.abc import Iterable
+from textwrap import indent
+
+from hooks_core.events import Event
+from hooks_core.hook import Hook, Problem, State
+from hooks_core.places import Places
+from hooks_core.text import Json, compact_json, count, one_line, plain, tail
+from hooks_core.tools import claude_names
+from hooks_core.workbench.replay import Replay
+from hooks_core.workbench.trial import Line, Trial
+
+OUTPUT_LIMIT = 2000
+LISTED_FINDINGS = 50
+
+
+def call_summary(given: Json, limit: int = 80) -> str:
+    """The argument that says most about a call."""
+    main = next((given[key] for key in ("command", "file_path", "pattern", "prompt") if key in given), given)
+    return one_line(main if isinstance(main, str) else compact_json(main), limit)
+
+
+def event_summary(event: Event) -> str:
+    about = [claude_names(event.tool)[0], call_summary(event.tool.input)] if event.tool else [event.subject]
+    return " · ".join(filter(None, [event.name.value, *about]))
+
+
+def lines_text(lines: Iterable[Line], places: Places) -> str:
+    """A heading for each hook, with what it said and printed below."""
+    lines = list(lines)
+    width = max((len(line.outcome) for line in lines), default=0) + 2
+    blocks = []
+    for line in lines:
+        hook, run = line.hook, line.run
+        facts = [hook.id, places.short(hook.source), hook.native_event]
+        below = [line.detail]
+        if run:
+            facts += [
+                f"{run.duration_ms:.0f} ms",
+                *([] if run.exit_code is None else [f"exit {run.exit_code}"]),
+            ]
+            streams = {"stdout": run.stdout.strip(), "stderr": run.stderr.strip()}
+            below += [
+                f"{name}: {tail(text, OUTPUT_LIMIT)}"
+                for name, text in streams.items()
+                if text not in line.detail
+            ]
+        body = plain("\n".join(filter(None, [" · ".join(facts), *below])))
+        blocks.append(f"{line.outcome:{width}}{plain(one_line(hook.label))}\n{indent(body, ' ' * width)}")
+    return "\n".join(blocks)
+
+
+def trial_text(event: Event, result: Trial, places: Places) -> str:
+    ending = [*result.notices, f"Decision: {result.decision.value}"]
+    if result.updated_input is not None:
+        ending.append(f"New input: {compact_json(result.updated_input)}")
+    hooks = lines_text(result.lines, places) or f"There are no {event.name} hooks here."
+    return "\n\n".join([event_summary(event), hooks, "\n".join(ending)])
+
+
+def replay_summary(result: Replay) -> str:
+    found = ", ".join(f"{len(findings):,} {kind}" for kind, findings in result.findings.items())
+    return f"Replayed {count(result.calls, 'call')}: {found}."
+
+
+def replay_text(result: Replay) -> str:
+    """Equal calls with equal reasons share a row."""
+    blocks = []
+    for kind, findings in result.findings.items():
+        rows = Counter(
+            (f.tool_name, call_summary(f.tool_input, 60), one_line(plain(f.reason), 100)) for f in findings
+        )
+        shown = rows.most_common(LISTED_FINDINGS)
+        tool_width, call_width = (max((len(row[n]) for row, _ in shown), default=0) for n in (0, 1))
+        lines = [
+            f"{times:5}× {tool:{tool_width}}  {call:{call_width}}  {why}"
+            for (tool, call, why), times in shown
+        ]
+        if len(rows) > len(shown):
+            lines.append(f"  and {len(rows) - len(shown):,} more; --json has them all")
+        if lines:
+            blocks.append("\n".join([f"{kind.capitalize()}:", *lines]))
+    return "\n\n".join([*blocks, replay_summary(result)])
+
+
+def check_text(problems: list[Problem], hooks: list[Hook], places: Places) -> str:
+    lines = []
+    for file in dict.fromkeys(problem.file for problem in problems):
+        lines += [places.short(file), *(f"  {p.message}" for p in problems if p.file == file), ""]
+    found = count(len(problems), "problem") if problems else "No problems"
+    lines.append(f"{found} in {count(len(hooks), 'hook')}.")
+    if idle := Counter(hook.state for hook in hooks if not hook.runs and hook.state is not State.INVALID):
+        states = ", ".join(f"{number:,} {state}" for state, number in idle.items())
+        lines.append(f"Not running: {states}. For the reasons, run: matcha hooks")
+    return "\n".join(lines)

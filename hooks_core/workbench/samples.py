@@ -1,0 +1,125 @@
+"""Events that look real, for trying hooks with no model and no tool."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hooks_core import tools
+from hooks_core.dialects import dialect_named
+from hooks_core.events import (
+    AFTER_TOOL_EVENTS,
+    POWERS,
+    STOP_EVENTS,
+    Agent,
+    Chat,
+    Event,
+    EventName,
+    ToolCall,
+    ToolResult,
+)
+from hooks_core.hook import Hook
+from hooks_core.matching import MatcherError, matches
+from hooks_core.storage.transcript import Transcript, assistant_record, result_record, user_record
+from hooks_core.text import Json
+from hooks_core.workbench.vocabulary import BUILT_IN_TOOLS
+
+SAMPLE_COMMAND = "echo hello"
+SAMPLE_MCP_TOOL = "server__tool"
+_CALL_ID = "call_sample"
+_PROMPT = "Say hello."
+_REPLY = "Hello."
+_CHAT = Chat(
+    session_id="sample", turn_id="sample", model="sample", context_tokens=20_000, context_window=200_000
+)
+_INPUTS: dict[str, Json] = {
+    tools.SHELL: {"command": SAMPLE_COMMAND},
+    tools.READ: {"file_path": "example.txt"},
+    tools.WRITE: {"file_path": "example.txt", "content": "hello\n"},
+    tools.EDIT: {"file_path": "example.txt", "old_string": "hello", "new_string": "goodbye"},
+    tools.GLOB: {"pattern": "*.txt"},
+    tools.GREP: {"pattern": "hello"},
+    tools.SUBAGENT: {"prompt": _PROMPT},
+}
+_MESSAGES = {
+    EventName.NOTIFICATION: "Matcha is waiting for you.",
+    EventName.STOP_FAILURE: "The model's server refused the request.",
+}
+
+
+def sample_call(name: str) -> ToolCall:
+    return tools.call_named(name, _INPUTS.get(name, {}), _CALL_ID)
+
+
+def sample_event(name: EventName, call: ToolCall | None = None) -> Event:
+    powers = POWERS[name]
+    event = Event(
+        name,
+        tool=call,
+        prompt="" if name is EventName.PRE_COMPACT else _PROMPT,
+        message=_MESSAGES.get(name, _REPLY),
+        subject=next(iter(powers.values), ""),
+        chat=_CHAT,
+        agent=Agent(name="general-purpose", id="sample") if powers.subject == "agent" else Agent(),
+    )
+    if call is None or name not in AFTER_TOOL_EVENTS:
+        return event
+    if name is EventName.POST_TOOL_USE_FAILURE:
+        code = 1 if call.name == tools.SHELL else None
+        text = "Exit code 1\nIt failed." if code else "It failed."
+        return replace(
+            event, result=ToolResult(text=text, failed=True, exit_code=code, stderr="It failed.\n")
+        )
+    target = tools.target_path(call) if call.name in (tools.WRITE, tools.EDIT) else None
+    result = ToolResult(
+        text="hello\n",
+        stdout="hello\n",
+        exit_code=0 if call.name == tools.SHELL else None,
+        before=str(call.input.get("old_string")) if call.name == tools.EDIT else None,
+        content=str(call.input.get("content", call.input.get("new_string", "hello\n"))),
+        total_lines=1,
+    )
+    return replace(event, result=result, changed_files=(target,) if target else ())
+
+
+def possible_events(hook: Hook) -> list[Event]:
+    """One event for each tool, source or trigger that the hook could be fired for."""
+    events = []
+    for name in hook.triggers:
+        powers = POWERS[name]
+        if powers.subject == "tool":
+            events += [sample_event(name, sample_call(tool)) for tool in (*BUILT_IN_TOOLS, SAMPLE_MCP_TOOL)]
+        else:
+            events += [replace(sample_event(name), subject=value) for value in powers.values or [""]]
+    return [event for event in events if dialect_named(hook.dialect).applies(hook, event)]
+
+
+def selects(hook: Hook, event: Event) -> bool:
+    """Whether the hook's matcher, leaving its other filters aside, lets the event through."""
+    subjects = dialect_named(hook.dialect).subjects(hook, event)
+    with suppress(MatcherError):
+        return subjects is None or matches(hook.matcher, hook.match_style, subjects)
+    return False
+
+
+@contextmanager
+def with_transcript(event: Event) -> Iterator[Event]:
+    """The event with a real transcript of a short chat that leads up to it."""
+    records = [user_record(event.prompt or _PROMPT)]
+    if event.tool:
+        records.append(assistant_record("", [event.tool]))
+    elif event.name not in (EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT):
+        records.append(assistant_record(event.message if event.name in STOP_EVENTS else _REPLY, []))
+    if event.tool and event.result:
+        records.append(result_record(event.tool.id, event.result.text, failed=event.result.failed))
+    with TemporaryDirectory(prefix="matcha-sample-", ignore_cleanup_errors=True) as folder:
+        transcript = Transcript.create(Path(folder, "sample.jsonl"), event.chat.session_id)
+        for record in records:
+            transcript.append(record)
+        transcript.close()
+        yield replace(
+            event,
+            chat=replace(event.chat, transcript_path=transcript.path, message_count=len(records)),
+            agent=replace(event.agent, transcript_path=transcript.path) if event.agent.id else event.agent,
+        )

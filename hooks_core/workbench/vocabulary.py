@@ -1,0 +1,92 @@
+"""The names that each dialect has for events and tools, asked of the dialects themselves."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+
+from hooks_core import tools
+from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.events import Event, EventName, ToolCall
+from hooks_core.hook import Entry, Hook, Origin
+
+BUILT_IN_TOOLS = (*tools.TOOLS, *tools.HOOK_TOOLS)
+
+# Tools, sources and reasons that are real in another product and never occur in Matcha.
+_ELSEWHERE = {
+    "claude": """
+        MultiEdit NotebookEdit NotebookRead LS LSP WebFetch WebSearch TodoWrite TodoRead Skill SlashCommand
+        AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree BashOutput KillBash KillShell
+        PowerShell REPL Monitor SendMessage ToolSearch Workflow Artifact CronCreate CronDelete CronList
+        TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete ScheduleWakeup
+        PushNotification RemoteTrigger StructuredOutput ListMcpResourcesTool ReadMcpResourceTool
+        fork logout bypass_permissions_disabled auth_success elicitation_dialog elicitation_complete
+        elicitation_response agent_needs_input agent_completed oauth_org_not_allowed
+    """,
+    "codex": """
+        update_plan view_image write_stdin request_user_input send_input wait_agent close_agent resume_agent
+        list_mcp_resources read_mcp_resource fork
+    """,
+    "cursor": "Delete List Fetch WebFetch WebSearch TabRead TabWrite ReadLints ComputerUse",
+    "gemini": """
+        list_directory read_many_files web_fetch google_web_search save_memory write_todos ask_user
+        activate_skill enter_plan_mode exit_plan_mode get_internal_docs logout prompt_input_exit
+    """,
+}
+
+
+def only_elsewhere(dialect: str) -> list[str]:
+    return _ELSEWHERE.get(dialect, "").split()
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The name that `word` is most likely a misspelling of."""
+    by_form = {_bare(name): name for name in reversed(list(known))}
+    close = get_close_matches(_bare(word[:100]), by_form, n=1, cutoff=cutoff)
+    return by_form[close[0]] if close else None
+
+
+def _bare(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def probe(dialect: str, native_event: str) -> Hook:
+    """A hook with no handler, for asking a dialect what it would do."""
+    return Hook(
+        origin=Origin(Path(), "user", dialect, Path()),
+        entry=Entry(native_event, None, {}),
+        event=native_event,
+        native_event=native_event,
+        triggers=dialect_named(dialect).events[native_event],
+    )
+
+
+def native_name(dialect: str, event: EventName) -> str | None:
+    """The dialect's most general event for one of Matcha's."""
+    fitting = [name for name, triggers in dialect_named(dialect).events.items() if event in triggers]
+    return next((name for name in fitting if EventName.parse(name) is event), next(iter(fitting), None))
+
+
+def tool_names(dialect: str, call: ToolCall) -> tuple[str, ...]:
+    """What the dialect's matchers call a tool."""
+    hook = probe(dialect, native_name(dialect, EventName.PRE_TOOL_USE) or "")
+    return dialect_named(dialect).subjects(hook, Event(EventName.PRE_TOOL_USE, tool=call)) or ()
+
+
+@cache
+def tools_by_name() -> dict[str, str]:
+    """Matcha's tool for each name that any dialect has for it."""
+    found: dict[str, str] = {}
+    for dialect in DIALECT_NAMES:
+        for tool in BUILT_IN_TOOLS:
+            for name in tool_names(dialect, ToolCall(tool, {})):
+                found.setdefault(name, tool)
+    return found
+
+
+def event_named(spelling: str) -> Hook | None:
+    """A probe for the event, in the first dialect that spells one so."""
+    for name in DIALECT_NAMES:
+        if (native := dialect_named(name).native_event(spelling)) is not None:
+            return probe(name, native)
+    return None
