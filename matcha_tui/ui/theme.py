@@ -1,6 +1,10 @@
 """The default look. Widgets use only semantic variables, so Textual's own themes work too."""
 
+import tomllib
+
 from textual.theme import Theme
+
+from hooks_core.places import Places
 
 MATCHA_THEME = Theme(
     name="matcha",
@@ -26,3 +30,11 @@ MATCHA_THEME = Theme(
         "scrollbar-background": "#131813",
     },
 )
+
+
+def saved_theme(places: Places) -> str:
+    """Read ahead of the session, for the first paint. The session reports whatever is wrong with the file."""
+    try:
+        return str(tomllib.loads(places.config_file.read_text(encoding="utf-8-sig")).get("theme", ""))
+    except (OSError, ValueError, RecursionError):
+        return ""

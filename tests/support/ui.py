@@ -42,7 +42,7 @@ class Terminal:
 
     @property
     def session(self):
-        return self.app.conversation.session
+        return self.app.link.session
 
     @property
     def text(self):
@@ -83,8 +83,8 @@ class Terminal:
     async def idle(self):
         """Wait until all that was sent has ended and is drawn."""
         await self.settle()
-        await self._until(lambda: self.app.conversation.is_idle, "the session stayed busy")
-        await self.app.conversation.drawn()
+        await self._until(lambda: self.app.link.is_idle, "the session stayed busy")
+        await self.app.link.drawn()
         await self.settle()
 
     async def settle(self):
@@ -119,7 +119,8 @@ async def running(options, size=(80, 24), snapshot=None):
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             terminal = Terminal(pilot, snapshot)
-            await until(lambda: app.crash or (app.conversation and app.conversation.is_open))
+            await until(lambda: app.crash or app.link)
+            await app.link.drawn()
             await terminal.settle()
             yield terminal
     finally:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -128,12 +128,13 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     def restart_guard(self) -> None:
         self._listen(False)
-        self.run_worker(self._start_listening, exclusive=True)
+        self._start_listening()
 
     def on_blur(self) -> None:
         self.workers.cancel_node(self)
         self._listen(False)
 
+    @work(exclusive=True)
     async def _start_listening(self) -> None:
         await deaf_spell()
         self._listen(True)

@@ -20,12 +20,24 @@ class QuestionScreen(ModalScreen[str]):
     def __init__(self, question: Question) -> None:
         super().__init__()
         self.card = Card(question, reserved_lines=2)
+        self._withdrawn = False
 
     def compose(self) -> ComposeResult:
         yield self.card
 
     def on_card_answered(self, message: Card.Answered) -> None:
-        self.dismiss(message.choice_id)
+        if self.is_active:
+            self.dismiss(message.choice_id)
+
+    def withdraw(self) -> None:
+        """Go away unanswered: now, or when whatever covers this screen has gone."""
+        self._withdrawn = True
+        if self.app.is_running and self.is_active:
+            self.dismiss()
+
+    def on_screen_resume(self) -> None:
+        if self._withdrawn:
+            self.withdraw()
 
     def on_card_typed_over(self) -> None:
         self.card.restart_guard()

@@ -1,0 +1,65 @@
+"""The app's approver: cards above the prompt, one at a time."""
+
+import asyncio
+
+from textual import work
+from textual.widget import Widget
+
+from hooks_core.questions import REFUSE, Question
+from matcha_tui.ui.cards.card import Card
+from matcha_tui.ui.cards.guard import Typing
+from matcha_tui.ui.cards.modal import QuestionScreen
+from matcha_tui.ui.waiting import result_of
+
+# The prompt, the two lines beneath it, and a glimpse of the chat.
+_RESERVED_LINES = 7
+
+
+class CardSlot(Widget):
+    DEFAULT_CSS = "CardSlot { height: auto; }"
+
+    def __init__(self, typing: Typing, prompt: Widget) -> None:
+        super().__init__()
+        self.card: Card | None = None
+        self._typing = typing
+        self._prompt = prompt
+        self._turn = asyncio.Lock()
+        self._answer: asyncio.Future[str] | None = None
+
+    async def ask(self, question: Question) -> str:
+        async with self._turn:
+            return await (self._ask_here if self.screen.is_active else self._ask_over_modal)(question)
+
+    @work(exclusive=True)
+    async def focus_after_pause(self) -> None:
+        """Give the card focus, if there is one, once typing has stopped."""
+        await self._typing.pause()
+        if self.card and self.screen.focused in (self._prompt, None):
+            self.card.focus()
+
+    async def _ask_here(self, question: Question) -> str:
+        self._answer = asyncio.get_running_loop().create_future()
+        self.card = card = Card(question, reserved_lines=_RESERVED_LINES)
+        try:
+            await self.mount(card)
+            self.focus_after_pause()
+            return await self._answer
+        finally:
+            self.card = None
+            if self.is_running:
+                if self.screen.focused is card:
+                    self.screen.set_focus(self._prompt)
+                card.remove()
+
+    async def _ask_over_modal(self, question: Question) -> str:
+        await self._typing.pause()
+        screen = QuestionScreen(question)
+        try:
+            return await result_of(self.app, screen) or REFUSE.id
+        finally:
+            screen.withdraw()
+
+    def on_card_answered(self, message: Card.Answered) -> None:
+        self._typing.forget()
+        if self._answer and not self._answer.done():
+            self._answer.set_result(message.choice_id)

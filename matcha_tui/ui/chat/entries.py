@@ -1,0 +1,71 @@
+"""What the chat holds, as data. Rows are made from these only while they are near the view."""
+
+from dataclasses import dataclass
+
+from hooks_core.events import ToolCall
+from hooks_core.runs import HookRun
+from matcha_tui.agent.facts import ToolStatus
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Entry:
+    calls: tuple[str, ...] = ()
+    """The tool calls that it belongs with, outermost first."""
+    nested: bool = False
+    """It is a sub-agent's."""
+    expanded: bool | None = None
+    """None: as all rows are."""
+
+
+@dataclass(eq=False, slots=True)
+class Said(Entry):
+    text: str
+
+
+@dataclass(eq=False, slots=True)
+class Answer(Entry):
+    text: str = ""
+    streaming: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Aside(Entry):
+    """Text that is folded away under a title: reasoning, a summary, a sub-agent's reply."""
+
+    title: str
+    text: str = ""
+    streaming: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class ToolUse(Entry):
+    call: ToolCall
+    by_user: bool = False
+    running: bool = False
+    status: ToolStatus | None = None
+    output: str = ""
+    diff: str = ""
+    explained: bool = False
+    """A hook's row says why it was blocked."""
+
+
+@dataclass(eq=False, slots=True)
+class HookUse(Entry):
+    run: HookRun
+    running: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Note(Entry):
+    text: str
+    level: str = "plain"
+    """A Notice's level, or `plain` for a command's result."""
+
+
+@dataclass(eq=False, slots=True)
+class Greeting(Entry):
+    """The top of an empty chat."""
+
+
+def folds(entry: Entry) -> bool:
+    return isinstance(entry, Aside | ToolUse | HookUse)

@@ -1,0 +1,147 @@
+"""The chat pane: it follows the facts, and the keyboard can walk and open its rows."""
+
+import asyncio
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from hooks_core.events import ToolCall
+from hooks_core.facts import Fact, HookStarted
+from matcha_tui.agent.facts import ChatOpened
+from matcha_tui.ui.chat.entries import Entry, ToolUse, folds
+from matcha_tui.ui.chat.rows import FoldingRow
+from matcha_tui.ui.chat.window import ChatWindow
+
+SLOW_HOOK_SECONDS = 0.3
+
+
+class ChatPane(ChatWindow):
+    DEFAULT_CSS = """
+    ChatPane {
+        height: 1fr;
+        padding: 0 0 0 1;
+        scrollbar-size-vertical: 1;
+        scrollbar-gutter: stable;
+        & > Row { margin: 0 0 0 2; }
+        & > GreetingRow { margin: 1 0; }
+        & > SaidRow { margin: 1 0; background: $surface; }
+        & > AnswerRow { margin: 1 1 1 2; }
+        & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
+        &:focus > .-current { background: $primary 15%; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "step(-1)", "Previous row"),
+        Binding("down", "step(1)", "Next row"),
+        Binding("enter,space", "fold", "Expand or fold"),
+        Binding("w", "why", "Why"),
+        Binding("home", "first", "First row"),
+        Binding("end", "last", "Last row"),
+    ]
+    FOCUS_ON_CLICK = False
+
+    class WhyWanted(Message):
+        def __init__(self, call: ToolCall) -> None:
+            super().__init__()
+            self.call = call
+
+    current: Entry | None = None
+
+    def apply(self, fact: Fact) -> None:
+        self.chat.apply(fact)
+        if isinstance(fact, HookStarted):
+            asyncio.get_running_loop().call_later(SLOW_HOOK_SECONDS, self._show_running, fact.run.id)
+        elif isinstance(fact, ChatOpened):
+            self.current = None
+            self.follow()
+        self.draw_soon()
+
+    def _show_running(self, run_id: str) -> None:
+        self.chat.show_running(run_id)
+        self.draw_soon()
+
+    def toggle_all(self) -> None:
+        self.view.all_expanded = not self.view.all_expanded
+        for entry in self.chat.entries:
+            entry.expanded = None
+        self.chat.changed.update(filter(folds, self.rows))
+        self.draw_soon()
+
+    async def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, FoldingRow) and not self.screen.get_selected_text():
+            await self._toggle(event.widget.entry)
+
+    async def on_focus(self) -> None:
+        """Start from the last row that is in sight."""
+        bottom = self.scroll_y + self.size.height
+        in_sight = [entry for entry, row in self.rows.items() if row.virtual_region.y < bottom]
+        if self.current is None:
+            await self._go_to(next(filter(folds, reversed(in_sight or self.chat.entries)), None))
+
+    def leave(self) -> None:
+        self._mark(None)
+        self.follow()
+
+    async def action_step(self, step: int) -> None:
+        entries = self.chat.entries
+        here = entries.index(self.current) if self.current in entries else len(entries)
+        further = entries[here + 1 :] if step > 0 else reversed(entries[:here])
+        if entry := next(filter(folds, further), None):
+            await self._go_to(entry)
+        else:
+            self.scroll_relative(y=step * 3, animate=False)
+
+    async def action_first(self) -> None:
+        if self.chat.entries:
+            await self._go_to(self.chat.entries[0])
+
+    def action_last(self) -> None:
+        self._mark(next(filter(folds, reversed(self.chat.entries)), None))
+        self.follow()
+
+    async def action_fold(self) -> None:
+        if self.current:
+            await self._toggle(self.current)
+            await self._go_to(self.current)
+
+    def action_why(self) -> None:
+        if call := self.current_call:
+            self.post_message(self.WhyWanted(call))
+        else:
+            self.notify("Choose a tool call, or a hook that ran for one.")
+
+    @property
+    def current_call(self) -> ToolCall | None:
+        if isinstance(self.current, ToolUse):
+            return self.current.call
+        return self.chat.call(self.current.calls[-1]) if self.current and self.current.calls else None
+
+    async def _toggle(self, entry: Entry) -> None:
+        entry.expanded = not self.view.is_expanded(entry)
+        self.chat.changed.add(entry)
+        await self.draw()
+
+    async def _go_to(self, entry: Entry | None) -> None:
+        if entry is None or entry not in self.chat.entries:
+            return
+        self.stop_following()
+        await self.draw(including=entry)
+        self._mark(entry)
+        self.call_after_refresh(self._reveal)
+
+    def _reveal(self) -> None:
+        if self.current in self.rows:
+            region = self.rows[self.current].virtual_region
+            is_tall = region.height > self.size.height
+            self.scroll_to_region(region, animate=False, top=is_tall, immediate=True)
+
+    def _mark(self, entry: Entry | None) -> None:
+        self.current = entry
+        for other, row in self.rows.items():
+            row.set_class(other is entry, "-current")
+
+    async def draw(self, *, including: Entry | None = None) -> None:
+        await super().draw(including=including)
+        self._mark(self.current)

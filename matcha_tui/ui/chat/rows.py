@@ -1,0 +1,142 @@
+"""The chat's plainer rows, and what all folding rows share."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from textual.content import Content
+
+from hooks_core.places import Places
+from hooks_core.text import count, cut, one_line, plain
+from matcha_tui.ui.chat.entries import Aside, Entry, Greeting, HookUse, Note, Said
+from matcha_tui.ui.chat.run_details import run_details, run_mark
+from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+
+E = TypeVar("E", bound=Entry)
+
+RUNNING = ("◌", "$text-primary")
+_INDENT = 4
+_PREVIEW_LINES = 4
+_LONGEST_MESSAGE = 4_000
+_NOTE_MARKS = {
+    "plain": ("  ", ""),
+    "info": ("· ", MUTED),
+    "stopped": ("■ ", MUTED),
+    "warning": ("! ", "$text-warning"),
+    "error": ("✗ ", "$text-error"),
+}
+
+
+@dataclass
+class ViewState:
+    """What every row of one pane shares."""
+
+    places: Places
+    all_expanded: bool = False
+
+    def is_expanded(self, entry: Entry) -> bool:
+        return self.all_expanded if entry.expanded is None else entry.expanded
+
+
+def wrapped(text: str, width: int, style: str = "") -> Content:
+    return hanging(Content(), Content.styled(plain(text).strip("\n").rstrip(), style), width)
+
+
+def first_lines(body: Content, limit: int) -> Content:
+    lines = body.split(allow_blank=True)
+    if len(lines) <= limit + 1:
+        return body
+    return NEWLINE.join(
+        [*lines[:limit], Content.styled(f"… {count(len(lines) - limit, 'more line')}", MUTED)]
+    )
+
+
+class Row(Typeset, Generic[E]):
+    def __init__(self, entry: E, view: ViewState) -> None:
+        super().__init__(classes="-nested" if entry.nested else "")
+        self.entry = entry
+        self.view = view
+
+
+class FoldingRow(Row[E]):
+    """A heading, over a preview or, expanded, everything."""
+
+    def heading(self, width: int) -> Content:
+        raise NotImplementedError
+
+    def preview(self, width: int) -> Content:
+        raise NotImplementedError
+
+    def details(self, width: int) -> Content:
+        raise NotImplementedError
+
+    def typeset(self, width: int) -> Content:
+        expanded = self.view.is_expanded(self.entry)
+        heading = Content.styled("▾ " if expanded else "▸ ", MUTED) + self.heading(width - 2)
+        body = (self.details if expanded else self.preview)(width - _INDENT)
+        return NEWLINE.join([heading, hanging(Content(" " * _INDENT), body, None)]) if body else heading
+
+
+def headline(mark: tuple[str, str], subject: Content, ending: Content, width: int) -> Content:
+    """One line, in which the subject gives way to the ending."""
+    ending = Content.styled(" · ", MUTED) + ending if ending else ending
+    room = max(width - 2 - ending.cell_length, width // 3)
+    return Content.assemble(mark, " ", subject.truncate(room, ellipsis=True), ending)
+
+
+class GreetingRow(Row[Greeting]):
+    def typeset(self, width: int) -> Content:
+        title = Content.assemble(
+            ("Matcha", "bold $text-primary"), (" · a coding agent built around hooks", MUTED)
+        )
+        advice = "Ask for a change, or for a hook: “block git push --force”."
+        return hanging(Content("  "), NEWLINE.join([title, Content.styled(advice, MUTED)]), width)
+
+
+class SaidRow(Row[Said]):
+    def typeset(self, width: int) -> Content:
+        text = Content(plain(cut(self.entry.text, _LONGEST_MESSAGE)).strip("\n"))
+        return hanging(Content.styled("› ", "bold $text-primary"), text, width)
+
+
+class NoteRow(Row[Note]):
+    def typeset(self, width: int) -> Content:
+        mark, style = _NOTE_MARKS[self.entry.level]
+        text = Content.styled(plain(self.entry.text).strip("\n"), style)
+        return hanging(Content.styled(mark, style), text, width)
+
+
+class AsideRow(FoldingRow[Aside]):
+    def heading(self, width: int) -> Content:
+        title = Content.styled(self.entry.title, f"italic {MUTED}")
+        is_hidden = not (self.entry.streaming or self.view.is_expanded(self.entry))
+        start = Content.styled(plain(one_line(self.entry.text, width)) if is_hidden else "", MUTED)
+        mark = RUNNING if self.entry.streaming else ("◇", MUTED)
+        return Content.assemble(mark, " ", title, "  ", start)
+
+    def preview(self, width: int) -> Content:
+        if not self.entry.streaming:
+            return Content()
+        latest = wrapped(self.entry.text[-width * _PREVIEW_LINES :], width, MUTED)
+        return NEWLINE.join(latest.split()[-2:])
+
+    def details(self, width: int) -> Content:
+        return wrapped(self.entry.text, width, MUTED)
+
+
+class HookRow(FoldingRow[HookUse]):
+    def heading(self, width: int) -> Content:
+        run = self.entry.run
+        mark = RUNNING if self.entry.running else run_mark(run.outcome)
+        said = f"{run.event} hook running" if self.entry.running else run.headline.partition(":")[0]
+        return headline(mark, Content(plain(run.label)), Content.styled(plain(said), mark[1]), width)
+
+    def preview(self, width: int) -> Content:
+        run = self.entry.run
+        said = "\n".join(dict.fromkeys(filter(None, (run.failure, run.reason, run.message))))
+        return first_lines(wrapped(said, width), _PREVIEW_LINES)
+
+    def details(self, width: int) -> Content:
+        run = self.entry.run
+        if self.entry.running:
+            return wrapped(run.command, width, MUTED)
+        return run_details(run, self.view.places, width)

@@ -1,0 +1,91 @@
+"""A tool call's row: what it is aimed at, how it went, and its output or diff."""
+
+import json
+
+from textual.content import Content
+
+from hooks_core import tools
+from hooks_core.aims import aim_of
+from hooks_core.masking import mask_fields
+from hooks_core.text import count, one_line, plain, visible
+from matcha_tui.agent.facts import ToolStatus
+from matcha_tui.ui.chat.entries import ToolUse
+from matcha_tui.ui.chat.rows import RUNNING, FoldingRow, first_lines, headline, wrapped
+from matcha_tui.ui.diff import diff_content, diff_summary
+from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+
+_MARKS = {
+    None: ("○", MUTED),
+    ToolStatus.DONE: ("✓", "$text-success"),
+    ToolStatus.FAILED: ("✗", "$text-warning"),
+    ToolStatus.BLOCKED: ("✗", "$text-error"),
+    ToolStatus.REFUSED: ("⊘", "$text-warning"),
+    ToolStatus.INTERRUPTED: ("■", MUTED),
+}
+# Their output is for the model; its size is all that the folded row tells.
+_QUIET_TOOLS = (tools.READ, tools.GLOB, tools.GREP, tools.SUBAGENT, "list_hooks")
+_OUTPUT_LINES = 4
+_OWN_OUTPUT_LINES = 30
+_DIFF_LINES = 12
+
+
+class ToolRow(FoldingRow[ToolUse]):
+    def heading(self, width: int) -> Content:
+        use = self.entry
+        name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else f"{use.call.name} "
+        aim = one_line(visible(aim_of(use.call, self.view.places)), width)
+        subject = Content.assemble((one_line(visible(name)), "bold"), "" if use.by_user else "  ", aim)
+        return headline(RUNNING if use.running else _MARKS[use.status], subject, self._ending(), width)
+
+    def _ending(self) -> Content:
+        use = self.entry
+        if use.status is None:
+            return Content()
+        if use.status is not ToolStatus.DONE:
+            return Content.styled(use.status.value, _MARKS[use.status][1])
+        if use.diff:
+            return diff_summary(use.diff)
+        is_quiet = use.call.name in _QUIET_TOOLS
+        return Content.styled(count(len(use.output.splitlines()), "line") if is_quiet else "", MUTED)
+
+    def preview(self, width: int) -> Content:
+        use = self.entry
+        if use.diff:
+            return _start_of_diff(use.diff, width)
+        if use.status is ToolStatus.DONE and use.call.name in _QUIET_TOOLS:
+            return Content()
+        if use.status is ToolStatus.BLOCKED and use.explained:
+            return Content()
+        if use.call.name != tools.SHELL or use.status in (ToolStatus.BLOCKED, ToolStatus.REFUSED):
+            return first_lines(wrapped(use.output, width, MUTED), _OUTPUT_LINES)
+        if use.by_user:
+            return _end_of_output(use.output, _OWN_OUTPUT_LINES, width, "")
+        return _end_of_output(use.output, _OUTPUT_LINES, width, MUTED)
+
+    def details(self, width: int) -> Content:
+        use = self.entry
+        if use.diff:
+            return NEWLINE.join([diff_content(use.diff, width), wrapped(use.output, width, MUTED)])
+        if use.call.name == tools.SHELL:
+            given = f"$ {use.call.input.get('command', '')}"
+        else:
+            given = json.dumps(mask_fields(use.call.input), ensure_ascii=False, default=str)
+        parts = (Content.styled(visible(given), "$text-secondary"), Content(plain(use.output).rstrip()))
+        return hanging(Content(), NEWLINE.join(filter(None, parts)), width, exact=True)
+
+
+def _start_of_diff(diff: str, width: int) -> Content:
+    lines = diff.split("\n")
+    if len(lines) <= _DIFF_LINES + 1:
+        return first_lines(diff_content(diff, width), 2 * _DIFF_LINES)
+    shown = diff_content("\n".join(one[:width] for one in lines[:_DIFF_LINES]), width * 2)
+    return NEWLINE.join([shown, Content.styled(f"… {count(len(lines) - _DIFF_LINES, 'more line')}", MUTED)])
+
+
+def _end_of_output(output: str, limit: int, width: int, style: str) -> Content:
+    lines = plain(output).strip("\n").rstrip().expandtabs(4).split("\n")
+    left_out = len(lines) - limit if len(lines) > limit + 1 else 0
+    shown = Content.styled("\n".join(line[: width * 2] for line in lines[left_out:]), style)
+    if not left_out:
+        return shown
+    return NEWLINE.join([Content.styled(f"… {count(left_out, 'earlier line')}", MUTED), shown])

@@ -1,0 +1,132 @@
+"""A scrolling view that has rows only for the entries near what is shown."""
+
+import asyncio
+from typing import Any
+
+from textual import work
+from textual.containers import VerticalScroll
+from textual.widget import Widget
+
+from matcha_tui.ui.chat.entries import Answer, Aside, Entry, Greeting, HookUse, Note, Said, ToolUse
+from matcha_tui.ui.chat.log import ChatLog
+from matcha_tui.ui.chat.rows import AsideRow, GreetingRow, HookRow, NoteRow, Row, SaidRow, ViewState
+from matcha_tui.ui.chat.tool_row import ToolRow
+
+_FRAME_SECONDS = 1 / 30
+_ROWS: dict[type[Entry], type[Row[Any]]] = {
+    Greeting: GreetingRow,
+    Said: SaidRow,
+    Aside: AsideRow,
+    ToolUse: ToolRow,
+    HookUse: HookRow,
+    Note: NoteRow,
+}
+
+
+class ChatWindow(VerticalScroll):
+    """Its length is counted in screenfuls of the shortest rows, so that it always overflows the view."""
+
+    def __init__(self, view: ViewState) -> None:
+        super().__init__()
+        self.chat = ChatLog()
+        self.view = view
+        self.rows: dict[Entry, Row[Any]] = {}
+        self.following = True
+        """It stays at the end of the chat as that grows."""
+        self._start = 0
+        self._stale = asyncio.Event()
+        self._drawing = asyncio.Lock()
+
+    def on_mount(self) -> None:
+        self._keep_drawn()
+
+    def on_resize(self) -> None:
+        self.draw_soon()
+
+    def draw_soon(self) -> None:
+        self._stale.set()
+
+    @work
+    async def _keep_drawn(self) -> None:
+        while await self._stale.wait():
+            await self.draw()
+            await asyncio.sleep(_FRAME_SECONDS)
+
+    async def draw(self, *, including: Entry | None = None) -> None:
+        """Make the rows match the entries."""
+        async with self._drawing:
+            self._stale.clear()
+            self._slide(including)
+            changed, self.chat.changed = self.chat.changed, set()
+            wanted = self.chat.entries[self._start : self._end]
+            if wanted != list(self.rows):
+                await self._replace_rows(wanted)
+            for entry in changed & self.rows.keys():
+                self.rows[entry].redraw()
+
+    def follow(self) -> None:
+        self.following = True
+        self.anchor()
+        self.draw_soon()
+
+    def stop_following(self) -> None:
+        self.following = False
+        self.release_anchor()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if not self._drawing.locked():
+            self.following = new_value >= self.max_scroll_y and self._end >= len(self.chat.entries)
+            self.draw_soon()
+
+    @property
+    def _screenful(self) -> int:
+        return self.app.size.height
+
+    @property
+    def _end(self) -> int:
+        return self._start + 4 * self._screenful
+
+    def _slide(self, including: Entry | None) -> None:
+        entries, screenful = self.chat.entries, self._screenful
+        last_start = max(len(entries) - screenful, 0)
+        if including is not None and including not in self.rows:
+            self._start = entries.index(including) - screenful
+        elif self.following:
+            self._start = last_start
+        elif self.scroll_y < screenful:
+            self._start -= screenful
+        elif self.max_scroll_y - self.scroll_y < screenful and self._end < len(entries):
+            self._start += screenful
+        self._start = min(max(self._start, 0), last_start)
+
+    async def _replace_rows(self, wanted: list[Entry]) -> None:
+        old, self.rows = (
+            self.rows,
+            {entry: self.rows[entry] if entry in self.rows else self._row(entry) for entry in wanted},
+        )
+        staying = [row for entry, row in old.items() if entry in self.rows]
+        landmark = next((row for row in staying if row.virtual_region.bottom > self.scroll_y), None)
+        offset = landmark.virtual_region.y - self.scroll_y if landmark else 0
+        with self.app.batch_update():
+            await self.remove_children([row for entry, row in old.items() if entry not in self.rows])
+            await self.mount_all(row for entry, row in self.rows.items() if entry not in old)
+            order: dict[Widget, int] = {row: index for index, row in enumerate(self.rows.values())}
+            self.sort_children(key=order.__getitem__)
+            if landmark and not self.following:
+                self._hold(landmark, offset)
+
+    def _hold(self, landmark: Widget, offset: float) -> None:
+        """Keep what is being read where it is, whatever came or went above it."""
+        placements = self.arrange(self.scrollable_content_region.size).placements
+        y = next(placed.region.y for placed in placements if placed.widget is landmark) - offset
+        self.release_anchor()
+        self.set_scroll(None, y)
+        self.set_reactive(Widget.scroll_target_y, y)
+
+    def _row(self, entry: Entry) -> Row[Any]:
+        if isinstance(entry, Answer):
+            from matcha_tui.ui.chat.answer_row import AnswerRow
+
+            return AnswerRow(entry, self.view)
+        return _ROWS[type(entry)](entry, self.view)

@@ -1,0 +1,63 @@
+"""Every key and command, on one screen."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from hooks_core.system import HookSystem
+from matcha_tui.commands.table import COMMANDS
+from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
+
+_KEYS = {
+    "Writing": (
+        ("Enter", "Send. During a turn, the message is queued"),
+        ("Ctrl+J", "New line; so are Shift+Enter, and \\ then Enter"),
+        ("↑ ↓", "Earlier messages"),
+        ("/ @ !", "A command, a file, a shell command"),
+        ("Ctrl+G", "Write in $EDITOR"),
+    ),
+    "The chat": (
+        ("Esc", "Stop generating"),
+        ("Shift+Tab", "Next mode: Ask, Accept edits, Read only"),
+        ("PgUp PgDn", "Scroll"),
+        ("Tab", "Walk the rows: ↑ ↓ move, Enter expands, w says why each hook did or did not run"),
+        ("Ctrl+O", "Expand or fold every row"),
+        ("Ctrl+Y", "Copy the last reply"),
+        ("F2", "Hooks, MCP and language servers"),
+        ("Ctrl+T", "Review what this project wants to run"),
+        ("Ctrl+C", "Copy the selection, stop the turn or clear the prompt. Twice: quit"),
+    ),
+}
+
+
+class _Table(Typeset):
+    DEFAULT_CSS = "_Table { margin-bottom: 1; }"
+
+    def __init__(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self._title, self._rows = title, rows
+
+    def typeset(self, width: int) -> Content:
+        column = max(len(key) for key, _ in self._rows) + 2
+        rows = (
+            hanging(Content.styled(f"{key:<{column}}", "$text-primary"), Content(meaning), width)
+            for key, meaning in self._rows
+        )
+        return NEWLINE.join([Content.styled(self._title, "bold"), *rows])
+
+
+class HelpScreen(Dialog[None]):
+    DEFAULT_CSS = "HelpScreen #frame { width: 100%; max-width: 100; }"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("f1", "close", show=False)]
+
+    def __init__(self, hooks: HookSystem) -> None:
+        super().__init__(hooks, "Keys and commands")
+
+    def compose_body(self) -> ComposeResult:
+        commands = [(f"/{c.name} {c.arguments}".strip(), c.summary) for c in COMMANDS if not c.hidden]
+        yield VerticalScroll(*(_Table(*table) for table in (_KEYS | {"Commands": tuple(commands)}).items()))
