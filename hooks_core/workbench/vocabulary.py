@@ -33,6 +33,12 @@ _ELSEWHERE = {
         activate_skill enter_plan_mode exit_plan_mode get_internal_docs logout prompt_input_exit
     """,
 }
+_LACKED = {"codex": (tools.READ, tools.GLOB, tools.GREP), "cursor": (tools.GLOB,)}
+
+
+def only_in_matcha(dialect: str) -> tuple[str, ...]:
+    """Tools that the other product lacks, so that its files have no name for them."""
+    return _LACKED.get(dialect, ())
 
 
 def only_elsewhere(dialect: str) -> list[str]:

@@ -28,6 +28,7 @@ _LOOKS_FIRST = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s|\b(command\s+-v|whi
 _CHANGES_LOOKUP = re.compile(r"\bPATH=|(^|[;&|(]\s*)(source|\.|eval)\s|\bcd\s+\S*[$`]|\(\)\s*\{|\bfunction\s")
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)")
 _NEVER_SET = re.compile(r"\$\{?((?:CLAUDE_)?(?:TOOL_(?:INPUT|NAME|OUTPUT|RESULT)\w*|FILE_PATHS?))\b")
+_PLUGIN_ROOT = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\b(?!:?-)")
 _EXITS_1 = re.compile(r"(&&|\bthen\b)[^|]*\bexit\s+1\b")
 _BLOCKS = re.compile(r"\bexit\s+2\b|deny|\bblock\\?[\"']")
 
@@ -76,8 +77,8 @@ def _file_faults(script: Script, hook: Hook, places: Places, search: str | None)
     path = Path(os.path.normpath(script.path))
     shown = places.short(path)
     if not os.path.exists(path):
-        # `bun run lint` names a task, and `go run ./...` a pattern.
-        if re.search(r"[./]\w", script.word.text) and not _may_be_missing(hook):
+        # `bun run lint` names a task, `go run ./...` a pattern, and a variable's value is not known.
+        if re.fullmatch(r"[^$]*[./]\w[^$]*", script.word.text) and not _may_be_missing(hook):
             yield f"The script {shown} does not exist. {_where_else(path, hook, places)}"
         return
     if not path.is_file():
@@ -142,6 +143,8 @@ def _slips(hook: Hook, launch: Launch) -> Iterator[str]:
             rf"\b{name}=|\b(read|for)\b[^;]*\b{name}\b", hook.command
         ):
             yield f"${name} is never set. The tool's name and input come as JSON on stdin."
+    if _PLUGIN_ROOT.search(hook.command) and hook.source.name.startswith("settings"):
+        yield "$CLAUDE_PLUGIN_ROOT is set only for a plugin's hooks. Use $CLAUDE_PROJECT_DIR, or a full path."
     is_guard = (
         hook.event == EventName.PRE_TOOL_USE and hook.on_failure == "continue" and not hook.in_background
     )

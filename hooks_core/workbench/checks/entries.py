@@ -21,7 +21,7 @@ _MORE_KEYS = {
 }
 _GROUP_KEYS = ("matcher", "hooks", "sequential")
 _OTHER_TYPES = ("agent", "mcp_tool")
-_NOTE = re.compile(r"[_$/#].*|x-.*|comments?|notes?|description|name|id|statusMessage")
+_NOTE = re.compile(r"[_$/#].*|x-.*|comments?|notes?|description|name|id|event|statusMessage")
 
 
 def in_handler(hook: Hook) -> Iterator[str]:

@@ -11,7 +11,7 @@ from hooks_core.hook import Hook
 from hooks_core.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
 from hooks_core.text import one_line
 from hooks_core.workbench.samples import SAMPLE_COMMAND, possible_events
-from hooks_core.workbench.vocabulary import closest, only_elsewhere, tool_names, tools_by_name
+from hooks_core.workbench.vocabulary import closest, only_elsewhere, only_in_matcha, tool_names, tools_by_name
 
 _LIST_AS_REGEX = re.compile(r"\^?(?:\((?:\?:)?)?([\w|]+)\)?\$?")
 _RULE = re.compile(r"(\w+)\(.*[ *./].*\)")
@@ -91,7 +91,7 @@ class _Matcher:
         if self._finds(whole) or may_select_more:
             for part in self._parts():
                 meant = None if self._finds(part) else self.meant_by(part)
-                if meant and not self._finds_name(meant):
+                if meant and not self._finds_name(meant) and meant not in only_in_matcha(self.hook.dialect):
                     yield f'"{part}" in the matcher selects no {self.noun}. Did you mean "{meant}"?'
             return
         words = re.findall(r"[A-Za-z_]\w+", whole)

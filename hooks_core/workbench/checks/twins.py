@@ -29,8 +29,8 @@ def faults(hook: Hook, hooks: Sequence[Hook], places: Places) -> Iterator[str]:
             return
         if other.dialect != hook.dialect and other.event == hook.event and _are_twins(hook, other):
             yield (
-                f"It is nearly the same as {other.entry.place} in {places.short(other.source)}, and both run. "
-                f"Make the commands equal, or switch one off: matcha hooks disable {hook.id}"
+                f"It nearly repeats {other.entry.place} in {places.short(other.source)}, and both run. "
+                f"Make the commands equal, or run: matcha hooks disable {hook.id}"
             )
             return
 

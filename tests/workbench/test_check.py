@@ -1,0 +1,209 @@
+import pytest
+
+from hooks_core.system import HookSystem
+from hooks_core.workbench.check import check
+from hooks_core.workbench.named_file import open_file
+
+OWN, CLAUDE = "~/.matcha/hooks/test.json", ".claude/settings.json"
+CODEX, CURSOR, GEMINI = ".codex/hooks.json", ".cursor/hooks.json", ".gemini/settings.json"
+
+
+def messages(workspace):
+    return [problem.message for problem in check(HookSystem(workspace.places))]
+
+
+def assert_finds(workspace, expected):
+    """One problem that holds `expected`, or none if that is empty."""
+    found = messages(workspace)
+    assert [expected in message for message in found] == ([True] if expected else []), found
+
+
+@pytest.mark.parametrize(
+    ("file", "event", "matcher", "expected"),
+    [
+        (OWN, "PreToolUse", "bash", 'Did you mean "Bash"?'),
+        (OWN, "PreToolUse", "run_terminal_cmd", 'Did you mean "run_terminal_command"?'),
+        (OWN, "PreToolUse", "Edit|Wrte", '"Wrte" in the matcher selects no tool. Did you mean "Write"?'),
+        (OWN, "PreToolUse", "^Nothing$", "It is tried on run_terminal_command, Bash"),
+        (OWN, "PreToolUse", "*.py", "not a valid regular expression"),
+        (OWN, "PreToolUse", "Bash(git push *)", 'Write "Bash", and "if": "Bash(git push *)"'),
+        (OWN, "PreToolUse", "Bash(git:*)", 'Write "Bash", and "if"'),
+        (OWN, "PreToolUse", "mcp__db", 'Write "mcp__db__.*"'),
+        (OWN, "PreToolUse", "db__query", ""),
+        (OWN, "PreToolUse", "^(Edit|Write|MultiEdit)$", ""),
+        (OWN, "SessionStart", "start", 'Did you mean "startup"?'),
+        (OWN, "SubagentStart", "reviewer", ""),
+        (OWN, "Stop", "Bash", "The matcher is ignored"),
+        (OWN, "Stop", "*", ""),
+        (CLAUDE, "PreToolUse", "write_file|edit_file", 'Did you mean "Write|Edit"?'),
+        (CLAUDE, "PreToolUse", "webfetch", 'Did you mean "WebFetch"?'),
+        (CLAUDE, "PreToolUse", "Bash|mcp__db", 'Write "mcp__db__.*"'),
+        (CLAUDE, "PreToolUse", "WebFetch", ""),
+        (CLAUDE, "PreToolUse", "Notebook.*", ""),
+        (CLAUDE, "PreToolUse", "Edit|Write|apply_patch", ""),
+        (CLAUDE, "PreToolUse", "mcp__db__.*", ""),
+        (CLAUDE, "PreToolUse", "mcp__my_db__run_query", ""),
+        (CLAUDE, "PreToolUse", ".*delete.*", ""),
+        (CLAUDE, "SessionEnd", "logout", ""),
+        (CODEX, "PreToolUse", "shell", 'Did you mean "Bash"?'),
+        (CODEX, "PreToolUse", "Edit, Write", 'Did you mean "Edit|Write"?'),
+        (CODEX, "PreToolUse", "Bash|Read|Grep", ""),
+        (CODEX, "PreToolUse", "update_plan", ""),
+        (CURSOR, "preToolUse", "Bash", 'Did you mean "Shell"?'),
+        (CURSOR, "preToolUse", "mcp__db__query", "Cursor names MCP tools MCP:TOOL"),
+        (CURSOR, "preToolUse", "MCP:query", ""),
+        (CURSOR, "beforeMCPExecution", "query", ""),
+        (CURSOR, "beforeShellExecution", "Shell", "tests the command, not the tool"),
+        (CURSOR, "beforeShellExecution", "curl|wget", ""),
+        (CURSOR, "afterFileEdit", "Edit", 'Did you mean "Write"?'),
+        (GEMINI, "BeforeTool", "Bash", 'Did you mean "run_shell_command"?'),
+        (GEMINI, "BeforeTool", "write_file|Edit", 'Did you mean "replace"?'),
+        (GEMINI, "BeforeTool", "mcp__db__.*", "Gemini CLI names MCP tools mcp_SERVER_TOOL"),
+        (GEMINI, "BeforeTool", "mcp_db_.*", ""),
+        (GEMINI, "BeforeTool", "shell", ""),
+        (GEMINI, "SessionStart", "startup|resume", "write a group for each of startup, resume"),
+    ],
+)
+def test_matchers(workspace, file, event, matcher, expected):
+    workspace.hook(event, "true", file=file, matcher=matcher)
+    assert_finds(workspace, expected)
+
+
+@pytest.mark.parametrize(
+    ("file", "event", "fields", "expected"),
+    [
+        (OWN, "PreToolUs", {}, "Did you mean PreToolUse?"),
+        (GEMINI, "PreToolUse", {}, "Write BeforeTool."),
+        (CLAUDE, "TeammateIdle", {}, ""),
+        (OWN, "Stop", {"type": "comand"}, 'Did you mean "command"?'),
+        (CLAUDE, "Stop", {"type": "agent"}, ""),
+        (OWN, "Stop", {"timout": 5}, 'Did you mean "timeout"?'),
+        (OWN, "Stop", {"on_failure": "block"}, 'Did you mean "onFailure"?'),
+        (OWN, "Stop", {"reason": "x"}, "ignored in a hook of type command"),
+        (CODEX, "PreToolUse", {"if": "Bash(x)"}, 'Codex files have no key "if"'),
+        (CLAUDE, "Stop", {"once": True, "_why": "a note", "description": "x"}, ""),
+        (OWN, "Stop", {"timeout": "soon"}, "must be a valid number"),
+        (CLAUDE, "Stop", {"timeout": 5000}, "Did you mean 5?"),
+        (CLAUDE, "Stop", {"timeout": 1800}, ""),
+        (GEMINI, "AfterAgent", {"timeout": 30}, "Did you mean 30000?"),
+        (GEMINI, "AfterAgent", {"timeout": 5000}, ""),
+        (OWN, "Stop", {"if": "Bash(x)"}, "Stop has no tool call"),
+        (OWN, "PreToolUse", {"if": "bash(git *)"}, "Did you mean Bash?"),
+        (OWN, "PreToolUse", {"if": "Bash(git *)", "matcher": "Edit"}, "does not select Bash"),
+        (OWN, "PreToolUse", {"if": "Edit(src/**)", "matcher": "Write"}, ""),
+        (CLAUDE, "PreToolUse", {"if": "WebFetch(domain:x)"}, ""),
+        (OWN, "SessionStart", {"paths": ["**"]}, "SessionStart has no files"),
+        (OWN, "PreToolUse", {"paths": ["**"], "matcher": "Bash"}, "only after it runs"),
+        (OWN, "PostToolUse", {"paths": ["**"], "matcher": "Read"}, "changes no file"),
+        (OWN, "Stop", {"paths": []}, "the list is empty"),
+        (OWN, "Stop", {"paths": ["../x"]}, "from the project root"),
+        (OWN, "PreToolUse", {"paths": ["*.py"], "matcher": "Write"}, ""),
+        (OWN, "Stop", {"async": True, "onFailure": "block"}, '"onFailure" has no effect'),
+    ],
+)
+def test_entries(workspace, file, event, fields, expected):
+    workspace.hook(event, "true", file=file, **fields)
+    assert_finds(workspace, expected)
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ({"hook": {}}, 'Did you mean "hooks"?'),
+        ({"hooks": {"Stop": [{"matchers": "x", "hooks": []}]}}, 'Did you mean "matcher"?'),
+        ({"hooks": {"Stop": [{"timeout": 5, "hooks": []}]}}, "Move it into each hook"),
+        ({"hooks": {"PreToolUse": [{"matcher": "bash", "hooks": [{"command": "true"}] * 3}]}}, '"Bash"'),
+        ("{", "line 1"),
+    ],
+)
+def test_the_file_around_the_hooks(workspace, document, expected):
+    workspace.write(OWN, document)
+    assert_finds(workspace, expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("python3 gone.py", "gone.py does not exist"),
+        ("$CLAUDE_PROJECT_DIR/bin/god.sh", "Did you mean good.sh?"),
+        ("cd bin && ./good.sh | cat", ""),
+        ("[ -x bin/optional.sh ] && bin/optional.sh", ""),
+        ("no-such-program --fix", "no-such-program is not on PATH"),
+        ("command -v no-such-program && no-such-program", ""),
+        ("f() { echo; }; f", ""),
+        ('"$TOOLS"/guard.sh', ""),
+        ("command -v npx && npx some-formatter", ""),
+        ("bin/plain.sh", "Run: chmod +x bin/plain.sh"),
+        ("bash bin/plain.sh", ""),
+        ("bin/windows.sh", "CRLF"),
+        ("bash bin/windows.sh", "CRLF"),
+        ("bin/bare.py", "#!/usr/bin/env python3"),
+        ("bin/foreign", "needs no-such-shell"),
+        ("bin/broken.sh", "is not valid shell: line"),
+        ("if true; then echo", "The command is not valid shell"),
+        ('echo "$CLAUDE_TOOL_INPUT"', "$CLAUDE_TOOL_INPUT is never set"),
+        ('FILE_PATH=$(cat); echo "$FILE_PATH"', ""),
+        ("${CLAUDE_PLUGIN_ROOT}/guard.sh", "only for a plugin's hooks"),
+        ("grep -q secret && exit 1", "To block it, exit 2"),
+        ("cd bin || exit 1", ""),
+        ("touch ran", ""),
+    ],
+)
+def test_commands(workspace, command, expected):
+    workspace.write("bin/good.sh", "#!/bin/sh\ntouch ran\n")
+    workspace.write("bin/plain.sh", "#!/bin/sh\n").chmod(0o644)
+    workspace.write("bin/windows.sh", "#!/bin/sh\r\necho\r\n")
+    workspace.write("bin/bare.py", "print()\n").chmod(0o755)
+    workspace.write("bin/foreign", "#!/usr/bin/env no-such-shell\n")
+    workspace.write("bin/broken.sh", "#!/bin/bash\ntouch ran\nfi\n")
+    workspace.hook("PreToolUse", command, file=CLAUDE)
+    assert_finds(workspace, expected)
+    assert not list(workspace.project.rglob("ran"))
+
+
+def test_a_command_with_args_must_be_the_program_alone(workspace):
+    workspace.hook("Stop", "echo hi", args=["there"])
+    assert_finds(workspace, 'move its arguments into "args"')
+
+
+@pytest.mark.parametrize(
+    ("command", "matcher", "expected"),
+    [
+        (
+            "bash .codex/guard.sh",
+            "Bash",
+            "nearly repeats hooks.PreToolUse[0].hooks[0] in .claude/settings.json",
+        ),
+        (".claude/guard.sh --host codex", "Bash", "nearly repeats"),
+        (".claude/guard.sh", "Bash", ""),
+        (".claude/guard.sh lint", "Bash", ""),
+        (".codex/guard.sh", "apply_patch", ""),
+    ],
+)
+def test_near_duplicates(workspace, command, matcher, expected):
+    for folder in (".claude", ".codex"):
+        workspace.write(f"{folder}/guard.sh", "#!/bin/sh\n")
+    workspace.hook("PreToolUse", "$CLAUDE_PROJECT_DIR/.claude/guard.sh", file=CLAUDE, matcher="Bash")
+    workspace.hook("PreToolUse", command, file=CODEX, matcher=matcher)
+    assert_finds(workspace, expected)
+
+
+def test_a_hook_that_is_switched_off_is_left_alone(workspace):
+    workspace.hook("Stop", "./gone.sh", enabled=False)
+    assert_finds(workspace, "")
+
+
+@pytest.mark.parametrize(
+    ("file", "dialect", "folder"),
+    [
+        ("~/.gemini/settings.json", "gemini", "."),
+        ("~/other/.cursor/hooks.json", "cursor", "~/other"),
+        ("~/other/.matcha/hooks/hooks.json", "matcha", "~/other"),
+        ("~/plugin/hooks/hooks.json", "claude", "."),
+        ("draft.json", "matcha", "."),
+    ],
+)
+def test_a_named_files_place_says_its_dialect_and_it_counts_as_trusted(workspace, file, dialect, folder):
+    workspace.hook("sessionStart" if dialect == "cursor" else "SessionStart", "true", file=file)
+    (hook,) = open_file(workspace.places, file).catalog.hooks
+    assert (hook.dialect, hook.state, hook.origin.folder) == (dialect, "active", workspace.path(folder))
