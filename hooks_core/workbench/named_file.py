@@ -26,7 +26,7 @@ def open_file(places: Places, file: Path | str, dialect: str | None = None) -> H
     if dialect is not None and dialect not in DIALECT_NAMES:
         raise HookError(f"There is no dialect named {one_line(dialect)}. Use {', '.join(DIALECT_NAMES)}.")
     path = typed_path(places, file)
-    if (path / PLUGIN_FILE).is_file():
+    if os.path.isfile(path / PLUGIN_FILE):
         path /= PLUGIN_FILE
     if path.is_dir():
         raise HookError(f"{path} is a folder. Name a hook file, or a plugin's folder.")
@@ -39,7 +39,7 @@ def open_file(places: Places, file: Path | str, dialect: str | None = None) -> H
 def _origin(places: Places, path: Path) -> Origin:
     """What the file's place says: as it loads here, else as it would in the project that holds it."""
     for origin in discover(places, Preferences()).origins:
-        if origin.path.resolve() == path.resolve():
+        if os.path.realpath(origin.path) == os.path.realpath(path):
             return origin
     folder = path.parent.parent
     for name in DIALECT_NAMES:

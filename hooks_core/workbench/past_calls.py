@@ -1,6 +1,7 @@
 """Reading the tool calls out of Matcha's and Claude Code's transcripts, a line at a time."""
 
 import json
+import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,7 +32,7 @@ class Transcripts:
     def __init__(self, source: Path) -> None:
         dated = []
         for path in source.rglob("*.jsonl") if source.is_dir() else [source]:
-            if path.is_file():
+            if os.path.isfile(path):
                 dated.append((path.stat().st_mtime, path))
         self.files = [path for _, path in sorted(dated)]
         self.total_bytes = sum(path.stat().st_size for path in self.files)

@@ -1,5 +1,8 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
+from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.system import HookSystem
 from hooks_core.workbench.check import check
 from hooks_core.workbench.named_file import open_file
@@ -207,3 +210,34 @@ def test_a_named_files_place_says_its_dialect_and_it_counts_as_trusted(workspace
     workspace.hook("sessionStart" if dialect == "cursor" else "SessionStart", "true", file=file)
     (hook,) = open_file(workspace.places, file).catalog.hooks
     assert (hook.dialect, hook.state, hook.origin.folder) == (dialect, "active", workspace.path(folder))
+
+
+ODD_TEXT = st.sampled_from(
+    ["", "*", "(", "|", "a|", "^$", "mcp__", "MCP:", "~x", "./" + "x" * 300, "\0", "é", "Bash()"]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | ODD_TEXT | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(ODD_TEXT, inner, max_size=2),
+    max_leaves=3,
+)
+KEYS = st.sampled_from(["type", "args", "env", "if", "paths", "timeout", "matcher", "hooks"]) | ODD_TEXT
+HANDLERS = st.builds(
+    lambda command, more: {"command": command} | more, ODD_TEXT, st.dictionaries(KEYS, VALUES, max_size=2)
+)
+
+
+@settings(
+    max_examples=25,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(matcher=ODD_TEXT, handler=HANDLERS)
+def test_no_file_crashes_the_check(workspace, matcher, handler):
+    for file, dialect in zip((OWN, CLAUDE, CODEX, CURSOR, GEMINI), DIALECT_NAMES, strict=True):
+        events = list(dialect_named(dialect).events)[:7]
+        workspace.write(
+            file, {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}] for event in events}}
+        )
+    assert all(message.encode() for message in messages(workspace))

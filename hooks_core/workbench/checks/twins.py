@@ -36,10 +36,10 @@ def faults(hook: Hook, hooks: Sequence[Hook], places: Places) -> Iterator[str]:
 
 
 def _are_twins(hook: Hook, other: Hook) -> bool:
-    if not (hook.launch and other.launch) or run_key(hook) == run_key(other):
+    if not (hook.launch and other.launch):
         return False
     gist = _gist(hook.launch.words, hook.launch.scripts)
-    if not gist or gist != _gist(other.launch.words, other.launch.scripts):
+    if not gist or gist != _gist(other.launch.words, other.launch.scripts) or run_key(hook) == run_key(other):
         return False
     selected = [event for event in possible_events(hook) if selects(hook, event)]
     return any(event in selected and selects(other, event) for event in possible_events(other))

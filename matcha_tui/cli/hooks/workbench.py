@@ -26,8 +26,11 @@ DialectName = Annotated[
 
 
 def register(app: typer.Typer) -> None:
-    for name, command in {"check": check, "test": fire, "why": why, "replay": replay, "new": new}.items():
-        app.command(name)(command)
+    app.command()(check)
+    app.command("test")(fire)
+    app.command()(why)
+    app.command()(replay)
+    app.command()(new)
 
 
 def check(
