@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matcha_tui.ui.link import SessionLink
 
 _QUIT_SECONDS = 2
-_LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight", "matcha_tui.ui.extensions.screen")
+_LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight")
 # Python's default of 5 ms would be paid at every step of drawing a key while a thread imports a library.
 _THREAD_SWITCH_SECONDS = 0.0005
 

@@ -25,6 +25,7 @@ Hints = list[tuple[str, str]]
 class ChatScreen(Screen[None]):
     """It needs no session, so it can be on the terminal before one is imported."""
 
+    DEFAULT_CSS = "ChatScreen { overflow: hidden; }"
     AUTO_FOCUS = "PromptBox"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "escape", "Stop generating"),
@@ -58,12 +59,15 @@ class ChatScreen(Screen[None]):
         """The key that quits if it is pressed again now."""
 
     def compose(self) -> ComposeResult:
-        yield from (self.pane, self.activity, self.trust_offer, self.cards, self.menu, self.prompt)
+        yield from (self.pane, self.activity, self.cards, self.trust_offer, self.menu, self.prompt)
         yield from (self.status_line, self.keys)
 
     def on_mount(self) -> None:
         self.pane.follow()
         self.screen_layout_refresh_signal.subscribe(self, lambda _: self.keys.update())
+
+    def on_card_slot_changed(self) -> None:
+        self.activity.display = self.cards.card is None
 
     def on_descendant_focus(self) -> None:
         if self.focused is self.prompt:

@@ -43,7 +43,7 @@ class _Table(Typeset):
         self._title, self._rows = title, rows
 
     def typeset(self, width: int) -> Content:
-        column = max(len(key) for key, _ in self._rows) + 2
+        column = max(9, *(len(key) for key, _ in self._rows)) + 2
         rows = (
             hanging(Content.styled(f"{key:<{column}}", "$text-primary"), Content(meaning), width)
             for key, meaning in self._rows

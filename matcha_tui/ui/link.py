@@ -29,10 +29,11 @@ class SessionLink:
 
     def __init__(self, screen: ChatScreen, options: Options, fail: Callable[[BaseException], None]) -> None:
         self._screen = screen
+        self._app = screen.app
         self._options = options
         self._fail = fail
         self.session = Session(options, self)
-        self.views = Views(screen.app, self.session)
+        self.views = Views(self._app, self.session)
         self._facts = self.session.bus.subscribe()
         self._tasks: set[asyncio.Task[object]] = set()
         self._start_is_held = False
@@ -67,7 +68,7 @@ class SessionLink:
         self._spawn(self.show(view))
 
     async def ask(self, question: Question) -> str:
-        if not self._screen.app.is_running:
+        if not self._app.is_running:
             return REFUSE.id
         await self.drawn()
         return await self._screen.cards.ask(question)
@@ -85,7 +86,7 @@ class SessionLink:
         """End the session. Returns what its last hooks had to say, since there is no screen left for it."""
         self._facts.close()
         with self.session.bus.subscribe(HookFinished, Notice) as last_facts:
-            await self.session.close("prompt_input_exit" if not self._screen.app.return_code else "other")
+            await self.session.close("prompt_input_exit" if not self._app.return_code else "other")
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -129,8 +130,8 @@ class SessionLink:
                 screen.activity.show_activity("")
             case facts.PromptReturned(text):
                 screen.prompt.give_back(text)
-            case facts.AttentionWanted() if not screen.app.app_focus:
-                screen.app.bell()
+            case facts.AttentionWanted() if not self._app.app_focus:
+                self._app.bell()
         if isinstance(fact, _STATUS_FACTS):
             screen.status_line.show(_status(self.session))
             screen.activity.show_queue(self.session.queued)

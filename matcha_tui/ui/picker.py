@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -21,6 +22,10 @@ class Pick:
     value: str
     label: str
     note: str = ""
+
+
+class _Search(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "choose")]
 
 
 class Picker(Dialog[str]):
@@ -44,11 +49,10 @@ class Picker(Dialog[str]):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move('cursor_up')", "move", key_display="↑↓"),
+        Binding("up", "move('cursor_up')", "move", key_display="↑↓", priority=True),
         Binding("down", "move('cursor_down')", show=False),
         Binding("pageup", "move('page_up')", show=False),
         Binding("pagedown", "move('page_down')", show=False),
-        Binding("enter", "choose", "choose"),
     ]
 
     def __init__(
@@ -66,7 +70,7 @@ class Picker(Dialog[str]):
         super().__init__(hooks, title)
         self._picks, self._current, self._other, self._preview = picks, current, other, preview
         self._shown: list[Pick] = []
-        self._search = Input(placeholder=hint, compact=True)
+        self._search = _Search(placeholder=hint, compact=True)
         self._list = OptionList()
         self._list.can_focus = False
 
@@ -104,15 +108,11 @@ class Picker(Dialog[str]):
         if self.is_active and message.option_index < len(self._shown):
             self._preview(self._shown[message.option_index].value)
 
-    def on_input_submitted(self) -> None:
-        self.action_choose()
-
-    def on_option_list_option_selected(self) -> None:
-        self.action_choose()
-
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)
 
-    def action_choose(self) -> None:
+    @on(Input.Submitted)
+    @on(OptionList.OptionSelected)
+    def _choose(self) -> None:
         if self._shown:
             self.finish(self._shown[self._list.highlighted or 0].value)

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-MUTED = "$text-muted"
+MUTED = "$foreground-muted"
 NEWLINE = Content("\n")
 
 

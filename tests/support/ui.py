@@ -99,6 +99,10 @@ class Terminal:
         while svg != before:
             await self.pilot.pause(0.05)
             before, svg = svg, self.app.export_screenshot(title="matcha", simplify=True)
+        if getattr(self.app, "link", None):
+            # An id comes from the path of the hook's file, which differs from run to run.
+            for hook in self.session.hooks.catalog.hooks:
+                svg = svg.replace(hook.id, "0" * len(hook.id))
         assert svg == self._snapshot(name=name, extension_class=Picture), self.text
 
     async def _until(self, condition, complaint):

@@ -1,5 +1,6 @@
 """One question, with details that scroll and choices that stay in sight."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual import events, work
@@ -67,7 +68,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         height: auto;
         padding: 0 1;
         border: round $border-blurred;
-        border-subtitle-color: $text-muted;
+        border-subtitle-color: $foreground-muted;
         &:focus { border: round $warning; }
         & > VerticalScroll { height: auto; scrollbar-size-vertical: 1; }
         & > _Choices { margin-top: 1; }
@@ -96,11 +97,12 @@ class Card(Widget, can_focus=True, can_focus_children=False):
             super().__init__()
             self.text = text
 
-    def __init__(self, question: Question, *, reserved_lines: int = 0) -> None:
-        """`reserved_lines` of the screen's height are left to other widgets."""
+    def __init__(self, question: Question, *, room: Callable[[], int]) -> None:
+        """`room` gives the most lines that it may take."""
         super().__init__()
         self.question = question
-        self._reserved_lines = reserved_lines
+        self._room = room
+        self._typed_over = False
         self._title = _Title(question.title)
         self._details = VerticalScroll(*section_widgets(question.sections))
         self._choices = _Choices(question)
@@ -118,8 +120,10 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     def _fit(self) -> None:
         fixed = 3 + max(self._title.size.height, 1) + max(self._choices.size.height, 1)
-        self._details.styles.max_height = max(self.app.size.height - self._reserved_lines - fixed, 1)
+        self._details.styles.max_height = max(self._room() - fixed, 1)
         subtitle = "↑↓ scroll for more" if self._details.max_scroll_y else None
+        if self.screen.focused is not self:
+            subtitle = "waits for a pause in typing"
         if subtitle != self.border_subtitle:
             self.border_subtitle = subtitle
 
@@ -127,6 +131,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         self.restart_guard()
 
     def restart_guard(self) -> None:
+        self._typed_over = False
         self._listen(False)
         self._start_listening()
 
@@ -141,6 +146,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     def _listen(self, listening: bool) -> None:
         self._choices.listening = listening
+        self._fit()
         self._choices.redraw()
 
     def on_key(self, event: events.Key) -> None:
@@ -148,9 +154,12 @@ class Card(Widget, can_focus=True, can_focus_children=False):
             return
         event.stop()
         keys = {choice.key: choice.id for choice in self.question.choices}
-        if event.character in keys:
+        if event.character in keys and not self._typed_over:
             self.action_answer(keys[event.character])
         else:
+            # The rest of the word may be queued behind this key already.
+            self._typed_over = True
+            self._listen(False)
             self.post_message(self.TypedOver(event.character))
 
     def on_click(self, event: events.Click) -> None:

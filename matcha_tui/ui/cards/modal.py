@@ -19,7 +19,7 @@ class QuestionScreen(ModalScreen[str]):
 
     def __init__(self, question: Question) -> None:
         super().__init__()
-        self.card = Card(question, reserved_lines=2)
+        self.card = Card(question, room=lambda: self.app.size.height - 2)
         self._withdrawn = False
 
     def compose(self) -> ComposeResult:

@@ -8,7 +8,7 @@ from textual.widget import Widget
 from hooks_core.questions import Section
 from hooks_core.text import visible
 from matcha_tui.ui.diff import diff_content
-from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
+from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
 _LONGEST_HIGHLIGHTED = 20_000
@@ -31,6 +31,8 @@ class SectionView(Typeset):
             body = diff_content(section.text, width)
         elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
             body = hanging(Content("  " if label else ""), _styled(section), width, exact=is_code)
+        elif section.style == "shell" and not label:
+            return hanging(Content.styled("$ ", MUTED), _styled(section), width, exact=True)
         else:
             return hanging(label, _styled(section), width, exact=is_code)
         return NEWLINE.join([hanging(Content(), label, width), body]) if label else body

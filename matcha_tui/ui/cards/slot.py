@@ -3,6 +3,8 @@
 import asyncio
 
 from textual import work
+from textual.containers import VerticalGroup
+from textual.message import Message
 from textual.widget import Widget
 
 from hooks_core.questions import REFUSE, Question
@@ -11,12 +13,10 @@ from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.cards.modal import QuestionScreen
 from matcha_tui.ui.waiting import result_of
 
-# The prompt, the two lines beneath it, and a glimpse of the chat.
-_RESERVED_LINES = 7
 
-
-class CardSlot(Widget):
-    DEFAULT_CSS = "CardSlot { height: auto; }"
+class CardSlot(VerticalGroup):
+    class Changed(Message):
+        """A card came or went."""
 
     def __init__(self, typing: Typing, prompt: Widget) -> None:
         super().__init__()
@@ -37,10 +37,16 @@ class CardSlot(Widget):
         if self.card and self.screen.focused in (self._prompt, None):
             self.card.focus()
 
+    def _room(self) -> int:
+        """All but the widgets beneath it, and a line of the chat."""
+        beneath = self.screen.children[self.screen.children.index(self) + 1 :]
+        return self.app.size.height - sum(widget.outer_size.height for widget in beneath) - 1
+
     async def _ask_here(self, question: Question) -> str:
         self._answer = asyncio.get_running_loop().create_future()
-        self.card = card = Card(question, reserved_lines=_RESERVED_LINES)
+        self.card = card = Card(question, room=self._room)
         try:
+            self.post_message(self.Changed())
             await self.mount(card)
             self.focus_after_pause()
             return await self._answer
@@ -49,6 +55,7 @@ class CardSlot(Widget):
             if self.is_running:
                 if self.screen.focused is card:
                     self.screen.set_focus(self._prompt)
+                self.post_message(self.Changed())
                 card.remove()
 
     async def _ask_over_modal(self, question: Question) -> str:

@@ -68,7 +68,7 @@ class ChatLog:
 
     @apply.register
     def _compacted(self, fact: facts.Compacted) -> None:
-        self.add(Aside("Compacted: the model now has a summary of the chat so far", fact.summary))
+        self.add(Aside("Compacted to a summary", fact.summary))
 
     @apply.register
     def _turn_ended(self, fact: facts.TurnEnded) -> None:

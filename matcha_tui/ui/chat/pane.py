@@ -27,9 +27,9 @@ class ChatPane(ChatWindow):
         & > Row { margin: 0 0 0 2; }
         & > GreetingRow { margin: 1 0; }
         & > SaidRow { margin: 1 0; background: $surface; }
-        & > AnswerRow { margin: 1 1 1 2; }
+        & > AnswerRow, & > .-result { margin: 1 1 1 2; }
         & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
-        &:focus > .-current { background: $primary 15%; }
+        &:focus > .-current { background: $primary 10%; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -48,6 +48,10 @@ class ChatPane(ChatWindow):
             self.call = call
 
     current: Entry | None = None
+    _revealed_height = 0
+
+    def on_mount(self) -> None:
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._reveal_if_resized())
 
     def apply(self, fact: Fact) -> None:
         self.chat.apply(fact)
@@ -131,9 +135,14 @@ class ChatPane(ChatWindow):
         self._mark(entry)
         self.call_after_refresh(self._reveal)
 
+    def _reveal_if_resized(self) -> None:
+        if self.current in self.rows and self.rows[self.current].outer_size.height != self._revealed_height:
+            self._reveal()
+
     def _reveal(self) -> None:
-        if self.current in self.rows:
+        if self.current in self.rows and not self.following:
             region = self.rows[self.current].virtual_region
+            self._revealed_height = region.height
             is_tall = region.height > self.size.height
             self.scroll_to_region(region, animate=False, top=is_tall, immediate=True)
 

@@ -18,7 +18,7 @@ _INDENT = 4
 _PREVIEW_LINES = 4
 _LONGEST_MESSAGE = 4_000
 _NOTE_MARKS = {
-    "plain": ("  ", ""),
+    "plain": ("", ""),
     "info": ("· ", MUTED),
     "stopped": ("■ ", MUTED),
     "warning": ("! ", "$text-warning"),
@@ -88,7 +88,7 @@ class GreetingRow(Row[Greeting]):
         title = Content.assemble(
             ("Matcha", "bold $text-primary"), (" · a coding agent built around hooks", MUTED)
         )
-        advice = "Ask for a change, or for a hook: “block git push --force”."
+        advice = "Ask for a change, or for a hook: “block force pushes”."
         return hanging(Content("  "), NEWLINE.join([title, Content.styled(advice, MUTED)]), width)
 
 
@@ -99,6 +99,10 @@ class SaidRow(Row[Said]):
 
 
 class NoteRow(Row[Note]):
+    def __init__(self, entry: Note, view: ViewState) -> None:
+        super().__init__(entry, view)
+        self.set_class(self.entry.level == "plain", "-result")
+
     def typeset(self, width: int) -> Content:
         mark, style = _NOTE_MARKS[self.entry.level]
         text = Content.styled(plain(self.entry.text).strip("\n"), style)

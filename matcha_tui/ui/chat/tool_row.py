@@ -56,7 +56,10 @@ class ToolRow(FoldingRow[ToolUse]):
             return Content()
         if use.status is ToolStatus.BLOCKED and use.explained:
             return Content()
-        if use.call.name != tools.SHELL or use.status in (ToolStatus.BLOCKED, ToolStatus.REFUSED):
+        if use.status is ToolStatus.REFUSED:
+            # The sentences after the first tell the model what to do instead.
+            return first_lines(wrapped(use.output.partition(". ")[0], width, MUTED), _OUTPUT_LINES)
+        if use.call.name != tools.SHELL or use.status is ToolStatus.BLOCKED:
             return first_lines(wrapped(use.output, width, MUTED), _OUTPUT_LINES)
         if use.by_user:
             return _end_of_output(use.output, _OWN_OUTPUT_LINES, width, "")

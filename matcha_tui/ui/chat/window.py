@@ -26,8 +26,16 @@ _ROWS: dict[type[Entry], type[Row[Any]]] = {
 class ChatWindow(VerticalScroll):
     """Its length is counted in screenfuls of the shortest rows, so that it always overflows the view."""
 
+    # Without something as tall as the view, anchoring would push a short chat down to the bottom.
+    DEFAULT_CSS = """
+    ChatWindow {
+        layers: prop default;
+        & > #prop { layer: prop; height: 100%; visibility: hidden; }
+    }
+    """
+
     def __init__(self, view: ViewState) -> None:
-        super().__init__()
+        super().__init__(Widget(id="prop"))
         self.chat = ChatLog()
         self.view = view
         self.rows: dict[Entry, Row[Any]] = {}
@@ -63,10 +71,11 @@ class ChatWindow(VerticalScroll):
                 await self._replace_rows(wanted)
             for entry in changed & self.rows.keys():
                 self.rows[entry].redraw()
+            if self.following:
+                self.anchor()
 
     def follow(self) -> None:
         self.following = True
-        self.anchor()
         self.draw_soon()
 
     def stop_following(self) -> None:
@@ -75,9 +84,11 @@ class ChatWindow(VerticalScroll):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if not self._drawing.locked():
-            self.following = new_value >= self.max_scroll_y and self._end >= len(self.chat.entries)
-            self.draw_soon()
+        if new_value < self.max_scroll_y:
+            self.following &= new_value > old_value
+        elif self._end >= len(self.chat.entries):
+            self.following = True
+        self.draw_soon()
 
     @property
     def _screenful(self) -> int:
@@ -112,7 +123,7 @@ class ChatWindow(VerticalScroll):
             await self.remove_children([row for entry, row in old.items() if entry not in self.rows])
             await self.mount_all(row for entry, row in self.rows.items() if entry not in old)
             order: dict[Widget, int] = {row: index for index, row in enumerate(self.rows.values())}
-            self.sort_children(key=order.__getitem__)
+            self.sort_children(key=lambda child: order.get(child, -1))
             if landmark and not self.following:
                 self._hold(landmark, offset)
 

@@ -1,0 +1,86 @@
+"""Launch until typed text shows, in tmux.
+
+    python -m tests.benchmarks.bench_launch [--runs N] [--home FOLDER] [COMMAND ...]
+
+Each COMMAND is a shell line, timed in turn with Matcha. FOLDER is copied into the scratch home, for a program
+that needs settings to reach its prompt.
+"""
+
+import argparse
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.workspace import MATCHA, Workspace
+
+BARE_TEXTUAL = """
+from textual.app import App
+from textual.widgets import TextArea
+
+class Bare(App):
+    def compose(self):
+        yield TextArea()
+
+Bare().run()
+"""
+TYPED = "zq"
+GIVE_UP_SECONDS = 20
+
+
+class Tmux:
+    def __init__(self, workspace):
+        self._workspace = workspace
+
+    def __call__(self, *words):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self._workspace.home / "tmux", *words]
+        environment, folder = self._workspace.environment, self._workspace.project
+        return subprocess.run(command, env=environment, cwd=folder, capture_output=True, text=True).stdout
+
+
+def time_launch(tmux, command):
+    """Echo is off, so only the program can show the text. It is typed again in case it was dropped."""
+    start = time.perf_counter()
+    tmux("new-session", "-d", "-s", "run", "-x", "120", "-y", "36", f"stty -echo; exec env {command}")
+    try:
+        while time.perf_counter() - start < GIVE_UP_SECONDS:
+            screen = tmux("capture-pane", "-p", "-t", "run", ";", "send-keys", "-t", "run", TYPED)
+            if TYPED in screen:
+                return (time.perf_counter() - start) * 1000
+            time.sleep(0.005)
+        sys.exit(f"{command} never showed the text:\n{screen}")
+    finally:
+        tmux("kill-session", "-t", "run")
+        time.sleep(1.5)  # for it to finish exiting, which would slow the next
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("commands", nargs="*", metavar="COMMAND")
+    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--home", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    commands = {
+        "matcha": f"MATCHA_MODEL=ollama:none {shlex.quote(MATCHA)}",
+        "a bare Textual app": shlex.join([sys.executable, "-c", BARE_TEXTUAL]),
+    } | {command: command for command in arguments.commands}
+    with tempfile.TemporaryDirectory() as folder:
+        workspace = Workspace.create(Path(folder))
+        if arguments.home:
+            shutil.copytree(arguments.home, workspace.home, dirs_exist_ok=True)
+        tmux = Tmux(workspace)
+        tmux("new-session", "-d", "-s", "idle", "cat")
+        try:
+            rounds = [[time_launch(tmux, line) for line in commands.values()] for _ in range(arguments.runs)]
+        finally:
+            tmux("kill-server")
+    for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
+        print(f"{statistics.median(times):6.0f} ms median  {min(times):6.0f} ms best  {name}")
+
+
+if __name__ == "__main__":
+    main()
