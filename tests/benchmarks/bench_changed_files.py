@@ -38,9 +38,7 @@ async def measure(workspace, files):
         print(f"first snapshot, taken while the model thinks: {await added_ms(system, []):.0f} ms")
         for changes in (0, 1, 100):
             times = [await added_ms(system, files[:: len(files) // 100][:changes]) for _ in range(CALLS)]
-            print(
-                f"a call that changes {changes}: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms"
-            )
+            print(f"{changes} changed: median {statistics.median(times):.1f} ms, most {max(times):.1f} ms")
 
 
 def main(count):

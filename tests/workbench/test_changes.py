@@ -1,7 +1,7 @@
 import asyncio
-import sys
 import shutil
 import subprocess
+import sys
 from contextlib import aclosing
 from types import SimpleNamespace
 

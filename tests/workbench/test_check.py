@@ -41,6 +41,7 @@ def assert_finds(workspace, expected):
         (CLAUDE, "PreToolUse", "write_file|edit_file", 'Did you mean "Write|Edit"?'),
         (CLAUDE, "PreToolUse", "webfetch", 'Did you mean "WebFetch"?'),
         (CLAUDE, "PreToolUse", "Bash|mcp__db", 'Write "mcp__db__.*"'),
+        (CLAUDE, "PreToolUse", "db__query", 'Write "mcp__db__query"'),
         (CLAUDE, "PreToolUse", "WebFetch", ""),
         (CLAUDE, "PreToolUse", "Notebook.*", ""),
         (CLAUDE, "PreToolUse", "Edit|Write|apply_patch", ""),

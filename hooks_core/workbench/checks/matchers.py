@@ -43,8 +43,9 @@ def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
 
 def _tool_faults(matcher: "_Matcher", mcp_servers: Sequence[str]) -> Iterator[str]:
     hook = matcher.hook
-    mcp_faults = list(filter(None, (_mcp_fault(part, hook) for part in hook.matcher.split("|"))))
-    if mcp_faults and not any(_is_mcp_name(part, hook) for part in hook.matcher.split("|")):
+    parts = plain_names(hook.matcher, hook.match_style) or hook.matcher.split("|")
+    mcp_faults = [fault for part in parts if (fault := _mcp_fault(part, hook))]
+    if mcp_faults and not any(_is_mcp_name(part, hook) for part in parts):
         yield from mcp_faults
     elif (rule := _RULE.fullmatch(hook.matcher)) and rule[1] in tools_by_name():
         move = f', and "if": "{hook.matcher}"' if "if" in dialect_named(hook.dialect).keys else ""
@@ -56,25 +57,21 @@ def _tool_faults(matcher: "_Matcher", mcp_servers: Sequence[str]) -> Iterator[st
         yield from matcher.faults(may_select_more=bool(for_mcp) or (is_open and "MCP" in hook.native_event))
 
 
-def _mcp_name(dialect: str, server: str, tool: str) -> str:
-    return tool_names(dialect, tools.call_named(f"{server}__{tool}", {}))[-1]
-
-
 def _is_mcp_name(part: str, hook: Hook) -> bool:
     """Files that serve several tools list each one's spelling, and one that works is enough."""
     return bool(_MCP_PREFIX.match(part)) and not _mcp_fault(part, hook)
 
 
 def _mcp_fault(part: str, hook: Hook) -> str:
-    if not (prefix := _MCP_PREFIX.match(part)):
+    is_plain = plain_names(hook.matcher, hook.match_style) is not None
+    if is_plain and "__" in part and not part.startswith("mcp__"):
+        return "" if hook.is_own else f'"{part}" selects no tool. Write "mcp__{part}".'
+    if not (prefix := _MCP_PREFIX.match(part)) or part == "mcp__*":  # as a regex, that fits mcp_ too
         return ""
-    spelling = _mcp_name(hook.dialect, "SERVER", "TOOL")
+    spelling = tool_names(hook.dialect, tools.call_named("SERVER__TOOL", {}))[-1]
     if not spelling.startswith(f"{prefix[1]}SERVER") and spelling != f"{prefix[1]}TOOL":
-        if re.fullmatch(r"mcp__\*", part) and spelling.startswith("mcp_"):
-            return ""  # as a regex, it happens to fit
         return f'"{part}" selects no tool: {dialect_named(hook.dialect).title} names MCP tools {spelling}.'
-    if plain_names(hook.matcher, hook.match_style) and re.fullmatch(r"mcp__[^_]*(_[^_]+)*_{0,2}", part):
-        server = part.rstrip("_")
+    if is_plain and "__" not in (server := part.rstrip("_")).removeprefix("mcp__"):
         return f'"{part}" must be a whole name, so it selects no tool. Write "{server}__.*".'
     return ""
 
