@@ -48,7 +48,8 @@ def rule_hook(entry: Entry, origin: Origin) -> Hook:
         triggers=(_EVENT,),
         type=entry.handler["type"],
         condition=rule,
-        reason=f"Claude Code's {key} rule {one_line(rule, 300)}",
+        status_message=f"{str(key).title()} rule {rule}",
+        reason=f"It matches {one_line(rule, 300)} in Claude Code's {PERMISSIONS}.{key}.",
         is_permission_rule=True,
     )
     try:

@@ -66,12 +66,12 @@ def _read_text(reply: Reply, event: Event, output: Output) -> Answer:
     if output.exit_code:
         return bad_exit(output)
     if not reply.has_json and reply.whole.startswith("{") and reply.whole.endswith("}"):
-        return Answer(failure=f"its answer is not valid JSON: {one_line(reply.whole, 200)}")
+        return Answer(failure=f"Its answer is not valid JSON: {one_line(reply.whole, 200)}")
     if event.name in _STDOUT_IS_CONTEXT:
         return Answer(reminder=reply.whole)
     if reply.has_json and not reply.denies(event):
         return Answer(
-            failure="Claude Code reads no answer that has other text around it. Print that to stderr"
+            failure="Claude Code reads no answer that has other text around it. Print that to stderr."
         )
     return Answer()
 
@@ -80,10 +80,12 @@ def _read_json(reply: Reply, event: Event) -> Answer:
     """Valid JSON decides, whatever the exit code."""
     if reply.specific.written and reply.specific.get("hookEventName") != event.name.value:
         return Answer(
-            failure=f'Claude Code needs "hookEventName": "{event.name.value}" in hookSpecificOutput'
+            failure=f'Claude Code needs "hookEventName": "{event.name.value}" in hookSpecificOutput.'
         )
     if (legacy := reply.text("decision")) not in ("", "approve", "block"):
-        return Answer(failure=f'Claude Code takes "approve" or "block" as a decision, not {one_line(legacy)}')
+        return Answer(
+            failure=f'Claude Code takes "approve" or "block" as a decision, not {one_line(legacy)}.'
+        )
     reply.text("suppressOutput", "reason")
     halt, halt_reason = reply.get("continue") is False, reply.text("stopReason")
     context = reply.specific.text("additionalContext") if event.name in _TAKE_CONTEXT else ""
@@ -105,7 +107,7 @@ def _read_permission(answer: Answer, reply: Reply, legacy: str) -> Answer:
     if word == "deny":
         return answer
     if word not in _DECISIONS:
-        return Answer(failure=f"Claude Code does not take the permissionDecision {one_line(word)}")
+        return Answer(failure=f"Claude Code does not take the permissionDecision {one_line(word)}.")
     answer = replace(
         answer, decision=_DECISIONS[word], reason=reply.specific.text("permissionDecisionReason")
     )
@@ -128,5 +130,5 @@ def _read_replacement(answer: Answer, reply: Reply, call: ToolCall) -> Answer:
     if new is None:
         return answer
     if not call.mcp and not isinstance(new, dict):
-        return replace(answer, failure="Claude Code needs updatedToolOutput in the shape of tool_response")
+        return replace(answer, failure="Claude Code needs updatedToolOutput in the shape of tool_response.")
     return replace(answer, updated_output=output_text(new))

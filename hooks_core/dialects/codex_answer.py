@@ -48,7 +48,7 @@ def _read_json(reply: Reply, native_event: str, event: Event) -> Answer:
     """Codex is strict: a reply with anything that it does not take is a failed run."""
     answer = Answer(message=reply.text("systemMessage"))
     if reply.specific.written and reply.specific.get("hookEventName") != native_event:
-        return Answer(failure=f'Codex needs "hookEventName": "{native_event}" in hookSpecificOutput')
+        return Answer(failure=f'Codex needs "hookEventName": "{native_event}" in hookSpecificOutput.')
     if event.name in _TAKE_CONTEXT:
         answer = replace(answer, reminder=reply.specific.text("additionalContext"))
     if event.name is EventName.PRE_TOOL_USE and event.tool:
@@ -61,7 +61,7 @@ def _read_json(reply: Reply, native_event: str, event: Event) -> Answer:
     idle = {"continue": True, "suppressOutput": False, "reason": ""}
     strays = [key for key in reply.unread() if reply.written.get(key, key) not in (None, idle.get(key))]
     if strays:
-        return Answer(failure=f"Codex does not take {one_line(', '.join(strays), 200)} at {native_event}")
+        return Answer(failure=f"Codex does not take {one_line(', '.join(strays), 200)} at {native_event}.")
     return answer
 
 
@@ -69,7 +69,7 @@ def _read_rewrite(answer: Answer, reply: Reply, call: ToolCall) -> Answer:
     decision = reply.specific.text("permissionDecision")
     reply.specific.get("permissionDecisionReason")
     if decision not in ("", "allow", "deny"):
-        return Answer(failure=f"Codex does not take the permissionDecision {one_line(decision)}")
+        return Answer(failure=f"Codex does not take the permissionDecision {one_line(decision)}.")
     if decision != "allow":
         return answer
     if (rewrite := reply.specific.get("updatedInput")) is None:

@@ -26,7 +26,7 @@ def to_patch(call: ToolCall, result: ToolResult | None, folder: Path | None) -> 
         lines = [f"*** Add File: {path}", *(f"+{line}" for line in _lines(argument(call, "content")))]
     else:
         before = result.before if result else file_text(call)
-        lines = [f"*** Update File: {path}", "@@", *_hunk(*_whole_lines(call, before or ""))]
+        lines = [f"*** Update File: {path}", *_update(call, before)]
     return "\n".join(["*** Begin Patch", *lines, "*** End Patch", ""])
 
 
@@ -38,7 +38,8 @@ def from_patch(call: ToolCall, patch: str) -> Json:
         raise UnfitRewriteError(f"the patch must hold one {kind} File section")
     path, lines = found[2].strip(), _lines(found[3] or "")
     if call.name == EDIT:
-        return _edit_from(path, lines)
+        is_as_sent = lines == _update(call, file_text(call))
+        return call.input | {"file_path": path} if is_as_sent else _edit_from(path, lines)
     if not all(line.startswith("+") for line in lines):
         raise UnfitRewriteError("the patch must add one file, with + before each line")
     ending = "\n" if lines and argument(call, "content").endswith("\n") else ""
@@ -57,6 +58,10 @@ def _edit_from(path: str, lines: list[str]) -> Json:
         "old_string": "\n".join(old) + ("" if new else "\n"),
         "new_string": "\n".join(new),
     }
+
+
+def _update(call: ToolCall, before: str | None) -> list[str]:
+    return ["@@", *_hunk(*_whole_lines(call, (before or "").replace("\r\n", "\n")))]
 
 
 def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:

@@ -38,7 +38,7 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
         return reply.noted(_read_json(reply, native, event), native)
     if reply.whole and native in PERMISSION_EVENTS:
         return _bad_output(f"it printed {one_line(reply.whole, 200)}, which is no JSON object")
-    return Answer(failure="it printed no JSON answer") if hook.on_failure == "block" else Answer()
+    return Answer(failure="It printed no JSON answer.") if hook.on_failure == "block" else Answer()
 
 
 def _read_json(reply: Reply, native: str, event: Event) -> Answer:

@@ -22,7 +22,7 @@ def tool_name(call: ToolCall) -> str:
 
 
 def subagent_type(event: Event) -> str:
-    return "generalPurpose" if event.agent.name in ("general", "general-purpose") else event.agent.name
+    return "generalPurpose" if event.agent.name == "general-purpose" else event.agent.name
 
 
 def payload(hook: Hook, event: Event, places: Places) -> Json:

@@ -110,7 +110,6 @@ def bad_exit(output: Output) -> Answer:
 def cannot_block(answer: Answer, title: str, native_event: str) -> Answer:
     """A block at an event that has none, as a failure that the user sees."""
     reason = answer.reason or answer.halt_reason
-    failure = f"{title} hooks cannot block at {native_event}" + (
-        f": {one_line(reason, 300)}" if reason else ""
-    )
+    said = f" It said: {reason}" if reason else ""
+    failure = f"It tried to block, which {title}'s {native_event} cannot do.{said}"
     return replace(answer, decision=Decision.PASS, reason="", halt=False, halt_reason="", failure=failure)

@@ -23,7 +23,7 @@ def file_text(call: ToolCall) -> str | None:
     try:
         if path is None or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             return None
-        return path.read_text(encoding="utf-8", errors="replace")
+        return path.read_text(encoding="utf-8-sig", errors="replace")
     except (OSError, ValueError):
         return None
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.claude_answer import last_json_object
@@ -14,6 +14,7 @@ from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import STREAM_LIMIT
 from hooks_core.hook import Hook
 from hooks_core.masking import mask_url
+from hooks_core.places import Places
 from hooks_core.text import compact_json, one_line
 from hooks_core.verdict import Decision, Output
 
@@ -26,17 +27,26 @@ _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
+@runtime_checkable
+class LimitsRequests(Protocol):
+    """A dialect whose tool has settings that restrict http hooks."""
+
+    def limit_request(self, hook: Hook, places: Places) -> Hook:
+        """The hook as those settings let it run. Raises HookError if they forbid it."""
+
+
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect = dialect_named(hook.dialect)
     try:
-        hook = dialect.limit_request(hook, context.places)
+        if isinstance(dialect, LimitsRequests):
+            hook = dialect.limit_request(hook, context.places)
         status, text = await _post(hook, compact_json(dialect.encode(hook, event, context.places)))
     except HookError as error:
-        return failed(f"{mask_url(hook.url)}: {error}")
+        return failed(f"{mask_url(hook.url)}: {error}.")
     output = Output(exit_code=None, stdout=text)
     if not 200 <= status < 300:
         why = ", and redirects are not followed" if 300 <= status < 400 else ""
-        return failed(f"{mask_url(hook.url)} answered with status {status}{why}", output)
+        return failed(f"{mask_url(hook.url)} answered with status {status}{why}.", output)
     answer = dialect.decode(hook, event, Output(stdout=text))
     found, noise = last_json_object(text)
     # A proxy's or a login page must not reach the model as a reminder. A refusal holds in any wrapping.
@@ -47,18 +57,18 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     return Handled(answer, output)
 
 
-def _headers(hook: Hook) -> dict[str, bytes]:
+def _headers(hook: Hook) -> dict[bytes, bytes]:
     def value(found: re.Match[str]) -> str:
         name = found[1] or found[2]
         return os.environ.get(name, "") if name in hook.allowed_env_vars else ""
 
     # Without compression, the limit on a reply's size is also a limit on memory.
-    headers = {"content-type": b"application/json", "accept-encoding": b"identity"}
+    headers = {b"content-type": b"application/json", b"accept-encoding": b"identity"}
     for name, written in hook.headers.items():
         if not _HEADER_NAME.fullmatch(name):
             raise HookError(f"{one_line(name)!r} is not a valid header name")
         # A line break in a variable would start a header of its own.
-        headers[name.lower()] = os.fsencode(_CONTROLS.sub("", _VARIABLE.sub(value, written)).strip())
+        headers[name.lower().encode()] = os.fsencode(_CONTROLS.sub("", _VARIABLE.sub(value, written)).strip())
     return headers
 
 

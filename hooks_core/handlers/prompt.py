@@ -20,14 +20,14 @@ Reply with one JSON object and nothing else: {"ok": true} to let the agent go on
 
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     if context.ask_model is None:
-        return failed("a prompt hook needs a model, and none is set")
+        return failed("A prompt hook needs a model, and none is set.")
     dialect = dialect_named(hook.dialect)
     payload = compact_json(dialect.encode(hook, event, context.places))
     request = hook.prompt if _PLACEHOLDER in hook.prompt else f"{hook.prompt}\n\n{_PLACEHOLDER}"
     text = await context.ask_model(_INSTRUCTIONS + request.replace(_PLACEHOLDER, payload), hook.model or None)
     output = Output(exit_code=None, stdout=text)
     if (reply := _judgement(text)) is None:
-        return failed(f'the model did not answer with {{"ok": true or false}}: {one_line(text, 200)}', output)
+        return failed(f'The model did not answer with {{"ok": true or false}}: {one_line(text, 200)}', output)
     return Handled(dialect.judge(hook, event, reply), output)
 
 

@@ -15,7 +15,7 @@ from hooks_core.places import Places
 from hooks_core.rules import commands, paths
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.text import compact_json, one_line
-from hooks_core.tools import EDIT, GLOB, GREP, READ, SHELL, SUBAGENT, TOOLS, WRITE, claude_names, target_path
+from hooks_core.tools import EDIT, GLOB, GREP, SHELL, SUBAGENT, TOOLS, WRITE, claude_names, target_path
 
 MAX_LENGTH = 4096
 
@@ -89,7 +89,8 @@ def _is_guard(hook: Hook) -> bool:
 def _pattern_holds(rule: Rule, hook: Hook, call: ToolCall, places: Places) -> bool:
     shape = TOOLS.get(call.name)
     named = _ARGUMENT.fullmatch(rule.pattern)
-    if named and (shape is None or named[1] in shape.optional):
+    is_prefix = call.name == SHELL and rule.pattern.endswith(":*")  # `timeout:*` is about the program
+    if named and not is_prefix and (shape is None or named[1] in shape.optional):
         value = call.input.get(named[1])
         return value is not None and wildcard_matches(
             named[2], value if isinstance(value, str) else compact_json(value)

@@ -16,25 +16,23 @@ if TYPE_CHECKING:
 
 def matches(pattern: str, path: Path | str, hook: Hook, places: Places) -> bool:
     """Whether `pattern` names `path` or a folder above it, as it is spelled or behind its links."""
-    if "\0" in str(path):
-        return False
     bases, glob = _anchor(pattern, hook, places)
-    spelled = places.launch / os.path.expanduser(path)
+    name = str(path)
+    spelled = places.home / name[2:] if name.startswith("~/") else places.launch / name
+    prefixes = [f"{base.rstrip('/')}/" for base in bases]
     try:
         return any(
-            _compile(glob).match(str(form.relative_to(base)), timeout=SEARCH_SECONDS)
-            for form in {Path(os.path.normpath(spelled)), Path(os.path.realpath(spelled))}
-            for base in bases
-            if base in form.parents
+            _compile(glob).match(form.removeprefix(prefix), timeout=SEARCH_SECONDS)
+            for form in _spellings(spelled)
+            for prefix in prefixes
+            if form.startswith(prefix)
         )
     except TimeoutError:
         raise MatcherError(f"The pattern {pattern} took too long to test. Use fewer stars.") from None
 
 
-def _anchor(pattern: str, hook: Hook, places: Places) -> tuple[set[Path], str]:
+def _anchor(pattern: str, hook: Hook, places: Places) -> tuple[set[str], str]:
     """The folders that a pattern starts from, and its glob below them."""
-    is_folder_glob = pattern.endswith("/**")
-    pattern = pattern.removesuffix("/**").rstrip("/") if pattern.strip("/*") else "**"
     if pattern.startswith("//"):
         return _below(Path("/"), pattern)
     if pattern == "~" or pattern.startswith("~/"):
@@ -44,19 +42,25 @@ def _anchor(pattern: str, hook: Hook, places: Places) -> tuple[set[Path], str]:
         return _below(hook.source.parent if is_claude_home else hook.origin.folder, pattern)
     if pattern.startswith("../"):
         return _below(hook.origin.folder, pattern)
-    glob = "**" if pattern == "." else pattern.removeprefix("./")
+    is_folder_glob = pattern.endswith("/**")
+    glob = pattern.removeprefix("./").removesuffix("/**").rstrip("/") or "**"
     # A lone name is found at any depth. So is `name/**`, but only in a permission rule.
     anywhere = "/" not in glob and (hook.is_permission_rule or not is_folder_glob)
-    return {places.launch, hook.origin.folder}, f"**/{glob}" if anywhere else glob
+    return {str(places.launch), str(hook.origin.folder)}, f"**/{glob}" if anywhere else glob
 
 
-def _below(base: Path, pattern: str) -> tuple[set[Path], str]:
+def _below(base: Path, pattern: str) -> tuple[set[str], str]:
     """Moves the pattern's literal folders into the base, since one of them may be a link."""
-    parts = pattern.strip("/").split("/")
-    literal = next((n for n, part in enumerate(parts) if re.search(r"[*?\[\\\0]", part)), len(parts) - 1)
-    folder = base.joinpath(*parts[:literal])
-    bases = {Path(os.path.normpath(folder)), Path(os.path.realpath(folder))}
-    return bases, "/".join(parts[literal:]) or "**"
+    parts = pattern.strip("/").removesuffix("/**").split("/")
+    literal = next((n for n, part in enumerate(parts) if re.search(r"[*?\[\\]", part)), len(parts) - 1)
+    return _spellings(base.joinpath(*parts[:literal])), "/".join(parts[literal:]) or "**"
+
+
+def _spellings(path: Path) -> set[str]:
+    try:
+        return {os.path.normpath(path), os.path.realpath(path)}
+    except ValueError:  # a NUL or a lone surrogate, which no real file has in its name
+        return {os.path.normpath(path)}
 
 
 @lru_cache(maxsize=1024)
