@@ -25,7 +25,7 @@ _SUGGESTED = (
     "openai:gpt-6.2-sol",
     "openai:gpt-6.3-astra",
     "google:gemini-3.8-flash",
-    "google:gemini-3.1-pro-preview",
+    "google:gemini-3.5-flash-lite",
     "ollama:qwen3-coder",
 )
 

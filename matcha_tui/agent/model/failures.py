@@ -1,5 +1,6 @@
 """Saying what went wrong with a request, and what to do about it."""
 
+import re
 from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions as errors
@@ -14,6 +15,10 @@ from matcha_tui.agent.model.remote import PassingError
 from matcha_tui.agent.model.secrets import redact
 
 _LATER = "Send your message again in a while, or switch with /model."
+# How llama.cpp and others say it, where pydantic-ai knows only the large providers' words.
+_OVERFLOW = re.compile(
+    r"exceeds? the (available context|context (size|length|window)|maximum number of tokens)"
+)
 
 
 def check_ending(response: ModelResponse, url: str) -> None:
@@ -53,21 +58,21 @@ def _passing(error: errors.ModelAPIError, name: str, server: str) -> PassingErro
             advice = f"Send your message again. If the model is just slow, raise {SILENCE_VARIABLE}."
         case errors.ModelConnectionError():
             return _cut_off(server)
-        case errors.ModelEmptyResponseError() | errors.ModelInvalidResponseError():
-            cause = f"{server} sent no usable reply{_detail(error)}."
-            advice = f"{check}, and that the server speaks this provider's API."
         case errors.ModelRequestRejectedError() | errors.ModelQuotaExceededError():
             return None
         case _ if _status(error) >= 500 or error.in_stream:
             cause = f"{server} had an error{_detail(error)}."
-        case _:
+        case _ if _status(error):
             return None
+        case _:
+            cause = f"{server} sent no usable reply{_detail(error)}."
+            advice = f"{check}, and that the server speaks this provider's API."
     return PassingError(cause, advice, kind, error.retry_after)
 
 
 def _lasting(error: errors.ModelAPIError, name: str, server: str) -> ModelError:
     provider, detail, status = provider_of(name), _detail(error), _status(error)
-    if isinstance(error, errors.ModelContextWindowExceededError):
+    if isinstance(error, errors.ModelContextWindowExceededError) or _OVERFLOW.search(detail):
         advice = (
             f"Use /compact or /clear. If its window is smaller than Matcha thinks, set {WINDOW_VARIABLE}."
         )

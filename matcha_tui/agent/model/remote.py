@@ -3,11 +3,12 @@
 import asyncio
 import random
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from matcha_tui.agent.model.environment import read_setup
 from matcha_tui.agent.model.interface import Message, ModelError, Progress, Reply, ToolSpec
-from matcha_tui.agent.model.loading import load_client
+from matcha_tui.agent.model.loading import load_off_loop, make_client
 
 if TYPE_CHECKING:
     from matcha_tui.agent.model.client import Client
@@ -40,7 +41,7 @@ class RemoteModel:
 
     async def _loaded(self) -> "Client":
         if self._client is None:
-            self._loading = self._loading or load_client(read_setup(self.name))
+            self._loading = self._loading or load_off_loop(partial(make_client, read_setup(self.name)))
             # An import cannot be stopped, and the next message will want it.
             self._client = await asyncio.shield(self._loading)
         return self._client
