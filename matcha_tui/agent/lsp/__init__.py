@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.sources.declarations import Declaration
-
 from matcha_tui.agent.servers.group import ServerGroup
 
 if TYPE_CHECKING:

@@ -14,7 +14,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.io_ import run_async
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import default_converter
 
+from hooks_core.text import Json
 from matcha_tui.agent.lsp.documents import Document, Documents
 from matcha_tui.agent.lsp.findings import Finding
 from matcha_tui.agent.lsp.settings import LspSettings
@@ -46,11 +48,27 @@ _CAPABILITIES = types.ClientCapabilities(
 logging.getLogger("pygls").addHandler(logging.NullHandler())
 
 
+def _make_converter() -> Any:
+    converter = default_converter()  # type: ignore[no-untyped-call]
+    converter.register_structure_hook(types.ServerCapabilities, _read_capabilities)
+    return converter
+
+
+def _read_capabilities(offered: Json, _: type) -> types.ServerCapabilities:
+    """Only the two that are used. pygls drops the whole answer if it cannot read one, as with ruff's."""
+    sync, pulls = offered.get("textDocumentSync"), offered.get("diagnosticProvider") not in (None, False)
+    saves = isinstance(sync, dict) and sync.get("save") not in (None, False)
+    return types.ServerCapabilities(
+        text_document_sync=types.TextDocumentSyncOptions(save=saves),
+        diagnostic_provider=types.DiagnosticOptions(False, False) if pulls else None,
+    )
+
+
 class Connection:
     def __init__(self, name: str, settings: LspSettings, program: Program, folder: Path) -> None:
         self._name, self._settings, self._program = name, settings, program
         self._folder = types.WorkspaceFolder(folder.as_uri(), folder.name)
-        self._client = LanguageClient("matcha", version("matcha-tui"))
+        self._client = LanguageClient("matcha", version("matcha-tui"), converter_factory=_make_converter)
         self._client.protocol.set_writer(program)
         self._documents = Documents(self._client, settings)
         self._pulls = False

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 
 class LanguageServer(Server[LspSettings]):
-    noun = "language server"
     client_module = "matcha_tui.agent.lsp.client"
     settings_type = LspSettings
     _connection: "Connection"

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hooks_core.hook import State
 from hooks_core.sources.declarations import Declaration
 from hooks_core.system import HookSystem
-
-from hooks_core.hook import State
 from matcha_tui.agent.servers.group import ServerGroup
 from matcha_tui.agent.tools.base import Tool
 

@@ -36,7 +36,8 @@ class SessionExpiredError(ServerError):
 class Connection:
     def __init__(self, settings: McpSettings, program: Program | None, root: Path) -> None:
         self.lost = False
-        """An HTTP connection has broken; `tool_changes` ends, so that a new one is made."""
+        """A call found it broken, so it is being closed."""
+        self.closed = asyncio.Event()
         self._settings, self._root = settings, root
         self._changed = asyncio.Event()
         self._http_status = ""
@@ -81,9 +82,9 @@ class Connection:
         except TimeoutError:
             raise ServerError(f'It did not answer within {seconds:g} s (its "tool_timeout").') from None
         except Exception as error:  # also a result that is not MCP
-            if self._settings.url and isinstance(error, ConnectionClosedError | SessionNotFoundError):
-                self.lost = True
-                self._changed.set()
+            self.lost |= isinstance(error, ConnectionClosedError | SessionNotFoundError)
+            if self.lost and self._settings.url:
+                self._changed.set()  # ends `tool_changes`, so that a new connection is made
             kind = SessionExpiredError if isinstance(error, SessionNotFoundError) else ServerError
             raise kind(self.explain(error)) from None
         return result.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
@@ -149,3 +150,5 @@ async def connect(settings: McpSettings, program: Program | None, root: Path) ->
             listener.cancel()
     except Exception as error:
         raise ServerError(connection.explain(error)) from None
+    finally:
+        connection.closed.set()

@@ -1,6 +1,5 @@
 """One MCP server: its connection, and the tools that it has now."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 
 class McpServer(Server[McpSettings]):
-    noun = "MCP server"
     client_module = "matcha_tui.agent.mcp.client"
     settings_type = McpSettings
     _connection: "Connection"
@@ -44,12 +42,17 @@ class McpServer(Server[McpSettings]):
             # The server did not take that call, so it is safe to make again in a new session.
             return await (await self._connected()).call(tool, arguments, on_progress)
         except ServerError as error:
+            await self._outlast_lost_connection()
             reason = self.status().detail if self.state == "failed" else self.without_secrets(str(error))
             raise ToolError(f"The call to the MCP server {self.name} failed. {reason}") from None
 
+    async def _outlast_lost_connection(self) -> None:
+        """Once it is closed, the state says whether the server has failed or is being connected again."""
+        if self._connection.lost:
+            await self._connection.closed.wait()
+
     async def _connected(self) -> "Connection":
-        while self.state == "running" and self._connection.lost:  # noqa: ASYNC110 (it is being closed)
-            await asyncio.sleep(0.01)
+        await self._outlast_lost_connection()
         await self.settled()
         if self.state != "running":
             raise ServerError("It is no longer running.")

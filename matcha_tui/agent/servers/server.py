@@ -7,15 +7,15 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import ClassVar, Generic, TypeVar
 
-from hooks_core.sources.declarations import Declaration
-from hooks_core.system import HookSystem
-
 from hooks_core.facts import Notice
 from hooks_core.hook import State
 from hooks_core.masking import MASK, mask_url
+from hooks_core.sources.declarations import Declaration
+from hooks_core.system import HookSystem
 from hooks_core.text import cut, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.model.connect import redact
+from matcha_tui.agent.model.loading import load_off_loop
 from matcha_tui.agent.servers import ServerError, ServerState, ServerStatus
 from matcha_tui.agent.servers.program import Program
 from matcha_tui.agent.servers.settings import ServerSettings
@@ -35,7 +35,6 @@ _STOP_SECONDS = 2
 class Server(ABC, Generic[SettingsT]):
     """It runs once. A restart, or a change to its declaration, makes a new one."""
 
-    noun: ClassVar[str]
     client_module: ClassVar[str]
     """Holds the import of the protocol's library, which takes about a second."""
     settings_type: type[SettingsT]
@@ -133,7 +132,7 @@ class Server(ABC, Generic[SettingsT]):
             if settings.command:
                 argv, env = [settings.command, *settings.args], self._environment | settings.env
                 self._program = await Program.start(argv, self.declaration.folder, env)
-            await asyncio.to_thread(import_module, self.client_module)
+            await load_off_loop(lambda: import_module(self.client_module))
             while self.state == "starting":
                 async with asyncio.timeout(settings.startup_timeout) as self._startup:
                     await self._serve()
@@ -150,8 +149,6 @@ class Server(ABC, Generic[SettingsT]):
         if self._startup.expired():
             seconds = self.settings.startup_timeout
             return f'It did not answer within {seconds:g} s. If it is only slow, raise "startup_timeout".'
-        while isinstance(error, ExceptionGroup):
-            error = (error.subgroup(ServerError) or error).exceptions[0]
         return cut(plain(str(error) or type(error).__name__), 1000)
 
     def _fail(self, reason: str) -> None:
@@ -160,7 +157,7 @@ class Server(ABC, Generic[SettingsT]):
         self._enter("failed", f"{reason}\n{stderr}".strip())
         source = self._hooks.places.short(self.declaration.source)
         last_words = f" Its stderr ends: {one_line(stderr.splitlines()[-1], 200)}" if stderr else ""
-        text = f"The {self.noun} {self.name} ({source}) failed. {one_line(reason, 400)}{last_words}"
+        text = f"The {self.declaration.title} ({source}) failed. {one_line(reason, 400)}{last_words}"
         self._hooks.bus.publish(Notice(text, "warning"))
 
     def _enter(self, state: ServerState, detail: str = "") -> None:
