@@ -1,0 +1,103 @@
+"""The frame that every screen of the modal shares."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import ClassVar, Literal, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from hooks_core.errors import HookError
+from hooks_core.questions import ALLOW, REFUSE, Question, Section
+from hooks_core.storage.edit import Edit
+from hooks_core.storage.editor import EditResult
+from hooks_core.system import HookSystem
+from matcha_tui.ui.cards.modal import QuestionScreen
+from matcha_tui.ui.extensions.key_bar import KeyBar
+from matcha_tui.ui.extensions.wording import BROKEN, DONE, OFF, Mark, text
+
+Result = TypeVar("Result")
+
+
+def yes_or_no(
+    kind: Literal["hook_change", "trust"], title: str, sections: Iterable[Section], yes: str, no: str
+) -> Question:
+    return Question(kind, title, tuple(sections), (replace(ALLOW, label=yes), replace(REFUSE, label=no)))
+
+
+class Dialog(ModalScreen[Result]):
+    """A titled frame around `compose_body`, with a line for the last result, and the keys."""
+
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-medium"), (100, "-wide")]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (30, "-tall")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "close", key_display="esc")]
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        background: $background 70%;
+        #frame {
+            max-width: 160;
+            padding: 0 1;
+            border: round $primary;
+            border-title-color: $text;
+            border-title-style: bold;
+            background: $background;
+        }
+        &.-wide.-tall #frame { margin: 1 3; }
+        #report { display: none; max-height: 5; }
+        &.-tall KeyBar { margin-top: 1; }
+        * { scrollbar-size-vertical: 1; }
+    }
+    """
+
+    def __init__(self, hooks: HookSystem, title: str) -> None:
+        super().__init__()
+        self.hooks = hooks
+        self.frame = Vertical(id="frame")
+        self.frame.border_title = text(title)
+        self._report = Static(id="report")
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from self.compose_body()
+            yield self._report
+            yield KeyBar()
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def finish(self, result: Result | None) -> None:
+        # A second key press can arrive before the first has removed the screen.
+        if self.is_active:
+            self.dismiss(result)
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def report(self, words: str | None, mark: Mark = DONE) -> None:
+        """Say what came of an action. With no words, the line goes away."""
+        self._report.display = bool(words)
+        self._report.update(mark.before(words or ""))
+
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except HookError as error:
+            self.report(str(error), BROKEN)
+
+    async def confirm(self, question: Question) -> bool:
+        """Show a card. Call this from a worker."""
+        return await self.app.push_screen_wait(QuestionScreen(question)) != REFUSE.id
+
+    async def write(self, edit: Edit) -> EditResult | None:
+        """Apply `edit` if the user allows its card."""
+        self.report(None)
+        if await self.confirm(edit.question()):
+            return self.hooks.editor.apply(edit)
+        self.report("Nothing was written.", OFF)
+        return None

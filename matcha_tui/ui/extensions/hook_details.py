@@ -1,0 +1,83 @@
+"""How a hook looks in a list, and all that is known about it."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from hooks_core.hook import Hook, State
+from hooks_core.places import Places
+from hooks_core.storage.runlog import RunStats
+from hooks_core.text import count, one_line
+from hooks_core.workbench.health import advice
+from matcha_tui.ui.clock import duration
+from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
+from matcha_tui.ui.extensions.wording import (
+    ACCENT,
+    ATTENTION,
+    BROKEN,
+    MUTED,
+    OFF,
+    ON,
+    Mark,
+    dotted,
+    line,
+    moment,
+    text,
+)
+
+STATE_MARKS = {
+    State.ACTIVE: ON,
+    State.DISABLED: OFF,
+    State.UNTRUSTED: ATTENTION,
+    State.CHANGED: ATTENTION,
+    State.DUPLICATE: Mark("=", MUTED),
+    State.UNSUPPORTED: Mark("-", MUTED),
+    State.INVALID: BROKEN,
+}
+
+
+def hook_line(hook: Hook, stats: RunStats | None) -> Content:
+    mark = STATE_MARKS[hook.state]
+    state = "" if hook.state is State.ACTIVE else hook.state.value
+    if not state and stats and advice(hook, stats):
+        mark, state = ATTENTION, "see advice"
+    label = (hook.label, "" if hook.runs else MUTED)
+    return line(mark, (hook.event, MUTED), (one_line(hook.matcher, 16), ACCENT), (state, mark.style), label)
+
+
+def hook_details(hook: Hook, stats: RunStats | None, places: Places) -> Iterator[Block]:
+    yield stacked(
+        text(hook.label, "bold"),
+        marked(STATE_MARKS[hook.state], dotted(hook.state.value, hook.state_reason)),
+        text(hook.description, MUTED),
+    )
+    yield stacked(*(marked(ATTENTION, tip) for tip in advice(hook, stats)))
+    yield labelled(*_settings(hook), *_history(stats), ("File", places.short(hook.source)), ("Id", hook.id))
+
+
+def _settings(hook: Hook) -> list[tuple[str, str]]:
+    native = f"{hook.native_event} in its file" if hook.native_event != hook.event else ""
+    manner = [
+        hook.type,
+        f"{hook.timeout:g} s timeout" if hook.type in ("command", "http", "prompt") else "",
+        "in the background" if hook.is_async else "",
+        "watch only" if hook.watch_only else "",
+        "ends the turn" if hook.halt else "",
+        f"on failure: {hook.on_failure}" if hook.on_failure != "continue" else "",
+    ]
+    return [
+        ("Event", dotted(hook.event, hook.matcher, native)),
+        ("If", hook.condition),
+        ("Paths", ", ".join(hook.paths or ())),
+        ("Agents", "" if hook.agents is None else ", ".join(hook.agents) or "none"),
+        ("Does", hook.summary if hook.summary != hook.type else ""),
+        ("Type", dotted(*manner)),
+        ("Name", hook.name),
+    ]
+
+
+def _history(stats: RunStats | None) -> list[tuple[str, str]]:
+    if stats is None:
+        return [("Runs", "none yet")]
+    totals = dotted(count(stats.runs, "run"), count(stats.blocks, "block"), count(stats.failures, "failure"))
+    return [("Runs", totals), ("Median", duration(stats.median_ms)), ("Last run", moment(stats.last_run))]

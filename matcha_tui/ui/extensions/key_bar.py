@@ -1,0 +1,40 @@
+"""The footer of a dialog."""
+
+from textual.binding import ActiveBinding
+from textual.content import Content
+from textual.events import Click
+from textual.style import Style
+
+from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset
+
+_GAP = "  "
+
+
+class KeyBar(Typeset):
+    """The keys that work now. Unlike Textual's footer it wraps, so a narrow terminal hides none."""
+
+    ALLOW_SELECT = False
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.redraw())
+
+    def typeset(self, width: int) -> Content:
+        shown = [active for active in self.screen.active_bindings.values() if active.binding.show]
+        rows: list[Content] = []
+        for hint in map(_hint, sorted(shown, key=lambda active: active.binding.key == "escape")):
+            if rows and rows[-1].cell_length + len(_GAP) + hint.cell_length <= width:
+                rows[-1] += _GAP + hint
+            else:
+                rows.append(hint)
+        return NEWLINE.join(rows)
+
+    def on_click(self, event: Click) -> None:
+        if key := event.style.meta.get("key"):
+            self.app.simulate_key(key)
+
+
+def _hint(active: ActiveBinding) -> Content:
+    binding = active.binding
+    key = (binding.key_display or binding.key, "$text-primary" if active.enabled else MUTED)
+    hint = Content.assemble(key, (f" {binding.description}", MUTED))
+    return hint.stylize(Style.from_meta({"key": binding.key}))

@@ -1,0 +1,37 @@
+"""Problems in hook files, and the Check view that looks for more."""
+
+from collections.abc import Iterator
+
+from hooks_core.hook import Problem
+from hooks_core.places import Places
+from hooks_core.text import count
+from hooks_core.workbench.check import check
+from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.sheet import Block
+from matcha_tui.ui.extensions.wording import BROKEN, DONE, MUTED, line, text
+
+_LOOKS_FOR = (
+    "The check runs nothing. It looks for bad entries, missing scripts, matchers that select no tool, "
+    "timeouts in the wrong unit, and hooks that repeat another tool's."
+)
+
+
+def problem_row(problem: Problem, places: Places) -> Row[Problem]:
+    cells = line(BROKEN, (problem.file.name, MUTED), (problem.message, ""))
+    return Row(f"{problem.file}: {problem.message}", cells, problem, places.short(problem.file))
+
+
+def problem_details(problem: Problem, places: Places) -> list[Block]:
+    return [text(places.short(problem.file), "bold"), text(problem.message)]
+
+
+class CheckView(Browser[Problem]):
+    def rows(self) -> list[Row[Problem]]:
+        return [problem_row(problem, self.hooks.places) for problem in check(self.hooks)]
+
+    def describe(self, item: Problem) -> list[Block]:
+        return problem_details(item, self.hooks.places)
+
+    def when_empty(self) -> Iterator[Block]:
+        yield DONE.before(f"No problems in {count(len(self.hooks.catalog.hooks), 'hook')}.")
+        yield text(_LOOKS_FOR, MUTED)

@@ -1,0 +1,89 @@
+"""Paragraphs of details, drawn by one widget however many there are."""
+
+from collections.abc import Callable, Iterable
+from typing import ClassVar
+
+from textual.actions import SkipAction
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from hooks_core.questions import Section
+from matcha_tui.ui.cards.sections import SectionView
+from matcha_tui.ui.extensions.wording import MUTED, Mark, text
+from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
+
+Block = Content | Callable[[int], Content]
+"""A paragraph, or what lays one out for a width."""
+
+SIDEWAYS = ("scroll_left", "scroll_right")
+"""Nothing here scrolls that way, so the left and right keys are the screen's."""
+
+
+def _laid_out(blocks: Iterable[Block], width: int) -> list[Content]:
+    laid = (
+        hanging(Content(), block, width) if isinstance(block, Content) else block(width) for block in blocks
+    )
+    return [content for content in laid if content]
+
+
+def stacked(*blocks: Block) -> Block:
+    """Blocks with no blank line between them."""
+    return lambda width: NEWLINE.join(_laid_out(blocks, width))
+
+
+def marked(mark: Mark, words: str) -> Block:
+    return lambda width: hanging(mark.before(""), text(words, mark.style), width)
+
+
+def indented(block: Block) -> Block:
+    return lambda width: hanging(Content("  "), NEWLINE.join(_laid_out([block], width - 2)), None)
+
+
+def labelled(*pairs: tuple[str, str]) -> Block:
+    """Each value that is not empty, after its label."""
+    return lambda width: NEWLINE.join(
+        hanging(text(f"{label:<10}", MUTED), text(value), width) for label, value in pairs if value
+    )
+
+
+def section(content: Section) -> Block:
+    return SectionView(content).typeset
+
+
+class _Paragraphs(Typeset):
+    blocks: tuple[Block, ...] = ()
+
+    def typeset(self, width: int) -> Content:
+        return Content("\n\n").join(_laid_out(self.blocks, width))
+
+
+class Sheet(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "scroll_down", "scroll", key_display="↑↓")]
+    DEFAULT_CSS = "Sheet { scrollbar-gutter: stable; }"
+
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        super().__init__()
+        self._paragraphs = _Paragraphs()
+        self._paragraphs.blocks = tuple(blocks)
+
+    def compose(self) -> ComposeResult:
+        yield self._paragraphs
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        self._paragraphs.blocks = tuple(blocks)
+        self._paragraphs.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "scroll_down":
+            return self.max_scroll_y > 0
+        return action not in SIDEWAYS
+
+    def action_scroll_up(self) -> None:
+        if self.scroll_y == 0:
+            raise SkipAction  # in a form, the key then goes back to the fields
+        super().action_scroll_up()
+
+    def watch_show_vertical_scrollbar(self) -> None:
+        self.refresh_bindings()

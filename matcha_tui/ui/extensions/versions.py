@@ -1,0 +1,65 @@
+"""The Versions view: earlier contents of hook files, and the way back to one."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from textual import work
+from textual.binding import Binding, BindingType
+
+from hooks_core.questions import Section
+from hooks_core.storage.versions import Version
+from hooks_core.text import count
+from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.sheet import Block, marked, section, stacked
+from matcha_tui.ui.extensions.wording import ATTENTION, MUTED, dotted, heading, line, moment, text
+
+
+class VersionsView(Browser[Version | Path]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "restore", "restore")]
+
+    def rows(self) -> list[Row[Version | Path]]:
+        return [self._file_row(path) for path in self.hooks.versions.files()]
+
+    def _file_row(self, path: Path) -> Row[Path | Version]:
+        versions = [
+            Row(version.id, line(None, (moment(version.saved_at), MUTED), (version.cause, "")), version)
+            for version in self.hooks.versions.of(path)
+        ]
+        title = dotted("" if path.exists() else "Deleted", self.hooks.places.short(path))
+        return Row(str(path), heading(title, len(versions)), path, children=versions)
+
+    def describe(self, item: Version | Path) -> Iterator[Block]:
+        if isinstance(item, Path):
+            yield text(self.hooks.places.short(item), "bold")
+            yield text(f"{count(len(self.hooks.versions.of(item)), 'version')}, newest first.", MUTED)
+            return
+        where = dotted(moment(item.saved_at), self.hooks.places.short(item.path))
+        yield stacked(text(item.cause, "bold"), text(where, MUTED))
+        if not item.existed:
+            yield marked(ATTENTION, "The file did not exist then, so restoring this deletes it.")
+        elif not item.path.exists():
+            yield marked(ATTENTION, "The file has been deleted. Restoring this brings it back.")
+        diff = self.hooks.versions.diff(item)
+        yield (
+            section(Section("Restoring changes", diff, "diff")) if diff else text("No line differs from now.")
+        )
+
+    def when_empty(self) -> Iterator[Block]:
+        yield text("No versions yet", "bold")
+        yield text(
+            "Whenever Matcha writes a hook file it keeps the previous one, which you can restore here."
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "restore":
+            return bool(self.shown) and (isinstance(self.item, Version) or None)
+        return super().check_action(action, parameters)
+
+    @work(exclusive=True)
+    async def action_restore(self) -> None:
+        if isinstance(version := self.item, Version):
+            with self.dialog.reporting_errors():
+                if result := await self.dialog.write(self.hooks.editor.plan_restore(version)):
+                    self.enter()
+                    self.dialog.report(result.message)
