@@ -1,0 +1,126 @@
+"""One agent at work, the chat itself or a sub-agent, and what all of a session's agents share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hooks_core.events import Agent, Chat, Event, EventName, PermissionMode
+from hooks_core.facts import Notice
+from hooks_core.questions import REFUSE, Approver, Question, Section
+from hooks_core.system import HookSystem
+from hooks_core.text import Json
+from hooks_core.verdict import Decision, Verdict
+from matcha_tui.agent.conversation import Conversation
+from matcha_tui.agent.lsp import LanguageServers
+from matcha_tui.agent.mcp import McpServers
+from matcha_tui.agent.model.interface import Model
+from matcha_tui.agent.model_pool import ModelPool
+from matcha_tui.agent.profiles import MAIN, Profile
+
+_ASK_TITLES = {
+    EventName.SESSION_START: "Start this chat?",
+    EventName.USER_PROMPT_SUBMIT: "Send this message?",
+    EventName.SUBAGENT_START: "Start this sub-agent?",
+}
+
+
+class HaltedError(Exception):
+    """A hook ended the turn. It unwinds through any sub-agent; the message is for the model."""
+
+
+def blocked_by(event: EventName, verdict: Verdict) -> str:
+    return f"blocked by {event} hook" + (f": {verdict.reason}" if verdict.reason else "")
+
+
+def halt_if_asked(event: EventName, verdict: Verdict) -> None:
+    if verdict.decision is Decision.HALT:
+        raise HaltedError(f"A {event} hook ended the turn. {verdict.reason}".strip())
+
+
+def asked_because(verdict: Verdict) -> Section:
+    return Section("A hook asks", verdict.reason or "It gave no reason.", "warning")
+
+
+@dataclass(kw_only=True)
+class Shared:
+    hooks: HookSystem
+    approver: Approver
+    models: ModelPool
+    mcp: McpServers
+    lsp: LanguageServers
+    mode: PermissionMode
+    turn_id: str = ""
+    guidance: str = ""
+    """The project's AGENTS.md files."""
+    approvals: set[tuple[str, str]] = field(default_factory=set)
+    """What the user has allowed for this chat."""
+
+
+@dataclass
+class Actor:
+    shared: Shared
+    conversation: Conversation
+    agent: Agent = field(default_factory=Agent)
+    profile: Profile = MAIN
+    parent: "Actor | None" = None
+    prompt: str = ""
+    """The message or task that it is working on."""
+    last_reply: str = ""
+    cut_short: dict[str, Any] | None = None
+    """The fields of a PostToolUseFailure that is owed for a tool which was interrupted as it ran."""
+
+    @property
+    def main(self) -> "Actor":
+        return self.parent or self
+
+    @property
+    def model(self) -> Model | None:
+        own = self.profile.model if self.parent else ""
+        return self.shared.models.get(own) if own else self.shared.models.current
+
+    @property
+    def chat(self) -> Chat:
+        history, model = self.conversation.history, self.model
+        return Chat(
+            session_id=self.conversation.session_id,
+            transcript_path=self.main.conversation.path,
+            turn_id=self.shared.turn_id,
+            model=model.name if model else "",
+            permission_mode=self.shared.mode,
+            context_tokens=history.context_tokens,
+            context_window=model.context_window if model else 0,
+            message_count=len(history.messages),
+        )
+
+    async def fire(
+        self, name: EventName, misfit: Callable[[Json], str] | None = None, **fields: Any
+    ) -> Verdict:
+        """Dispatch an event. The hooks' reminders wait for this agent's next request."""
+        verdict = await self._dispatch(name, misfit, fields)
+        self.conversation.reminders += verdict.reminders
+        return verdict
+
+    async def admit(self, name: EventName, **fields: Any) -> Verdict:
+        """Dispatch an event that lets work begin. An ask goes to the person; a refusal is a block."""
+        verdict = await self._dispatch(name, None, fields)
+        if verdict.decision is Decision.ASK:
+            about = (Section("", fields["prompt"]),) if fields.get("prompt") else ()
+            question = Question("ask", _ASK_TITLES[name], (asked_because(verdict), *about))
+            if await self.shared.approver.ask(replace(question, call_id=self.agent.call_id)) == REFUSE.id:
+                reasons = (*verdict.reasons, "The user did not approve it.")
+                verdict = replace(verdict, decision=Decision.BLOCK, reasons=reasons)
+        if not verdict.blocked:
+            self.conversation.reminders += verdict.reminders
+        return verdict
+
+    async def _dispatch(
+        self, name: EventName, misfit: Callable[[Json], str] | None, fields: dict[str, Any]
+    ) -> Verdict:
+        event = Event(name, chat=self.chat, agent=self.agent, **{"prompt": self.prompt} | fields)
+        self.conversation.store_hook_runs()
+        verdict = await self.shared.hooks.dispatch(event, misfit=misfit)
+        self.conversation.store_hook_runs()
+        return verdict
+
+    def warn(self, text: str) -> None:
+        self.conversation.report(Notice(text, "warning"))

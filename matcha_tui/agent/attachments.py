@@ -1,0 +1,21 @@
+"""The files that a message names with `@path`, or `@"path with spaces"`."""
+
+import os
+import re
+from pathlib import Path
+
+_MENTION = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
+_SENTENCE_MARKS = ".,;:!?)]'\""
+
+
+def mentioned_files(text: str, folder: Path) -> tuple[Path, ...]:
+    """Only files that exist, so that `@decorator` and `me@example.com` stay plain text."""
+    found: dict[Path, None] = {}
+    for quoted, bare in _MENTION.findall(text):
+        name = quoted or bare.replace("\\ ", " ")
+        for spelling in (name, name.rstrip(_SENTENCE_MARKS)):
+            path = os.path.normpath(folder / os.path.expanduser(spelling))  # noqa: PTH111 (Path's can raise)
+            if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long name)
+                found[Path(path)] = None
+                break
+    return tuple(found)

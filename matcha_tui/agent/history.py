@@ -1,0 +1,54 @@
+"""The messages that go to the model, and how much room and money they take."""
+
+from matcha_tui.agent.model.interface import Message, Reply, RequestedCall, ToolReturn, UserText
+
+CHARACTERS_PER_TOKEN = 4
+_REMINDER = "<system-reminder>\n"
+
+
+def reminder(text: str) -> UserText:
+    return UserText(f"{_REMINDER}{text}\n</system-reminder>")
+
+
+def is_reminder(message: Message) -> bool:
+    return isinstance(message, UserText) and message.text.startswith(_REMINDER)
+
+
+class History:
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.unanswered: dict[str, RequestedCall] = {}
+        self.own_tokens = 0
+        """An estimate for the messages alone."""
+        self.context_tokens = 0
+        """The provider's last count, which takes in instructions and tools, plus an estimate since."""
+        self.cost: float | None = None
+
+    def add(self, message: Message) -> None:
+        size = len(message.text)
+        if isinstance(message, ToolReturn):
+            self.unanswered.pop(message.call_id, None)
+        elif isinstance(message, Reply):
+            self.unanswered = {call.id: call for call in message.calls}
+            size += sum(len(str(call.arguments)) for call in message.calls)
+        self.own_tokens += size // CHARACTERS_PER_TOKEN
+        self.context_tokens += size // CHARACTERS_PER_TOKEN
+        if isinstance(message, Reply):
+            self.spend(message.usage.cost)
+            if message.usage.input_tokens:
+                self.context_tokens = message.usage.input_tokens + message.usage.output_tokens
+            if not (message.text.strip() or message.calls):
+                return  # providers refuse an empty message
+        self.messages.append(message)
+
+    def spend(self, cost: float | None) -> None:
+        if cost is not None:
+            self.cost = (self.cost or 0) + cost
+
+    def restart(self, summary: str) -> None:
+        self.messages, self.own_tokens, self.context_tokens = [], 0, 0
+        self.add(UserText(summary))
+
+    def awaits_reply_to(self, text: str) -> bool:
+        last = next((message for message in reversed(self.messages) if not is_reminder(message)), None)
+        return last == UserText(text)

@@ -1,0 +1,76 @@
+"""The session does one thing at a time. The rest wait in order, and Esc ends them all."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+from matcha_tui.agent.facts import Ending
+
+Work = Callable[[], Coroutine[Any, Any, Ending]]
+
+
+@dataclass(eq=False, slots=True)
+class _Job:
+    text: str
+    dropped: bool = False
+
+
+class Jobs:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
+        self._turn = asyncio.Lock()
+        self._waiting: list[_Job] = []
+        self._running: asyncio.Task[Ending] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting) or (self._running is not None and not self._running.done())
+
+    @property
+    def queued(self) -> list[str]:
+        return [job.text for job in self._waiting if job.text]
+
+    async def run(self, work: Work, text: str = "") -> Ending:
+        """Do `work` once the earlier jobs are done. `text` is what the user typed for it."""
+        job, has_to_wait = _Job(text), self._turn.locked()
+        self._waiting.append(job)
+        if has_to_wait:
+            self._on_change()
+        try:
+            async with self._turn:
+                if job.dropped:
+                    return Ending.INTERRUPTED
+                self._waiting.remove(job)
+                if has_to_wait:
+                    self._on_change()
+                return await self._finish(asyncio.create_task(work()))
+        finally:
+            if job in self._waiting:
+                self._waiting.remove(job)
+            self._on_change()
+
+    async def _finish(self, task: asyncio.Task[Ending]) -> Ending:
+        """The work is a task of its own, so that cancelling it does not cancel the caller."""
+        self._running = task
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            task.cancel()
+            await asyncio.wait([task])
+            raise
+        return Ending.INTERRUPTED if task.cancelled() else task.result()
+
+    def interrupt(self) -> list[str]:
+        """Cancel the running job and drop the waiting ones. Returns what was typed for those."""
+        dropped = self.queued
+        for job in self._waiting:
+            job.dropped = True
+        self._waiting.clear()
+        if self._running:
+            self._running.cancel()
+        return dropped
+
+    async def idle(self) -> None:
+        async with self._turn:
+            pass

@@ -1,0 +1,87 @@
+"""The command line."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+_MODES = ("ask", "accept-edits", "read-only", "full-access")
+_USAGE = """\
+matcha [options] [PROMPT]
+       matcha -p [options] [PROMPT]
+       matcha hooks [COMMAND]
+       matcha acp [options]"""
+_EPILOG = """\
+commands:
+  hooks   list, check, test, replay, edit and trust hooks (matcha hooks --help)
+  acp     serve an editor over the Agent Client Protocol
+
+exit codes of -p:
+  0 finished   1 error   2 wrong usage   3 stopped by a hook"""
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked, since that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"matcha {version('matcha-tui')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="matcha",
+        usage=_USAGE,
+        description="A terminal coding agent built around hooks.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("prompt", nargs="*", metavar="PROMPT", help="the first message, a /command or a !command")
+    add("-p", "--print", action="store_true", help="answer PROMPT, or standard input, and exit")
+    add("--output-format", choices=("text", "json", "stream-json"), help="what -p prints (default: text)")
+    add("--permission-mode", choices=_MODES, metavar="MODE", help=f"one of {', '.join(_MODES)}")
+    add("--model", metavar="NAME", help="PROVIDER:MODEL; overrides MATCHA_MODEL and config.toml")
+    add("-c", "--continue", dest="continue_last", action="store_true", help="go on with the last chat")
+    add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a chat; with no ID, pick one")
+    add("--agent", metavar="NAME", help="run the chat as an agent named in config.toml")
+    add("--trust", action="store_true", help="first trust this project's hooks and servers as they are now")
+    add("--demo", action="store_true", help="try Matcha with a scripted model in a scratch project")
+    add("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    """Exits with 2 on wrong usage."""
+    parser = _parser()
+    is_acp = bool(words) and words[0] == "acp"
+    words = list(words[is_acp:])
+    # argparse's intermixed parsing mishandles `--` on some versions of Python.
+    split = words.index("--") if "--" in words else len(words)
+    arguments = parser.parse_intermixed_args(words[:split])
+    arguments.acp, arguments.prompt = is_acp, " ".join([*arguments.prompt, *words[split + 1 :]])
+    if fault := _fault(arguments):
+        parser.exit(2, f"matcha: {fault}\n")
+    return arguments
+
+
+def _fault(arguments: argparse.Namespace) -> str:
+    resumes = arguments.continue_last or arguments.resume is not None
+    if arguments.continue_last and arguments.resume is not None:
+        return "Give --continue or --resume, not both."
+    if arguments.output_format and not arguments.print:
+        return "--output-format needs -p."
+    if arguments.acp and (arguments.print or arguments.prompt or arguments.demo or resumes):
+        return "acp takes only --model, --permission-mode, --agent and --trust; the editor does the rest."
+    if arguments.demo and (resumes or arguments.model or arguments.agent or arguments.trust):
+        return (
+            "--demo has its own model and project: drop --model, --agent, --trust, --continue and --resume."
+        )
+    if arguments.print and arguments.resume == "":
+        return "With -p, --resume needs a chat's id. `matcha -p /resume` lists them."
+    if not (arguments.print or arguments.acp or (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())):
+        return "The app needs a terminal. In a script or a pipe, use `matcha -p PROMPT`."
+    return ""

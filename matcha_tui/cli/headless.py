@@ -1,0 +1,107 @@
+"""`matcha -p`: one prompt, with nobody to ask."""
+
+import asyncio
+import sys
+
+from hooks_core.bus import Bus, Subscription
+from hooks_core.errors import HookError
+from hooks_core.facts import Notice
+from hooks_core.questions import REFUSE, Question
+from hooks_core.text import encodable
+from matcha_tui.agent.facts import Ending
+from matcha_tui.agent.options import Options
+from matcha_tui.agent.session import Session
+from matcha_tui.agent.signals import on_ending_signals
+from matcha_tui.cli.piped import read_piped
+from matcha_tui.cli.printer import CardRefused, Printer, Said
+from matcha_tui.commands.base import View
+from matcha_tui.commands.table import is_command, submit
+
+EXIT_CODES = {
+    Ending.FINISHED: 0,
+    Ending.FAILED: 1,
+    Ending.INTERRUPTED: 1,
+    Ending.MISUSED: 2,
+    Ending.BLOCKED: 3,
+    Ending.HALTED: 3,
+    Ending.GATE_UNPASSED: 3,
+}
+
+
+class _Unattended:
+    """The approver and the frontend. It speaks through the bus, so that all is printed in order."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+
+    async def ask(self, question: Question) -> str:
+        self._bus.publish(CardRefused(question))
+        return REFUSE.id
+
+    def say(self, text: str) -> None:
+        self._bus.publish(Said(text))
+
+    async def show(self, view: View) -> bool:
+        return False
+
+
+def run(options: Options, output_format: str) -> int:
+    prompt, piped = encodable(options.first_prompt).strip(), ""
+    if prompt in ("", "-"):
+        prompt = read_piped(required=True)
+    elif not (is_command(prompt) or prompt.startswith("!")):
+        piped = read_piped(required=False)
+    if not prompt:
+        print("matcha: -p needs a prompt, as an argument or on standard input.", file=sys.stderr)
+        return EXIT_CODES[Ending.MISUSED]
+    return asyncio.run(_Run(options, Printer(output_format, options.places)).complete(prompt, piped))
+
+
+class _Run:
+    def __init__(self, options: Options, printer: Printer) -> None:
+        bus = Bus()
+        self._facts, self._printer = bus.subscribe(), printer
+        self._unattended = _Unattended(bus)
+        self._session = Session(options, self._unattended, bus)
+        self._signal = 0
+
+    async def complete(self, prompt: str, piped: str) -> int:
+        printing = asyncio.create_task(self._print(self._facts))
+        work = asyncio.create_task(self._work(prompt, piped))
+
+        def end(number: int) -> None:
+            self._signal = number
+            self._session.interrupt() if self._session.busy else work.cancel()
+
+        with on_ending_signals(end):
+            await asyncio.wait([work, printing], return_when=asyncio.FIRST_COMPLETED)
+            work.cancel()  # if the reader of our output has gone
+            await asyncio.wait([work])
+            await self._session.close()
+            self._facts.close()
+            await printing
+        ending = Ending.INTERRUPTED if work.cancelled() else work.result()
+        code = 128 + self._signal if self._signal else EXIT_CODES[ending]
+        self._printer.finish(self._session, ending, code)
+        return code
+
+    async def _print(self, facts: Subscription) -> None:
+        async for fact in facts:
+            self._printer.show(fact)
+
+    async def _work(self, prompt: str, piped: str) -> Ending:
+        session = self._session
+        try:
+            if is_command(prompt):
+                # Managing hooks must not run them: /hooks-untrust would start the very hooks it revokes.
+                session.open()
+            else:
+                await session.start(defer_hooks=True)
+                if not prompt.startswith("!"):
+                    await session.mcp.ready()
+        except HookError as error:
+            session.bus.publish(Notice(str(error), "error"))
+            return Ending.FAILED
+        if piped:
+            return await session.send(prompt, piped)
+        return await submit(session, self._unattended, prompt)

@@ -1,0 +1,76 @@
+"""Starting the app, a headless run or the editor server from the parsed command line."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+
+from hooks_core.events import PermissionMode
+from hooks_core.places import Places
+from matcha_tui.agent.options import Options
+
+
+def launch(arguments: Namespace) -> int:
+    mode = PermissionMode(arguments.permission_mode) if arguments.permission_mode else None
+    if arguments.demo:
+        from matcha_tui.agent.demo import demo_options
+
+        with demo_options() as demo:
+            prompt = arguments.prompt or demo.first_prompt
+            return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt), arguments)
+    options = Options(
+        places=Places.find(),
+        model=arguments.model,
+        mode=mode,
+        resume=arguments.resume or None,
+        continue_last=arguments.continue_last,
+        pick_chat=arguments.resume == "",
+        agent=arguments.agent,
+        first_prompt=arguments.prompt,
+    )
+    if arguments.trust:
+        options.welcome = _trust(options.places)
+        if arguments.print or arguments.acp:
+            print(options.welcome, file=sys.stderr)
+    if options.agent and (fault := _agent_fault(options.places, options.agent)):
+        print(f"matcha: {fault}", file=sys.stderr)
+        return 2
+    if options.resume:
+        from hooks_core.storage.transcript import find_chat
+
+        options.resume = find_chat(options.places, options.resume).stem
+    return _start(options, arguments)
+
+
+def _start(options: Options, arguments: Namespace) -> int:
+    if arguments.print:
+        from matcha_tui.cli import headless
+
+        return headless.run(replace(options, interactive=False), arguments.output_format or "text")
+    if arguments.acp:
+        from matcha_tui.cli import acp
+
+        return acp.run(options)
+    from matcha_tui.ui import app
+
+    return app.run(replace(options, interactive=True))
+
+
+def _trust(places: Places) -> str:
+    from hooks_core.system import HookSystem
+    from hooks_core.text import visible
+    from matcha_tui.commands.hooks import trust_everything
+
+    return visible(trust_everything(HookSystem(places, log=False)))
+
+
+def _agent_fault(places: Places, name: str) -> str:
+    from hooks_core.errors import HookError
+    from hooks_core.system import HookSystem
+    from hooks_core.text import plain
+    from matcha_tui.agent.profiles import find_profile
+
+    try:
+        find_profile(HookSystem(places, log=False), name)
+    except HookError as error:
+        return plain(str(error))
+    return ""

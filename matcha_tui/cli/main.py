@@ -1,0 +1,55 @@
+"""The `matcha` command. It imports nothing heavy until it knows what it has been asked to do."""
+
+import gc
+import os
+import signal
+import sys
+
+# Collecting after every 700 new objects, the default, takes a tenth of the time that imports do.
+_COLLECT_AFTER = 50_000
+
+
+def main() -> int:
+    gc.set_threshold(_COLLECT_AFTER)
+    try:
+        code = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 128 + signal.SIGPIPE
+    except Exception as error:
+        print(f"matcha: {_explain(error)}", file=sys.stderr)
+        code = 1
+    gc.freeze()  # or exiting would walk every object of the model library
+    return code
+
+
+def _run(words: list[str]) -> int:
+    if words[:1] == ["hooks"]:
+        from matcha_tui.cli import hooks
+
+        return hooks.main(words[1:])
+    from matcha_tui.cli.arguments import parse_arguments
+
+    arguments = parse_arguments(words)
+    from matcha_tui.cli.launch import launch
+
+    return launch(arguments)
+
+
+def _explain(error: Exception) -> str:
+    from hooks_core.errors import HookError
+    from hooks_core.places import Places
+    from hooks_core.text import plain
+    from matcha_tui.agent.crashes import report_crash
+
+    if isinstance(error, HookError):
+        return plain(str(error))
+    try:
+        places = Places.find()
+    except FileNotFoundError:
+        return "The current folder no longer exists. Change to another one."
+    return report_crash(error, places)

@@ -1,0 +1,40 @@
+"""Commands that open a tab of the extensions screen, or print it where there is none."""
+
+from collections.abc import Sequence
+
+from matcha_tui.agent.servers import ServerStatus
+from matcha_tui.agent.session import Session
+from matcha_tui.commands.base import Frontend
+from matcha_tui.commands.hooks import HOOK_COMMANDS
+
+
+async def hooks(session: Session, frontend: Frontend, text: str) -> None:
+    if not await frontend.show("hooks"):
+        listing = next(command for command in HOOK_COMMANDS if command.name == "hooks-list")
+        await listing.run(session, frontend, "")
+
+
+async def mcp(session: Session, frontend: Frontend, text: str) -> None:
+    if not await frontend.show("mcp"):
+        session.mcp.start()
+        await session.mcp.ready()
+        frontend.say(_describe(session.mcp.statuses(), "No MCP server is set up.", "mcp_servers"))
+
+
+async def lsp(session: Session, frontend: Frontend, text: str) -> None:
+    if not await frontend.show("lsp"):
+        frontend.say(_describe(session.lsp.statuses(), "No language server is set up.", "lsp_servers"))
+
+
+def _describe(servers: Sequence[ServerStatus], none: str, table: str) -> str:
+    lines = []
+    for server in servers:
+        lines.append(f"{server.name} ({server.scope}): {server.state}  {server.summary}")
+        tools = ", ".join(name for name, _ in server.tools)
+        lines += [f"  {line}" for line in (server.detail, tools) if line]
+    return "\n".join(lines) or f"{none} Add an [{table}.NAME] table to config.toml."
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

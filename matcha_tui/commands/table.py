@@ -1,0 +1,78 @@
+"""The one table of slash commands, and the routing of whatever the user submits."""
+
+import difflib
+import re
+
+from hooks_core.errors import HookError
+from hooks_core.facts import Notice
+from matcha_tui.agent.facts import Ending, PromptReturned
+from matcha_tui.agent.session import Session
+from matcha_tui.commands import chat, settings, status
+from matcha_tui.commands.base import Command, Frontend
+from matcha_tui.commands.hooks import HOOK_COMMANDS
+
+# A path such as /etc/hosts starts a message, not a command.
+_COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
+
+
+async def _help(session: Session, frontend: Frontend, text: str) -> None:
+    if not await frontend.show("help"):
+        rows = [(f"/{command.name} {command.arguments}", command.summary) for command in COMMANDS]
+        rows += [("!COMMAND", "Run a shell command"), ("@FILE", "Attach a file to a message")]
+        frontend.say(status.columns(rows))
+
+
+COMMANDS: tuple[Command, ...] = (
+    Command("help", "Show the commands and keys", _help),
+    Command("hooks", "See, test and manage hooks", status.hooks),
+    Command("clear", "Start a new chat", chat.clear),
+    Command("compact", "Replace the chat with a summary, to free context", chat.compact, "[INSTRUCTIONS]"),
+    Command("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
+    Command("model", "Pick the model", settings.model, "[NAME]"),
+    Command("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
+    Command("mcp", "Show the MCP servers", status.mcp),
+    Command("lsp", "Show the language servers", status.lsp),
+    Command("copy", "Copy the last reply", chat.copy),
+    Command("theme", "Pick the colours", settings.theme),
+    Command("quit", "Leave Matcha", chat.quit),
+    *HOOK_COMMANDS,
+)
+_BY_NAME = {command.name: command for command in COMMANDS}
+_BY_NAME |= {"exit": _BY_NAME["quit"], "new": _BY_NAME["clear"]}
+
+
+def is_command(text: str) -> bool:
+    return _COMMAND.fullmatch(text.strip()) is not None
+
+
+async def submit(session: Session, frontend: Frontend, text: str) -> Ending:
+    """Run a /command or a !shell command, or send a message."""
+    text = text.strip()
+    if found := _COMMAND.fullmatch(text):
+        return await _run(session, frontend, text, found[1], found[2] or "")
+    if text in ("", "!"):
+        return _misused(session, text, "Type a message, a /command, or ! and a shell command.")
+    if text.startswith("!"):
+        return await session.run_shell(text[1:].strip())
+    return await session.send(text)
+
+
+async def _run(session: Session, frontend: Frontend, text: str, name: str, arguments: str) -> Ending:
+    command = _BY_NAME.get(name.lower())
+    if command is None:
+        close = difflib.get_close_matches(name.lower(), _BY_NAME, n=1)
+        hint = f"Did you mean /{close[0]}?" if close else "/help lists them."
+        return _misused(session, text, f"There is no command /{name}. {hint}")
+    if arguments and not command.arguments:
+        return _misused(session, text, f"/{command.name} takes no arguments.")
+    try:
+        return await command.run(session, frontend, arguments) or Ending.FINISHED
+    except HookError as error:
+        session.bus.publish(Notice(str(error), "error"))
+        return Ending.FAILED
+
+
+def _misused(session: Session, text: str, why: str) -> Ending:
+    session.bus.publish(Notice(why, "error"))
+    session.bus.publish(PromptReturned(text))
+    return Ending.MISUSED
