@@ -11,6 +11,7 @@ from matcha_tui.agent.tools.builtin import builtin_tools
 from tests.support.model_server import MODELS, ModelServer
 
 TOOLS = [tool.spec for tool in builtin_tools()]
+GREETING = (UserText("Hello"),)
 
 
 class Line:
@@ -24,7 +25,7 @@ class Line:
         self.model = connect(name)
         self.models.append(self.model)
 
-    async def ask(self, *steps, history=(UserText("Hello"),), tools=TOOLS):
+    async def ask(self, *steps, history=GREETING, tools=TOOLS):
         self.server.steps += steps
         return await self.model.reply("Be brief.", history, tools, self.progress.append)
 
