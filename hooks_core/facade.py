@@ -114,10 +114,9 @@ class Hooks:
         await self.aclose()
 
     def _write(self, edit: "Edit") -> Hook:
-        result = self._system.editor.apply(edit)
-        if result.hook is None:
-            raise HookConflictError(result.message)
-        return result.hook
+        hook = self._system.editor.apply(edit).hook
+        assert hook, "only a deletion or a restore leaves no hook"
+        return hook
 
 
 def _checked(action: Mapping[str, Any]) -> dict[str, Any]:

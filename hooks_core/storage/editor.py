@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _DONE = {"create": "Created", "change": "Changed", "delete": "Deleted"}
 _RUNS = "It runs from the next matching event."
 _KEPT = "The previous version of the file is kept; the user can restore it in /hooks."
+_MEND = "Mend the file, or restore a version of it in /hooks."
 _UNTRUSTED = (
     "The folder's hooks are not trusted, so it runs only in Full access sessions until the user trusts them."
 )
@@ -116,7 +117,7 @@ class Editor:
 
     def _checked(self, edit: Edit) -> Edit:
         """The edit with its events spelled as in its file, once it is known to work."""
-        with naming(edit.path, self._places):
+        with naming(edit.path, self._places, _MEND):
             document = Document(edit.target.seen)
         drafts = tuple(replace(draft, event=document.spelling(draft.event)) for draft in edit.drafts)
         edit = replace(edit, drafts=drafts, drops_comments=has_comments(edit.target.seen or b""))
@@ -124,7 +125,7 @@ class Editor:
         return edit
 
     def _new_bytes(self, edit: Edit, target: Target) -> bytes:
-        with naming(edit.path, self._places):
+        with naming(edit.path, self._places, _MEND):
             document = Document(target.seen)
             if edit.old is None:
                 for draft in edit.drafts:

@@ -54,14 +54,12 @@ def write_target(target: Target, data: bytes | None, cause: str, versions: Versi
 
 
 @contextmanager
-def naming(path: Path, places: Places) -> Iterator[None]:
+def naming(path: Path, places: Places, advice: str = "") -> Iterator[None]:
     """Say which file it is that cannot be read, and so will not be written."""
     try:
         yield
     except UnreadableFileError as error:
-        raise HookError(
-            f"{places.short(path)}: {error} Nothing was written. Mend the file, or restore a version in /hooks."
-        ) from None
+        raise HookError(f"{places.short(path)}: {error} Nothing was written. {advice}".rstrip()) from None
 
 
 def _foreign_files(places: Places, near: Path) -> set[Path]:

@@ -63,7 +63,7 @@ def create(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Create a hook, such as: create Stop command='make test || exit 2'."""
+    """Create a hook. Example: create Stop command='make test || exit 2'"""
     system = open_system()
     apply_confirmed(system, system.editor.plan_create(scope, {"event": event} | _parse(fields)), yes, as_json)
 
