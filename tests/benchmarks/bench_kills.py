@@ -1,4 +1,4 @@
-"""Kill a writer of hooks, trust and transcripts 200 times; every file must open and keep what was confirmed."""
+"""Kill a writer of hooks, trust and transcripts 200 times; nothing that it confirmed may be lost."""
 
 import os
 import random

@@ -114,7 +114,7 @@ def test_the_home_folder_has_no_project_scope(workspace):
 
 def test_a_removed_user_folder_takes_no_hook(editing):
     editing.system.remove_path("~/.matcha/hooks")
-    with pytest.raises(HookError, match="/hooks-add ~/.matcha/hooks"):
+    with pytest.raises(HookError, match=r"/hooks-add ~/\.matcha/hooks"):
         editing.create()
 
 
