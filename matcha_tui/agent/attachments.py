@@ -14,8 +14,8 @@ def mentioned_files(text: str, folder: Path) -> tuple[Path, ...]:
     for quoted, bare in _MENTION.findall(text):
         name = quoted or bare.replace("\\ ", " ")
         for spelling in (name, name.rstrip(_SENTENCE_MARKS)):
-            path = os.path.normpath(folder / os.path.expanduser(spelling))  # noqa: PTH111 (Path's can raise)
-            if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a long name)
+            path = os.path.normpath(folder / os.path.expanduser(spelling))
+            if os.path.isfile(path):
                 found[Path(path)] = None
                 break
     return tuple(found)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hooks_core.errors import HookError
 from hooks_core.events import EventName, ToolCall, ToolResult
-from hooks_core.text import unified_diff
+from hooks_core.text import encodable, unified_diff
 from hooks_core.tools import target_path, with_absolute_path
 from matcha_tui.agent.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.clearance import Clearance, Denial
@@ -54,11 +54,7 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
 
 def _unusable_path(call: ToolCall) -> str:
     path = str(target_path(call) or "")
-    return "" if path.isprintable() or not any(map(_breaks_path, path)) else "the path is not valid text"
-
-
-def _breaks_path(character: str) -> bool:
-    return character == "\0" or "\ud800" <= character <= "\udfff"
+    return "the path is not valid text" if "\0" in path or encodable(path) != path else ""
 
 
 def _context(actor: Actor, call: ToolCall) -> ToolContext:

@@ -46,18 +46,12 @@ class Clearance:
             return denial
         if self._need(verdict) is Need.NOTHING:
             return None
-        asked_about = self.call
         request = await self._fire(EventName.PERMISSION_REQUEST)
-        if denial := _blocked(EventName.PERMISSION_REQUEST, request):
+        if denial := _blocked(EventName.PERMISSION_REQUEST, request) or self._refusal():
             return denial
-        granted = self.call if request.decision is Decision.ALLOW else None
-        if self.call != asked_about:
-            # The guards have not seen this input.
-            verdict = await self._fire(EventName.PRE_TOOL_USE)
-            if denial := _blocked(EventName.PRE_TOOL_USE, verdict) or self._refusal():
-                return denial
-        need = self._need(verdict)
-        if need is Need.NOTHING or (need is Need.APPROVAL and self.call == granted):
+        if verdict.decision is not Decision.ASK:  # no hook answers another's ask
+            verdict = request
+        if (need := self._need(verdict)) is Need.NOTHING:
             return None
         # The mode may have changed while the card was open.
         return await self._show_card(need, verdict) or self._refusal()

@@ -109,6 +109,10 @@ class Conversation:
         file = str(path.relative_to(self.path.parent))
         self._store({"type": "subagent", "call_id": call_id, "file": file})
 
+    def name_agent(self, name: str) -> None:
+        """Replay needs it for a hook's `agents`."""
+        self._append({"type": "agent", "name": name})
+
     def add_cost(self, cost: float | None) -> None:
         """What a request outside this history cost: a sub-agent's, a summary's or a prompt hook's."""
         if cost is not None:

@@ -129,11 +129,9 @@ class Session:
             self.bus.publish(notice)
         return turns
 
-    async def start(
-        self, before_hooks: Callable[[], Awaitable[None]] | None = None, *, defer_hooks: bool = False
-    ) -> None:
-        """SessionStart fires after `before_hooks` or, with `defer_hooks`, at the first message."""
-        turns = self.open()
+    async def start(self, *, defer_hooks: bool = False) -> None:
+        """With `defer_hooks`, SessionStart waits for `run_start_hooks` or the first message."""
+        self.open()
         for notice in self.hooks.launch_notices():
             self.bus.publish(notice)
         for problem in profile_problems(self.hooks):
@@ -144,10 +142,12 @@ class Session:
         self._in_background(self._prepare_model())
         if self.options.interactive:
             self._in_background(self._wake_on_request())
-        if before_hooks:
-            await before_hooks()
-        if not (defer_hooks or self._closing):
-            await self._jobs.run(turns.start)
+        if not defer_hooks:
+            await self.run_start_hooks()
+
+    async def run_start_hooks(self) -> None:
+        if not self._closing:
+            await self._jobs.run(self.open().start)
 
     async def send(self, text: str, piped: str = "") -> Ending:
         """`piped` is material that follows the message; an `@path` in it attaches nothing."""
@@ -299,7 +299,7 @@ class Session:
         await self.open().actor.fire(EventName.NOTIFICATION, subject=kind, message=message)
 
     async def _ask_model(self, prompt: str, name: str | None) -> str:
-        """For prompt hooks. A name with no provider, such as another tool's `haiku`, means the chat's model."""
+        """For prompt hooks. A name with no provider, such as Claude Code's `haiku`, means the chat's."""
         model = self._models.get(name) if name and ":" in name else required(self._models.current)
         reply = await model.reply(
             "Answer exactly as the message asks.", [UserText(prompt)], (), lambda _: None

@@ -74,6 +74,7 @@ class SubagentTool(Tool):
         )
         bus, session_id = parent.shared.hooks.bus, parent.conversation.session_id
         conversation = Conversation(bus, session_id, path, parent_id=call.id)
+        conversation.name_agent(profile.name)
         return Actor(parent.shared, conversation, agent, profile, parent, call.input["prompt"])
 
     async def _work(self, actor: Actor) -> ToolResult:
