@@ -51,9 +51,7 @@ class ServerGroup(ABC, Generic[ServerT]):
             server.stop()
         # The new process may need a port or a lock that the old one holds.
         await asyncio.gather(*(server.stopped() for server in named))
-        self._servers = [
-            server for server in self._servers if server not in named or server.state == "starting"
-        ]
+        self._servers = [server for server in self._servers if server not in named]
         self._launch(lambda server: server.name == name)
 
     async def aclose(self) -> None:
@@ -75,7 +73,7 @@ class ServerGroup(ABC, Generic[ServerT]):
     def _launch(self, wanted: Callable[[ServerT], bool]) -> None:
         def waiting() -> list[ServerT]:
             self._match_declarations()
-            return [server for server in self._servers if server.state == "idle" and wanted(server)]
+            return [server for server in self._servers if server.can_start and wanted(server)]
 
         if waiting():
             # Trust covers a script as it was reviewed, and it may have changed since the last look.

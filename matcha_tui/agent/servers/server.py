@@ -59,6 +59,10 @@ class Server(ABC, Generic[SettingsT]):
     def name(self) -> str:
         return self.declaration.name
 
+    @property
+    def can_start(self) -> bool:
+        return self.state == "idle" and self._task is None
+
     def status(self) -> ServerStatus:
         declaration = self.declaration
         return ServerStatus(
@@ -133,7 +137,7 @@ class Server(ABC, Generic[SettingsT]):
                 argv, env = [settings.command, *settings.args], self._environment | settings.env
                 self._program = await Program.start(argv, self.declaration.folder, env)
             await load_off_loop(lambda: import_module(self.client_module))
-            while self.state == "starting":
+            while self.state != "idle":
                 async with asyncio.timeout(settings.startup_timeout) as self._startup:
                     await self._serve()
                 if self.state == "running":

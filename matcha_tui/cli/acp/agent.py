@@ -115,7 +115,8 @@ class EditorAgent:
         await self._chat(session_id).set_mode(PermissionMode(mode_id))
 
     async def aclose(self) -> None:
-        await asyncio.gather(*(chat.close() for chat in self._chats.values()))
+        chats, self._chats = self._chats.values(), {}
+        await asyncio.gather(*(chat.close() for chat in chats))
 
     def _chat(self, session_id: str) -> EditorChat:
         if session_id not in self._chats:
