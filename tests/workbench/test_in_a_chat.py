@@ -37,6 +37,13 @@ async def test_the_model_proves_a_hook_behind_a_card(workspace):
     assert "No pushes" in model.requests[-1].text
 
 
+async def test_a_prompt_hook_under_test_asks_the_chats_model(workspace):
+    workspace.hook("PreToolUse", type="prompt", prompt="Is it safe?", matcher="Bash")
+    (hook,) = HookSystem(workspace.places).catalog.hooks
+    model, _ = await chat(workspace, call("test_hook", id=hook.id), say('{"ok": false, "reason": "Risky"}'))
+    assert "Decision: block" in model.requests[-1].text
+
+
 async def test_why_and_replay_read_a_stored_chat_and_its_sub_agents(workspace):
     workspace.hook("PreToolUse", type="block", matcher="Bash", **{"if": "Bash(pwd)"})
     await chat(workspace, shell("ls"), call("spawn_subagent", prompt="Look"), shell("pwd"), say("Blocked."))
