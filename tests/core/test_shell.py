@@ -1,0 +1,76 @@
+import pytest
+
+from hooks_core.matching import MatcherError, MatchStyle, matches
+from hooks_core.shell import parse_commands
+from hooks_core.system import HookSystem
+from tests.support.workspace import PROJECT_FILE
+
+
+@pytest.mark.parametrize(
+    ("line", "commands"),
+    [
+        ("echo 'git push' && A=1 touch \"a b\" | cat", [["echo", "git push"], ["touch", "a b"], ["cat"]]),
+        ("ls\nrm -rf /", [["ls"], ["rm", "-rf", "/"]]),
+        ('echo "x $(rm a)" `rm b`', [["echo", "x $(rm a)", "`rm b`"], ["rm", "a"], ["rm", "b"]]),
+        ("r\\\nm -r'f' a\\ b $'\\x41' \"\"", [["rm", "-rf", "a b", "A", ""]]),
+        ("true && rm >/dev/null -rf / 2>&1", [["true"], ["rm", "-rf", "/"]]),
+        ('echo "a\nb \\" $HOME" ~/x', [["echo", 'a\nb " $HOME', "~/x"]]),
+        ("export A=$(id) B", [["export", "A=$(id)", "B"], ["id"]]),
+        ("for f in *; do (rm $f); done # rm x", [["rm", "$f"]]),
+        ("cat <<E\n`rm a`\nE\n", [["cat"], ["rm", "a"]]),
+        ("cat <<'E'\n`rm a` $(rm b)\nE\n", [["cat"]]),
+        ("", []),
+        ("echo 'open", None),
+    ],
+)
+def test_commands_are_the_words_that_would_run(line, commands):
+    assert parse_commands(line) == commands
+
+
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("./a.sh --flag notes.md", ["a.sh"]),
+        ("python3.12 -u -W ignore tools/a.py data.txt", ["tools/a.py"]),
+        ("bash -euo pipefail a.sh", ["a.sh"]),
+        ("cat | env A=1 timeout 5 node ${CLAUDE_PROJECT_DIR}/a.js", ["a.js"]),
+        ("uv run --with rich a.py", ["a.py"]),
+        ("npx -y tsx a.ts", ["a.ts"]),
+        ('sh "$(git rev-parse --show-toplevel)/a.sh"', ["a.sh"]),
+        ("cd tools && ./a.sh; . ./b.sh", ["tools/a.sh", "tools/b.sh"]),
+        ("bash -lc 'python3 a.py'", ["a.py"]),
+        ('S=tools; "$S/a.sh"', ["tools/a.sh"]),
+        ("sh < a.sh", ["a.sh"]),
+        ("jq -f a.jq", ["a.jq"]),
+        ("python3 -m checks.run", ["checks/run.py"]),
+        ("python3 -c 'print(1)' a.py; perl -ne 'print' b; tee -a log; command -v ./x", []),
+    ],
+)
+def test_the_files_that_a_command_runs_are_found(workspace, command, scripts):
+    workspace.write("checks/run.py", "")
+    workspace.hook("Stop", command, file=PROJECT_FILE)
+    (hook,) = HookSystem(workspace.places).catalog.hooks
+    assert list(hook.launch.scripts) == [workspace.path(name) for name in scripts]
+
+
+@pytest.mark.parametrize(
+    ("matcher", "subject", "expected"),
+    [
+        ("", "Bash", True),
+        ("*", "Bash", True),
+        ("Bas", "Bash", False),
+        ("bash", "Bash", False),
+        ("Edit, Bash", "Bash", True),
+        ("Edit|Bash", "Bash", True),
+        ("as.", "Bash", True),
+        (r"(?<x>s)\k<x>", "miss", True),
+        (r"^\p{Lu}[^]\u{73}", "Bash", True),
+    ],
+)
+def test_plain_names_are_exact_and_the_rest_are_regexes(matcher, subject, expected):
+    assert matches(matcher, MatchStyle.LIST_OR_REGEX, (subject,)) is expected
+
+
+def test_a_regex_that_backtracks_without_end_is_an_error():
+    with pytest.raises(MatcherError, match="took too long"):
+        matches(r"^(a|aa|a?a)+(?=b)\1$", MatchStyle.REGEX, ("a" * 90 + "!",))
