@@ -121,7 +121,7 @@ class Loop:
         if call.name not in tools:
             reject_call(self._actor, call, f'There is no tool "{call.name}". Yours are: {", ".join(tools)}.')
         elif requested.malformed:
-            reject_call(self._actor, call, f"The arguments must be one JSON object: {requested.malformed}")
+            reject_call(self._actor, call, requested.malformed)
         else:
             await run_call(self._actor, tools[call.name], call)
 

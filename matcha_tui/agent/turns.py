@@ -56,7 +56,7 @@ class Turns:
             await self._wind_down(_INTERRUPTED, EventName.INTERRUPT, "user")
             return Ending.INTERRUPTED
         except HaltedError as halt:
-            await self._wind_down(str(halt), EventName.INTERRUPT, "hook")
+            await self._wind_down(str(halt), EventName.INTERRUPT, "system")
             return Ending.HALTED
         except Exception as error:
             is_expected = isinstance(error, ModelError | HookError)

@@ -14,7 +14,7 @@ def launch(arguments: Namespace) -> int:
     if arguments.demo:
         from matcha_tui.agent.demo import demo_options
 
-        with demo_options() as demo:
+        with demo_options(unattended=arguments.print) as demo:
             prompt = arguments.prompt or demo.first_prompt
             return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt), arguments)
     options = Options(

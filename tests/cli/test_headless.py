@@ -1,0 +1,71 @@
+"""The installed `matcha -p`: its output, exit codes and signals."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.chat import json_lines
+from tests.support.model_server import ModelServer
+from tests.support.scripted import say, shell
+from tests.support.waiting import wait_until
+from tests.support.workspace import MATCHA
+
+
+def test_the_answer_goes_to_stdout_and_refusals_to_stderr(workspace):
+    workspace.hook("PreToolUse", type="ask", reason="Sure\x1b[2J?")
+    with ModelServer([shell("touch ran"), say("All \x1b[31mgood")]) as server:
+        done = workspace.matcha("-p", "review", input="PIPED", env=server.environment())
+    assert (done.returncode, done.stdout) == (0, "All good\n")
+    assert "Run this command?" in done.stderr
+    assert "Sure" in done.stderr
+    assert "\x1b" not in done.stderr
+    assert server.saw("review\n\nPIPED")
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "told"),
+    [
+        (["-p", "go"], 1, "No model is set"),
+        (["-p", "go", "--resume", "nope"], 1, "no chat"),
+        (["-p"], 2, "needs a prompt"),
+        (["-p", "/nope"], 2, "no command"),
+        (["-p", "go", "--agent", "nope"], 2, "no agent"),
+        (["go"], 2, "needs a terminal"),
+    ],
+)
+def test_exit_codes(workspace, words, code, told):
+    done = workspace.matcha(*words)
+    assert (done.returncode, done.stdout) == (code, "")
+    assert told in done.stderr
+
+
+def test_a_kill_switch_exits_3_and_runs_once(workspace):
+    workspace.hook("SessionStart", type="block", reason="Frozen")
+    done = workspace.matcha("-p", "go")
+    assert (done.returncode, done.stderr.count("blocked by SessionStart hook")) == (3, 1)
+
+
+def test_json_and_stream_json_give_the_same_events(workspace):
+    whole = json.loads(workspace.matcha("-p", "!echo hi", "--output-format", "json").stdout)
+    lines = workspace.matcha("-p", "--output-format", "stream-json", input="!echo hi").stdout.splitlines()
+    assert (whole["result"], whole["ending"]) == ("hi", "finished")
+    assert [event["type"] for event in whole["events"]] == ["session", "tool_call", "tool_result"]
+    assert [json.loads(line)["type"] for line in lines] == ["session", "tool_call", "tool_result", "result"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_children_and_fires_session_end_once(workspace, number):
+    workspace.hook("SessionEnd", "cat >> ended")
+    with subprocess.Popen(
+        [MATCHA, "-p", "!echo $$ > new; mv new pid; exec sleep 100"],
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # the tests may run under nohup
+    ) as matcha:
+        wait_until(workspace.path("pid").exists)
+        matcha.send_signal(number)
+    assert matcha.returncode == 128 + number
+    assert len(json_lines(workspace.path("ended"))) == 1
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(workspace.path("pid").read_text()), 0)
