@@ -116,7 +116,8 @@ class Actor:
     async def _dispatch(
         self, name: EventName, misfit: Callable[[Json], str] | None, fields: dict[str, Any]
     ) -> Verdict:
-        event = Event(name, chat=self.chat, agent=self.agent, **{"prompt": self.prompt} | fields)
+        fields.setdefault("prompt", self.prompt)
+        event = Event(name, chat=self.chat, agent=self.agent, **fields)
         self.conversation.store_hook_runs()
         verdict = await self.shared.hooks.dispatch(event, misfit=misfit)
         self.conversation.store_hook_runs()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hooks_core.errors import HookError
 from hooks_core.events import EventName, ToolCall, ToolResult
-from hooks_core.text import encodable, unified_diff
+from hooks_core.text import unified_diff
 from hooks_core.tools import target_path, with_absolute_path
 from matcha_tui.agent.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.clearance import Clearance, Denial
@@ -27,7 +27,7 @@ class CallOutcome:
 async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = False) -> CallOutcome:
     """Raises HaltedError, once the call has its result, if a hook ends the turn."""
     hooks = actor.shared.hooks
-    if misfit := tool.misfit(call.input) or _unusable_path(call):
+    if misfit := tool.misfit(call.input):
         return reject_call(actor, call, f"Wrong arguments for {call.name}: {misfit}", by_user=by_user)
     call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
     actor.conversation.start_call(call, by_user=by_user)
@@ -50,11 +50,6 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
     actor.conversation.start_call(call, by_user=by_user)
     actor.conversation.finish_call(call, ToolStatus.FAILED, why)
     return CallOutcome(ToolStatus.FAILED, why)
-
-
-def _unusable_path(call: ToolCall) -> str:
-    path = str(target_path(call) or "")
-    return "the path is not valid text" if "\0" in path or encodable(path) != path else ""
 
 
 def _context(actor: Actor, call: ToolCall) -> ToolContext:

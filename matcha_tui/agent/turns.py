@@ -20,7 +20,7 @@ from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
 from matcha_tui.agent.loop import Loop
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model_pool import required
-from matcha_tui.agent.profiles import find_profile
+from matcha_tui.agent.profiles import MAIN, find_profile
 from matcha_tui.agent.subagents import SubagentTool
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.builtin import builtin_tools
@@ -53,6 +53,8 @@ class Turns:
         try:
             return await work
         except asyncio.CancelledError:
+            if task := asyncio.current_task():
+                task.uncancel()  # or the timeouts of the hooks that follow would take it for their own
             await self._wind_down(_INTERRUPTED, EventName.INTERRUPT, "user")
             return Ending.INTERRUPTED
         except HaltedError as halt:
@@ -122,7 +124,7 @@ class Turns:
 
     def load_profile(self) -> None:
         """With --agent, follow the agent's table and its trust. Raises HookError if it cannot run."""
-        if self.actor.agent.name != "main":
+        if self.actor.agent.name != MAIN.name:
             self.actor.profile = find_profile(self._shared.hooks, self.actor.agent.name)
 
     async def _attach(self, path: Path) -> None:

@@ -7,7 +7,6 @@ from hooks_core.bus import Bus, Subscription
 from hooks_core.errors import HookError
 from hooks_core.facts import Notice
 from hooks_core.questions import REFUSE, Question
-from hooks_core.text import encodable
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.options import Options
 from matcha_tui.agent.session import Session
@@ -46,7 +45,7 @@ class _Unattended:
 
 
 def run(options: Options, output_format: str) -> int:
-    prompt, piped = encodable(options.first_prompt).strip(), ""
+    prompt, piped = options.first_prompt.strip(), ""
     if prompt in ("", "-"):
         prompt = read_piped(required=True)
     elif not (is_command(prompt) or prompt.startswith("!")):
@@ -71,7 +70,10 @@ class _Run:
 
         def end(number: int) -> None:
             self._signal = number
-            self._session.interrupt() if self._session.busy else work.cancel()
+            if self._session.busy:
+                self._session.interrupt()
+            else:
+                work.cancel()
 
         with on_ending_signals(end):
             await asyncio.wait([work, printing], return_when=asyncio.FIRST_COMPLETED)

@@ -4,18 +4,21 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
+from hooks_core.errors import HookError
 from hooks_core.events import PermissionMode
 from hooks_core.places import Places
+from hooks_core.text import encodable, plain, visible
 from matcha_tui.agent.options import Options
 
 
 def launch(arguments: Namespace) -> int:
     mode = PermissionMode(arguments.permission_mode) if arguments.permission_mode else None
+    prompt = encodable(arguments.prompt)
     if arguments.demo:
         from matcha_tui.agent.demo import demo_options
 
         with demo_options(unattended=arguments.print) as demo:
-            prompt = arguments.prompt or demo.first_prompt
+            prompt = prompt or demo.first_prompt
             return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt), arguments)
     options = Options(
         places=Places.find(),
@@ -25,7 +28,7 @@ def launch(arguments: Namespace) -> int:
         continue_last=arguments.continue_last,
         pick_chat=arguments.resume == "",
         agent=arguments.agent,
-        first_prompt=arguments.prompt,
+        first_prompt=prompt,
     )
     if arguments.trust:
         options.welcome = _trust(options.places)
@@ -57,16 +60,13 @@ def _start(options: Options, arguments: Namespace) -> int:
 
 def _trust(places: Places) -> str:
     from hooks_core.system import HookSystem
-    from hooks_core.text import visible
     from matcha_tui.commands.hooks import trust_everything
 
     return visible(trust_everything(HookSystem(places, log=False)))
 
 
 def _agent_fault(places: Places, name: str) -> str:
-    from hooks_core.errors import HookError
     from hooks_core.system import HookSystem
-    from hooks_core.text import plain
     from matcha_tui.agent.profiles import find_profile
 
     try:

@@ -1,16 +1,19 @@
 """The `matcha` command. It imports nothing heavy until it knows what it has been asked to do."""
 
 import gc
+import io
 import os
 import signal
 import sys
 
-# Collecting after every 700 new objects, the default, takes a tenth of the time that imports do.
+# By default the collector runs after every 700 new objects, which slows imports and frees nothing.
 _COLLECT_AFTER = 50_000
 
 
 def main() -> int:
     gc.set_threshold(_COLLECT_AFTER)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a locale that is not UTF-8 must not cost the answer
     try:
         code = _run(sys.argv[1:])
         sys.stdout.flush()

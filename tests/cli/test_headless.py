@@ -69,3 +69,12 @@ def test_a_signal_ends_the_children_and_fires_session_end_once(workspace, number
     assert len(json_lines(workspace.path("ended"))) == 1
     with pytest.raises(ProcessLookupError):
         os.kill(int(workspace.path("pid").read_text()), 0)
+
+
+def test_a_chat_killed_during_a_tool_call_continues(workspace):
+    with ModelServer([shell("kill -9 $PPID"), say("Back")]) as server:
+        killed = workspace.matcha("-p", "FIRST", "--permission-mode", "full-access", env=server.environment())
+        resumed = workspace.matcha("-p", "again", "--continue", env=server.environment())
+    assert (killed.returncode, resumed.returncode, resumed.stdout) == (-signal.SIGKILL, 0, "Back\n")
+    assert "FIRST" in server.requests[-1].text
+    assert server.saw("It may have run")

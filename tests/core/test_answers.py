@@ -35,9 +35,9 @@ def appends(word):
         ('{"permissionDecision": "allow"}', 1, "pass", ""),
         ('{"decision": "deny", "reason": "json"}', 2, "block", "json"),
         ('{"decision": "DENY", "reason": "json", "extra": 1}', 7, "block", "json"),
-        ('{"decision": "block", "hookSpecificOutput": {"permissionDecision": "allow"}}', 0, "block", "stderr"),
+        ('{"decision":"block", "hookSpecificOutput":{"permissionDecision":"allow"}}', 0, "block", "stderr"),
         (json.dumps(specific(permissionDecision="ask", permissionDecisionReason="sure?")), 0, "ask", "sure?"),
-        ('banner {\n{"log": 1}\n{\n "decision": "block",\n "reason": "json",\n "x":\n{"a": 1}\n}\nbye', 0, "block", "json"),
+        ('hi {\n{"log": 1}\n{\n "decision": "block", "reason": "a", "x":\n{"y": 1}\n}\nbye', 0, "block", "a"),
         ('\ufeff{"decision": "block", "reason": "two\nlines"}', 0, "block", "two\nlines"),
         ('{"continue": false, "stopReason": "enough"}', 0, "halt", "enough"),
     ],
@@ -240,3 +240,10 @@ async def test_a_broken_guard_can_ask_what_to_do(workspace, choices, reasons, st
     system = HookSystem(workspace.places, approver=person, log=False)
     verdict = await system.dispatch(before_shell())
     assert (len(verdict.reasons), states(system), len(person.questions)) == (reasons, [state], 1)
+
+
+async def test_a_key_that_a_hook_prints_is_not_recorded(workspace, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    workspace.hook("PreToolUse", "env; echo key $OPENAI_API_KEY >&2; exit 2")
+    (run,) = (await fire(workspace, before_shell())).runs
+    assert (run.reason, "sk-0123" in repr(run)) == ("key ***", False)

@@ -13,6 +13,7 @@ from hooks_core.facts import HookFinished
 from hooks_core.handlers.process import STREAM_LIMIT, run_process
 from hooks_core.system import HookSystem
 from tests.support.engine import after_shell, before_shell, event, fire, outcomes
+from tests.support.leaks import churn
 from tests.support.waiting import until
 from tests.support.workspace import PROJECT_FILE, Workspace
 
@@ -172,3 +173,8 @@ async def test_an_async_hook_is_ended_at_exit(workspace, monkeypatch):
     await until(workspace.path("pid").exists)
     await system.aclose()
     assert not is_alive(workspace.path("pid"))
+
+
+async def test_timeouts_and_interrupts_leave_nothing_behind(workspace):
+    endings = await churn(workspace, 48)
+    assert (endings.total(), set(endings)) == (48, {"passed", "failed", "interrupted"})

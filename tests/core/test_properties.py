@@ -47,7 +47,8 @@ def any_json(keys, words):
 
 
 HANDLERS = any_json(
-    "type command args env timeout matcher hooks if name agents paths url reason message enabled loop_limit deny",
+    "type command args env timeout matcher hooks if name agents paths url reason message enabled "
+    "loop_limit deny",
     "command block ask http prompt Bash ( * ./a.sh $( ~ ~x ${X} Bash(rm*) Read(**) sh",
 )
 ANSWERS = any_json(
@@ -70,7 +71,7 @@ FILES = [
 @seeded(150)
 @given(events=st.dictionaries(EVENTS, st.lists(HANDLERS, max_size=3) | HANDLERS, max_size=2), other=HANDLERS)
 def test_any_json_as_a_hook_file_loads_and_can_be_listed(workspace, events, other):
-    extras = {key: other for key in ("permissions", "hooksConfig", "disableAllHooks", "version")}
+    extras = dict.fromkeys(("permissions", "hooksConfig", "disableAllHooks", "version"), other)
     for file in FILES:
         workspace.write(file, {"hooks": events, "mcpServers": {"x": other}} | extras)
     system = HookSystem(workspace.places)
@@ -144,54 +145,64 @@ def test_no_order_of_finishing_changes_a_verdict(workspace, replies, order):
     )
 
 
-STEPS = st.tuples(
-    st.sampled_from(["entry", "script", "look", "grant", "revoke", "restore", "edit", "relaunch"]),
-    st.integers(0, 2),
+class Project:
+    """A project whose one hook says which script and which entry ran."""
+
+    def __init__(self, workspace):
+        shutil.rmtree(workspace.path("~/.matcha"), ignore_errors=True)
+        self.workspace, self.file = workspace, workspace.path(PROJECT_FILE)
+        self.reviewed = set()
+        for step in (self.write_entry, self.write_script, self.relaunch, self.look):
+            step(0)
+
+    def write_entry(self, number):
+        self.workspace.write(
+            PROJECT_FILE, {"hooks": {"user_prompt": [{"command": f"sh say.sh entry{number}"}]}}
+        )
+
+    def write_script(self, number):
+        self.workspace.write("say.sh", f"echo script{number} $1")
+
+    def relaunch(self, _):
+        self.system = HookSystem(self.workspace.places, log=False)
+
+    def look(self, _):
+        self.review = self.system.trust.review()
+        script = self.workspace.path("say.sh").read_text()
+        self.shown = f"{script.split()[1]} {self.system.catalog.hooks[0].command.split()[-1]}"
+
+    def grant(self, _):
+        self.system.trust.grant(self.review)
+        self.reviewed.add(self.shown)
+
+    def revoke(self, _):
+        self.system.trust.revoke()
+        self.reviewed.clear()
+
+    def edit(self, _):
+        self.system.catalog.reload()
+        editor, change = (
+            self.system.editor,
+            {"command": f"sh say.sh edit{len(self.system.versions.of(self.file))}"},
+        )
+        editor.apply(editor.plan_change(self.system.catalog.hooks[0].id, change))
+
+    def restore(self, number):
+        for version in self.system.versions.of(self.file)[number : number + 1]:
+            if self.system.versions.read(version) != self.file.read_bytes():
+                self.system.editor.apply(self.system.editor.plan_restore(version))
+
+
+ACTIONS = st.sampled_from(
+    ["write_entry", "write_script", "look", "grant", "revoke", "edit", "restore", "relaunch"]
 )
 
 
 @seeded(40)
-@given(steps=st.lists(STEPS, min_size=4, max_size=14))
+@given(steps=st.lists(st.tuples(ACTIONS, st.integers(0, 2)), min_size=4, max_size=14))
 def test_no_sequence_of_edits_trust_and_restore_runs_an_unreviewed_hook(workspace, steps):
-    shutil.rmtree(workspace.path("~/.matcha"), ignore_errors=True)
-    file = workspace.path(PROJECT_FILE)
-
-    def write_entry(number):
-        workspace.write(
-            PROJECT_FILE, {"hooks": {"UserPromptSubmit": [{"command": f"sh say.sh entry{number}"}]}}
-        )
-
-    def on_disk():
-        entry = json.loads(file.read_text())["hooks"]["UserPromptSubmit"][0]
-        command = entry.get("hooks", [entry])[0]["command"]
-        return f"{workspace.path('say.sh').read_text().split()[1]} {command.split()[-1]}"
-
-    write_entry(0)
-    workspace.write("say.sh", "echo script0 $1")
-    system = HookSystem(workspace.places, log=False)
-    review, shown, reviewed = system.trust.review(), on_disk(), set()
-    for step, number in steps:
-        match step:
-            case "entry":
-                write_entry(number)
-            case "script":
-                workspace.write("say.sh", f"echo script{number} $1")
-            case "look":
-                review, shown = system.trust.review(), on_disk()
-            case "grant":
-                system.trust.grant(review)
-                reviewed.add(shown)
-            case "revoke":
-                system.trust.revoke()
-                reviewed.clear()
-            case "edit":
-                system.catalog.reload()
-                change = {"command": f"sh say.sh edited{len(system.versions.of(file))}"}
-                system.editor.apply(system.editor.plan_change(system.catalog.hooks[0].id, change))
-            case "restore":
-                for version in system.versions.of(file)[number : number + 1]:
-                    if system.versions.read(version) != file.read_bytes():
-                        system.editor.apply(system.editor.plan_restore(version))
-            case "relaunch":
-                system = HookSystem(workspace.places, log=False)
-        assert set(asyncio.run(system.dispatch(event("UserPromptSubmit"))).reminders) <= reviewed
+    project = Project(workspace)
+    for action, number in steps:
+        getattr(project, action)(number)
+        verdict = asyncio.run(project.system.dispatch(event("UserPromptSubmit")))
+        assert set(verdict.reminders) <= project.reviewed
