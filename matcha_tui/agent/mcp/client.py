@@ -145,7 +145,8 @@ async def connect(settings: McpSettings, program: Program | None, root: Path) ->
         async with connection.client, asyncio.TaskGroup() as tasks:
             listening = asyncio.Event()
             listener = tasks.create_task(connection.listen(listening))
-            await listening.wait()
+            with suppress(TimeoutError):  # its tools work without the news
+                await asyncio.wait_for(listening.wait(), _RELISTEN_SECONDS)
             yield connection
             listener.cancel()
     except Exception as error:

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, ValidationInfo, model
 
 from hooks_core.schema import Names, Text, Timeout
 from matcha_tui.agent.servers import ServerError
-from matcha_tui.agent.servers.settings import Expanded, ServerSettings, variable
+from matcha_tui.agent.servers.settings import Expanded, ServerSettings, expand
 
 
 def _spell_transport(value: object) -> object:
@@ -34,8 +34,7 @@ class McpSettings(ServerSettings):
         if self.url and not self.url.lower().startswith(("http://", "https://")):
             raise ServerError('"url" must start with http:// or https://.')
         if self.bearer_token_env_var:
-            token = variable(self.bearer_token_env_var, info.context or {})
-            self.headers["Authorization"] = f"Bearer {token}"
+            self.headers["Authorization"] = expand(f"Bearer ${{{self.bearer_token_env_var}}}", info)
         for name, value in self.headers.items():
             if not (name + value).isascii() or not (name + value).isprintable():
                 raise ServerError(f"The header {name!r} must be one line of ASCII text.")

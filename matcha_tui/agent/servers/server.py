@@ -1,7 +1,6 @@
 """The life of one declared server."""
 
 import asyncio
-import os
 import shlex
 from abc import ABC, abstractmethod
 from importlib import import_module
@@ -10,7 +9,7 @@ from typing import ClassVar, Generic, TypeVar
 from hooks_core.facts import Notice
 from hooks_core.hook import State
 from hooks_core.masking import MASK, mask_url
-from hooks_core.sources.declarations import Declaration
+from hooks_core.sources.declarations import Declaration, server_variables
 from hooks_core.system import HookSystem
 from hooks_core.text import cut, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
@@ -51,8 +50,7 @@ class Server(ABC, Generic[SettingsT]):
         self._task: asyncio.Task[None] | None = None
         self._startup = asyncio.timeout(None)
         self._settled = asyncio.Event()
-        root = str(hooks.places.root)
-        self._environment = os.environ | {"MATCHA_PROJECT_DIR": root, "CLAUDE_PROJECT_DIR": root}
+        self._environment = server_variables(hooks.places)
         self._read_declaration()
 
     @property

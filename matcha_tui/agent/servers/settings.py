@@ -1,7 +1,6 @@
 """The fields that declare a server, checked and with their variables filled in."""
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -17,33 +16,24 @@ from pydantic import (
 )
 
 from hooks_core.schema import Text, Timeout, describe
+from hooks_core.sources.declarations import fill_variables
 from hooks_core.text import Json
 from matcha_tui.agent.servers import ServerError
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 
-
-def variable(name: str, environment: Mapping[str, str]) -> str:
-    if name not in environment:
-        raise ServerError(f"The variable {name} is not set. Export it, then start Matcha again.")
-    return environment[name]
-
-
-def _expand(text: str, info: ValidationInfo) -> str:
-    environment = info.context or {}
-
-    def value(found: re.Match[str]) -> str:
-        name, default = found.groups()
-        return variable(name, environment) if default is None else environment.get(name) or default
-
-    return _VARIABLE.sub(value, text)
+def expand(text: str, info: ValidationInfo) -> str:
+    try:
+        return fill_variables(text, info.context or {})
+    except KeyError as unset:
+        name = unset.args[0]
+        raise ServerError(f"The variable {name} is not set. Export it, then start Matcha again.") from None
 
 
 def _spell_switch(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
-Expanded = Annotated[Text, BeforeValidator(_spell_switch), AfterValidator(_expand)]
+Expanded = Annotated[Text, BeforeValidator(_spell_switch), AfterValidator(expand)]
 PathLike = Annotated[Expanded, AfterValidator(os.path.expanduser)]
 
 
