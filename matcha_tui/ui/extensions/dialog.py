@@ -47,8 +47,8 @@ class Dialog(ModalScreen[Result]):
             border-title-style: bold;
             background: $background;
         }
-        &.-wide.-tall #frame { margin: 1 3; }
         #report { display: none; max-height: 5; }
+        KeyBar { background: $surface; }
         &.-tall KeyBar { margin-top: 1; }
         * { scrollbar-size-vertical: 1; }
     }

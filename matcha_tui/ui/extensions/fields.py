@@ -61,7 +61,10 @@ class Chooser(Widget, can_focus=True):
 class TextBox(TextArea):
     """Text that wraps, so that all of a long command is in sight."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+j,shift+enter", "new_line", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "cursor_down", "field", key_display="↑↓"),
+        Binding("ctrl+j,shift+enter", "new_line", show=False),
+    ]
     DEFAULT_CSS = "TextBox { height: auto; max-height: 8; padding: 0; background: transparent; }"
 
     def __init__(self, value: str = "", hint: str = "") -> None:
@@ -90,12 +93,16 @@ class TextBox(TextArea):
 
 
 class Field(Horizontal):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", "field", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+    ]
     DEFAULT_CSS = """
     Field {
         height: auto;
         & > Static { width: 16; color: $text-muted; }
         & > Chooser, & > TextBox { background: $foreground 4%; }
-        &:focus-within > Static { color: $text-primary; text-style: bold; }
+        &.-current > Static { color: $text-primary; text-style: bold; }
         & > Chooser:focus, & > TextBox:focus { background: $primary 20%; }
         &.-wrong > Static { color: $text-error; }
     }
@@ -111,6 +118,12 @@ class Field(Horizontal):
         yield self._caption
         yield self.control
 
+    def on_descendant_focus(self) -> None:
+        self.add_class("-current")
+
+    def on_descendant_blur(self) -> None:
+        self.remove_class("-current")
+
     def mark_wrong(self, wrong: bool) -> None:
         self.set_class(wrong, "-wrong")
         self._caption.update(Content(f"✗ {self.label}" if wrong else self.label))
@@ -120,15 +133,12 @@ class Form(Dialog[Result]):
     """A dialog of fields. Subclasses bind Enter with priority, or a text box would take it."""
 
     AUTO_FOCUS = "Chooser, TextBox"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "app.focus_next", "field", key_display="↑↓"),
-        Binding("up", "app.focus_previous", show=False),
-    ]
 
 
 class ResultsForm(Form[None]):
     """A few fields above the results of what they describe."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "app.focus_previous", show=False)]
     DEFAULT_CSS = "ResultsForm Sheet { margin-top: 1; }"
 
     def __init__(self, hooks: HookSystem, title: str, introduction: Sequence[Block]) -> None:

@@ -25,6 +25,7 @@ from matcha_tui.ui.extensions.wording import (
     text,
 )
 
+_TRIGGER_WIDTH = 19
 STATE_MARKS = {
     State.ACTIVE: ON,
     State.DISABLED: OFF,
@@ -41,8 +42,9 @@ def hook_line(hook: Hook, stats: RunStats | None) -> Content:
     state = "" if hook.state is State.ACTIVE else hook.state.value
     if not state and stats and advice(hook, stats):
         mark, state = ATTENTION, "see advice"
-    label = (hook.label, "" if hook.runs else MUTED)
-    return line(mark, (hook.event, MUTED), (one_line(hook.matcher, 16), ACCENT), (state, mark.style), label)
+    trigger = line(mark, (hook.event, MUTED), (one_line(hook.matcher, 16), ACCENT))
+    what = line(None, (state and f"({state})", mark.style), (hook.label, "" if hook.runs else MUTED))
+    return trigger.pad_right(max(_TRIGGER_WIDTH - trigger.cell_length, 1)) + what
 
 
 def hook_details(hook: Hook, stats: RunStats | None, places: Places) -> Iterator[Block]:
@@ -51,7 +53,10 @@ def hook_details(hook: Hook, stats: RunStats | None, places: Places) -> Iterator
         marked(STATE_MARKS[hook.state], dotted(hook.state.value, hook.state_reason)),
         text(hook.description, MUTED),
     )
-    yield stacked(*(marked(ATTENTION, tip) for tip in advice(hook, stats)))
+    if stats:
+        yield stacked(*(marked(ATTENTION, tip) for tip in advice(hook, stats)))
+    elif hook.state is State.ACTIVE:
+        yield marked(ATTENTION, "It has never fired; x tests it.")
     yield labelled(*_settings(hook), *_history(stats), ("File", places.short(hook.source)), ("Id", hook.id))
 
 

@@ -1,6 +1,6 @@
 """The extensions modal: its tabs, and the views inside them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
@@ -44,9 +44,8 @@ class ExtensionsScreen(Dialog[None]):
     ]
     DEFAULT_CSS = """
     ExtensionsScreen {
-        #top { layout: horizontal; height: auto; }
-        &.-narrow #top { layout: vertical; }
-        &.-tall #top { margin-bottom: 1; }
+        #top { layout: horizontal; height: auto; margin-bottom: 1; }
+        &.-narrow #top { layout: vertical; margin-bottom: 0; }
         #view-names { width: 1fr; }
         #waiting { width: auto; }
         #views { height: 1fr; }
@@ -97,7 +96,7 @@ class ExtensionsScreen(Dialog[None]):
 
     async def action_show_tab(self, tab: Tab) -> None:
         self.tab = tab
-        self.frame.border_title = "Extensions ─ " + _strip(_TAB_NAMES.items(), tab, "show_tab")
+        self.frame.border_title = "Extensions ─ " + _strip(_TAB_NAMES, tab, "show_tab")
         await self.action_show_view(self._current[tab])
 
     async def action_show_view(self, name: str) -> None:
@@ -105,7 +104,8 @@ class ExtensionsScreen(Dialog[None]):
         views = self._makers[self.tab]
         with self.app.batch_update():
             self.report(None)
-            self._view_names.update(_strip(zip(views, views, strict=True), name, "show_view"))
+            names = {view: view for view in views if len(views) > 1}
+            self._view_names.update(_strip(names, name, "show_view"))
             if name not in self._built:
                 self._built[name] = views[name](self)
                 await self._views.mount(self.view)
@@ -131,7 +131,7 @@ class ExtensionsScreen(Dialog[None]):
         return action != "step_view" or len(self._makers[self.tab]) > 1
 
 
-def _strip(names: Iterable[tuple[str, str]], current: str, action: str) -> Content:
+def _strip(names: Mapping[Any, str], current: str, action: str) -> Content:
     """Names to click on. Brackets mark the current one, since colour may not show."""
     return Content(" ").join(
         (
@@ -139,5 +139,5 @@ def _strip(names: Iterable[tuple[str, str]], current: str, action: str) -> Conte
             if key == current
             else Content.styled(f" {name} ", f"not bold {MUTED}")
         ).stylize(Style.from_meta({"action": f"{action}({key!r})"}))
-        for key, name in names
+        for key, name in names.items()
     )
