@@ -21,7 +21,7 @@ _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby"}
 _BUILTINS = frozenset(
     """. : [ alias break builtin cd command continue declare echo eval exec exit export false getopts hash
     kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test
-    time trap true type typeset ulimit umask unset wait disown""".split()  # noqa: SIM905
+    time trap true type typeset ulimit umask unset wait disown""".split()
 )
 # A line that first looks whether something is there expects it to be missing at times.
 _LOOKS_FIRST = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s|\b(command\s+-v|which|type|hash)\s")

@@ -17,7 +17,7 @@ SECRETS = """
     .env .env.* .envrc *.pem *.key *.p12 *.pfx *.keystore *.jks *.tfstate id_rsa id_dsa id_ecdsa id_ed25519
     .ssh .ssh/* .gnupg .gnupg/* .aws .aws/credentials .kube/config .docker/config.json .config/gh/hosts.yml
     .netrc .npmrc .pypirc .pgpass .git-credentials credentials.json secrets.json secrets.y*ml secrets.toml
-""".split()  # noqa: SIM905
+""".split()
 HARMLESS = ["*.example", "*.sample", "*.template", "*.dist", "*.pub", ".ssh/known_hosts", ".ssh/config"]
 
 NEVER_OPEN = {"echo", "printf", "ls", "stat", "test", "[", "[[", "touch", "chmod", "find"}
