@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from matcha_tui.ui.link import SessionLink
 
 _QUIT_SECONDS = 2
+# What was typed during the launch is drawn before imports start to compete with it.
+_HEAD_START_SECONDS = 0.04
 _LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight")
 # Python's default of 5 ms would be paid at every step of drawing a key while a thread imports a library.
 _THREAD_SWITCH_SECONDS = 0.0005
@@ -63,6 +65,7 @@ class MatchaApp(App[None], inherit_bindings=False):
 
     @work
     async def _connect(self) -> None:
+        await asyncio.sleep(_HEAD_START_SECONDS)
         await asyncio.to_thread(import_module, "matcha_tui.ui.link")
         from matcha_tui.ui.link import SessionLink
 

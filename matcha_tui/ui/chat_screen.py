@@ -30,6 +30,8 @@ class ChatScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "escape", "Stop generating"),
         Binding("tab", "browse", "Rows"),
+        # With priority, focus has moved before the keys behind this one are handed out.
+        Binding("tab", "browse_at_once", "Rows", priority=True),
         Binding("shift+tab", "app.cycle_mode", "Mode"),
         Binding("ctrl+o", "toggle_all", "Expand all"),
         Binding("ctrl+t", "app.show('trust')", "Review trust"),
@@ -70,7 +72,7 @@ class ChatScreen(Screen[None]):
         self.activity.display = self.cards.card is None
 
     def on_descendant_focus(self) -> None:
-        if self.focused is self.prompt:
+        if not isinstance(self.focused, Card):
             self.cards.focus_after_pause()
         self.keys.update()
 
@@ -94,7 +96,9 @@ class ChatScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "end_of_input":
             return not self.prompt.text
-        return not (action == "page" and isinstance(self.focused, Card))
+        if action == "browse_at_once":
+            return self.focused is self.prompt and not (self.prompt.message_queue_size or self.menu.chosen)
+        return not (action == "page" and isinstance(self.focused, Card) and self.focused.overflows)
 
     async def action_end_of_input(self) -> None:
         await self.app.run_action("quit_if_repeated('^d')")
@@ -110,7 +114,9 @@ class ChatScreen(Screen[None]):
         if self.focused is self.pane:
             self._to_prompt()
         elif any(map(folds, self.pane.chat.entries)):
-            self.pane.focus()
+            self.set_focus(self.pane)
+
+    action_browse_at_once = action_browse
 
     def action_toggle_all(self) -> None:
         self.pane.toggle_all()

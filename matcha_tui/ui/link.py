@@ -78,7 +78,7 @@ class SessionLink:
 
     async def show(self, view: View) -> bool:
         await self.views.show(view)
-        if view == "trust" or not self.session.hooks.catalog.awaiting_review:
+        if view == "trust":
             self._settle_trust()
         return True
 
@@ -107,7 +107,7 @@ class SessionLink:
             isinstance(item, Hook) and EventName.SESSION_START in item.triggers for item in waiting
         )
         if not self._start_is_held:
-            self._spawn(session.run_start_hooks())
+            self._spawn(self.session._jobs.run(self.session.open().start))
         if options.pick_chat:
             self.open("chats")
         if options.first_prompt:
@@ -119,7 +119,7 @@ class SessionLink:
         self._screen.trust_offer.display = False
         if self._start_is_held:
             self._start_is_held = False
-            self._spawn(self.session.run_start_hooks())
+            self._spawn(self.session._jobs.run(self.session.open().start))
 
     def _react(self, fact: Fact) -> None:
         screen = self._screen
@@ -128,6 +128,8 @@ class SessionLink:
                 screen.activity.show_activity(activity)
             case facts.TurnEnded():
                 screen.activity.show_activity("")
+            case HooksChanged() | TrustChanged() if not self.session.hooks.catalog.awaiting_review:
+                self._settle_trust()
             case facts.PromptReturned(text):
                 screen.prompt.give_back(text)
             case facts.AttentionWanted() if not self._app.app_focus:

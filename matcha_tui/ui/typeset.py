@@ -22,7 +22,10 @@ def hanging(prefix: Content, body: Content, width: int | None, *, exact: bool = 
 def _fitted(line: Content, width: int, exact: bool) -> list[Content]:
     if line.cell_length <= width:
         return [line]
-    return line.fold(width) if exact else line.wrap(width)
+    if exact:
+        return line.fold(width)
+    indent = min(len(line) - len(line.plain.lstrip(" ")), width // 2)
+    return [Content(" " * indent) + part for part in line[indent:].wrap(width - indent)]
 
 
 def key_hints(hints: Iterable[tuple[str, str]], width: int) -> Content:

@@ -16,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.support.waiting import wait_until
 from tests.support.workspace import MATCHA, Workspace
 
 BARE_TEXTUAL = """
@@ -44,8 +45,11 @@ class Tmux:
 
 def time_launch(tmux, command):
     """Echo is off, so only the program can show the text. It is typed again in case it was dropped."""
+    line = f"stty -echo; echo ready; read go; exec env {command}"
+    tmux("new-session", "-d", "-s", "run", "-x", "120", "-y", "36", line)
+    wait_until(lambda: "ready" in tmux("capture-pane", "-p", "-t", "run"))
     start = time.perf_counter()
-    tmux("new-session", "-d", "-s", "run", "-x", "120", "-y", "36", f"stty -echo; exec env {command}")
+    tmux("send-keys", "-t", "run", "Enter")
     try:
         while time.perf_counter() - start < GIVE_UP_SECONDS:
             screen = tmux("capture-pane", "-p", "-t", "run", ";", "send-keys", "-t", "run", TYPED)

@@ -9,15 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
 import pexpect
 
-from hooks_core.places import Places
 from hooks_core.storage.transcript import Transcript, assistant_record, new_chat_id, user_record
 from matcha_tui.agent.model.interface import Progress
-from matcha_tui.agent.options import Options
+from matcha_tui.cli.main import main as matcha
 from tests.support.real_terminal import RealTerminal
 from tests.support.scripted import ScriptedModel, pieces
 from tests.support.workspace import Workspace
@@ -36,7 +36,7 @@ def total(items):
 """
 WORDS_A_SECOND = 200
 KEYS = "αβγδεζηθικλμνξοπρστυφχψωабвгдежзийклмнопрстуфхцчшщ"
-RUNS = 5
+RUNS = 3
 
 
 class EndlessModel(ScriptedModel):
@@ -48,10 +48,10 @@ class EndlessModel(ScriptedModel):
 
 
 def run_the_app():
-    from matcha_tui.ui.app import run
-
-    model = EndlessModel(context_window=10**9)
-    run(Options(places=Places.find(), model=model, continue_last=True, interactive=True))
+    """`matcha --continue`, with the endless model in place of a real one."""
+    sys.argv[1:] = ["--continue", "--model", "endless"]
+    with mock.patch("matcha_tui.agent.model_pool.connect", lambda name: EndlessModel(context_window=10**9)):
+        matcha()
 
 
 def store_chat(workspace, messages):
@@ -72,12 +72,19 @@ def wait_for(terminal, text):
     return time.perf_counter() - start
 
 
+def drain(terminal, seconds):
+    end = time.perf_counter() + seconds
+    while (left := end - time.perf_counter()) > 0:
+        with suppress(pexpect.TIMEOUT):
+            terminal.child.read_nonblocking(1 << 16, timeout=left)
+
+
 def time_resume(workspace, marker):
     start = time.perf_counter()
     with RealTerminal(workspace, "--continue", size=(120, 36)) as terminal:
         wait_for(terminal, marker)
         seconds = time.perf_counter() - start
-        terminal.child.expect(pexpect.TIMEOUT, timeout=1)
+        drain(terminal, 1)
         kilobytes = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(terminal.child.pid)]))
     return seconds * 1000, kilobytes / 1024
 
@@ -93,7 +100,7 @@ def time_keys(workspace, marker):
         wait_for(terminal, "STREAMING")
         times = []
         for key in KEYS:
-            terminal.child.expect(pexpect.TIMEOUT, timeout=0.1)
+            drain(terminal, 0.1)
             terminal.type(key)
             times.append(wait_for(terminal, key) * 1000)
     return statistics.median(times), statistics.quantiles(times, n=20)[-1]

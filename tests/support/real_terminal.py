@@ -33,8 +33,9 @@ class RealTerminal:
             env=workspace.environment | {"TERM": "xterm-256color"} | (env or {}),
             dimensions=size[::-1],
             encoding="utf-8",
+            maxread=1 << 16,
         )
-        self.child.delaybeforesend = None
+        self.child.delaybeforesend = self.child.delayafterread = None
 
     def __enter__(self):
         return self

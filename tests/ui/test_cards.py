@@ -74,6 +74,7 @@ async def test_a_broken_guard_asks(matcha, workspace):
     async with matcha(size=SMALL) as ui:
         await ui.send("!true")
         assert (await ui.card()).kind == "guard"
+        await ui.sees("exit code 7", "hook running")
         await ui.picture("card")
 
 

@@ -151,7 +151,7 @@ async def test_a_summary_folds(matcha):
         await ui.sees("▸ ◇ Compacted")
         await ui.picture("compacted")
         await ui.press("tab", "enter")
-        await ui.sees("▾ ◇ Compacted", "\n       We said hello.")
+        await ui.sees("▾ ◇ Compacted", "▌     We said hello.")
 
 
 async def test_markup_and_escape_codes_stay_text(matcha, workspace):

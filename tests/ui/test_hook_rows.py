@@ -146,3 +146,30 @@ async def test_a_resumed_chat_shows_its_hook_rows_again(matcha, workspace):
         await ui.idle()
     async with matcha(continue_last=True) as ui:
         await ui.sees("› clean up", "rm -r build", "Checking the command · blocked", "A hook stopped me.")
+
+
+async def test_the_picture_in_the_readme(matcha, workspace):
+    """docs/matcha.svg is a copy of this snapshot."""
+    workspace.write(
+        "cart.py",
+        "def total(items):\n    prices = [item.price for item in items[:-1]]\n    return sum(prices)\n",
+    )
+    workspace.write("~/bin/safe-shell.sh", f"#!/bin/sh\n{GUARD}\n")
+    file = "~/.matcha/hooks/safe-shell.json"
+    workspace.hook(
+        "PreToolUse", "~/bin/safe-shell.sh", file=file, matcher="Bash", statusMessage="Checking the command"
+    )
+    workspace.hook("UserPromptSubmit", type="inject_context", message="Keep build/.", name="Project rules")
+    steps = [
+        say("I'll start from a clean build.")
+        + call("read_file", file_path="cart.py")
+        + shell("rm -rf build"),
+        say("The build stays, then. `total()` drops the **last** item:")
+        + call("edit_file", file_path="cart.py", old_string="items[:-1]", new_string="items"),
+    ]
+    async with matcha(steps, size=(100, 36)) as ui:
+        await ui.send("the cart total is too low, fix it")
+        await ui.card()
+        await ui.pilot.click(ui.app.chat.query("HookRow").last())
+        await ui.sees("blocked by PreToolUse hook", "12 ms · exit 2", "Edit this file?")
+        await ui.picture("readme")

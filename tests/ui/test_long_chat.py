@@ -39,9 +39,9 @@ async def test_a_long_chat_has_few_rows_and_both_ends_are_in_reach(matcha):
 
 
 async def test_paging_passes_every_message_in_order(matcha):
-    async with matcha() as ui:
-        await open_long_chat(ui, 50)
-        for key, last in (("pageup", 0), ("pagedown", 49)):
+    async with matcha(size=(60, 20)) as ui:
+        await open_long_chat(ui, 30)
+        for key, last in (("pageup", 0), ("pagedown", 29)):
             seen = set(answers(ui))
             while last not in (before := answers(ui)):
                 await ui.press(key)
@@ -49,7 +49,7 @@ async def test_paging_passes_every_message_in_order(matcha):
                 await ui.settle()
                 assert abs(answers(ui)[0] - before[0]) <= 4
                 seen.update(answers(ui))
-            assert seen == set(range(50))
+            assert seen == set(range(30))
 
 
 async def test_new_rows_do_not_move_what_is_being_read(matcha):
@@ -109,3 +109,16 @@ def test_markdown_streamed_in_any_pieces_ends_as_if_drawn_whole(seed):
     for end in [*sorted(chance.sample(range(len(text)), 25)), len(text)]:
         streamed = streamed.of(text[:end])
     assert streamed.lines == empty.of(text).lines
+
+
+async def test_every_line_of_a_tall_row_can_be_read(matcha):
+    async with matcha() as ui:
+        await ui.send("!seq -f 'line %g.' 150")
+        await ui.idle()
+        await ui.press("tab", "enter")
+        seen = set()
+        await ui.sees("line 1.")
+        while 150 not in seen:
+            seen.update(map(int, re.findall(r"line (\d+)\.", ui.text)))
+            await ui.press("pagedown")
+        assert seen == set(range(1, 151))

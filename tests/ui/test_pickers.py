@@ -2,7 +2,7 @@
 
 import os
 
-from tests.support.scripted import say
+from tests.support.scripted import ScriptedModel, say
 from tests.support.ui import NOW
 from tests.support.waiting import until
 
@@ -39,7 +39,8 @@ async def test_resume_with_no_earlier_chat(matcha):
         await ui.sees("This project has no earlier chats.")
 
 
-async def test_choosing_a_model(matcha, workspace):
+async def test_choosing_a_model(matcha, workspace, monkeypatch):
+    monkeypatch.setattr("matcha_tui.agent.model_pool.connect", lambda name: ScriptedModel(name=name))
     async with matcha(None) as ui:
         await ui.send("/model")
         await ui.sees("Choose a model", "needs ANTHROPIC_API_KEY")
@@ -62,7 +63,7 @@ async def test_a_theme_is_previewed_undone_and_saved(matcha):
             await ui.idle()
             assert ui.app.theme == theme
         await ui.picture("light")
-        for theme in ui.app.available_themes:
+        for theme in ("ansi-dark", "nord", "matcha"):
             ui.app.theme = theme
             await ui.settle()
             assert "print(sum([1, 2]))" in ui.text

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -75,7 +76,7 @@ def test_closing_the_terminal_ends_everything(workspace):
     workspace.hook("SessionEnd", "echo end >> ended")
     with RealTerminal(workspace) as terminal:
         child = start_a_child(terminal, workspace)
-        with open(os.devnull) as nothing:
+        with Path(os.devnull).open() as nothing:
             os.dup2(nothing.fileno(), terminal.child.child_fd)
         wait_until(lambda: not terminal.child.isalive())
         assert workspace.path("ended").read_text() == "end\n"

@@ -111,6 +111,10 @@ class Card(Widget, can_focus=True, can_focus_children=False):
     def listening(self) -> bool:
         return self._choices.listening
 
+    @property
+    def overflows(self) -> bool:
+        return self._details.max_scroll_y > 0
+
     def compose(self) -> ComposeResult:
         yield from (self._title, self._details, self._choices)
 
@@ -121,7 +125,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
     def _fit(self) -> None:
         fixed = 3 + max(self._title.size.height, 1) + max(self._choices.size.height, 1)
         self._details.styles.max_height = max(self._room() - fixed, 1)
-        subtitle = "↑↓ scroll for more" if self._details.max_scroll_y else None
+        subtitle = "↑↓ scroll for more" if self.overflows else None
         if self.screen.focused is not self:
             subtitle = "waits for a pause in typing"
         if subtitle != self.border_subtitle:

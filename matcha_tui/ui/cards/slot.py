@@ -34,7 +34,7 @@ class CardSlot(VerticalGroup):
     async def focus_after_pause(self) -> None:
         """Give the card focus, if there is one, once typing has stopped."""
         await self._typing.pause()
-        if self.card and self.screen.focused in (self._prompt, None):
+        if self.card:
             self.card.focus()
 
     def _room(self) -> int:
@@ -53,7 +53,7 @@ class CardSlot(VerticalGroup):
         finally:
             self.card = None
             if self.is_running:
-                if self.screen.focused is card:
+                if self.screen.focused in (card, None):
                     self.screen.set_focus(self._prompt)
                 self.post_message(self.Changed())
                 card.remove()

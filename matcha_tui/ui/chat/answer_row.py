@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import work
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 
@@ -16,7 +16,9 @@ from matcha_tui.ui.chat.entries import Answer
 from matcha_tui.ui.chat.markdown import Palette, Rendering
 from matcha_tui.ui.chat.rows import Row
 
-_FRAME_SECONDS = 1 / 25
+_FRAME_SECONDS = 1 / 18
+_QUICK = 4_000
+"""Characters that can be laid out with no noticeable pause."""
 
 
 class AnswerRow(Row[Answer]):
@@ -35,12 +37,13 @@ class AnswerRow(Row[Answer]):
     """
 
     _rendering: Rendering | None = None
+    _base_style = Style()
     _catching_up = False
 
     def redraw(self) -> None:
         if self._rendering is None:
             self.refresh(layout=True)
-        elif not self.entry.streaming:
+        elif not self.entry.streaming and len(self.entry.text) - len(self._rendering.settled_text) < _QUICK:
             self._show(self._rendering.of(plain(self.entry.text)))
         elif not self._catching_up:
             self._catching_up = True
@@ -77,13 +80,17 @@ class AnswerRow(Row[Answer]):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base_style = self.rich_style  # too slow to work out for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         width = self.size.width
         lines = self._lines(width)
         line = lines[y] if y < len(lines) else Strip([])
         if self.text_selection and (span := self.text_selection.get_span(y)):
             line = self._highlighted(line, *span)
-        return line.adjust_cell_length(width).apply_style(self.rich_style).apply_offsets(0, y)
+        return line.adjust_cell_length(width).apply_style(self._base_style).apply_offsets(0, y)
 
     def _highlighted(self, line: Strip, start: int, end: int) -> Strip:
         start, end = cell_len(line.text[:start]), cell_len(line.text[: None if end == -1 else end])

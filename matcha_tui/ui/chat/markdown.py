@@ -14,6 +14,7 @@ from markdown_it.token import Token as MarkdownToken
 from pygments.token import Token
 from rich import box, markdown
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.rule import Rule
 from rich.style import Style
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
@@ -134,6 +135,11 @@ class _Code(markdown.CodeBlock):
             yield from line
 
 
+class _Rule(markdown.HorizontalRule):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Rule(style="markdown.hr")
+
+
 class _Table(markdown.TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
@@ -149,6 +155,7 @@ class _Block(markdown.Markdown):
         "heading_open": _Heading,
         "fence": _Code,
         "code_block": _Code,
+        "hr": _Rule,
         "table_open": _Table,
     }
 

@@ -29,7 +29,13 @@ class ChatPane(ChatWindow):
         & > SaidRow { margin: 1 0; background: $surface; }
         & > AnswerRow, & > .-result { margin: 1 1 1 2; }
         & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
-        &:focus > .-current { background: $primary 10%; }
+        &:focus > .-current {
+            margin-left: 0;
+            padding-left: 1;
+            border-left: outer $primary;
+            background: $primary 10%;
+            &.-nested { margin-left: 4; }
+        }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -77,11 +77,11 @@ class PromptBox(TextArea):
 
     async def on_key(self, event: events.Key) -> None:
         # A binding would run only once its key had bubbled to the app, after letters that were typed later.
-        active = None if event.is_printable else self.screen.active_bindings.get(event.key)
-        if active and active.node is self:
-            event.stop()
-            event.prevent_default()
-            await self.run_action(active.binding.action)
+        for binding in self._bindings.key_to_bindings.get(event.key, ()):
+            if await self.app.run_action(binding.action, self):
+                event.stop()
+                event.prevent_default()
+                return
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()

@@ -17,7 +17,9 @@ def edit_outside(text: str) -> str:
             file.write_text(text, encoding="utf-8", errors="replace")
             code = subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", file], check=False).returncode
             if code:
-                raise HookError(f"`{editor}` exited with {code}, so the draft is unchanged. Check $EDITOR.")
+                raise HookError(
+                    f"The editor exited with {code}, so the draft is unchanged. It is `{editor}`."
+                )
             return file.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
     except OSError as error:
         raise HookError(f"Cannot pass the draft to `{editor}`: {error.strerror}.") from error
