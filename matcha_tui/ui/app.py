@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _QUIT_SECONDS = 2
 # What was typed during the launch is drawn before imports start to compete with it.
 _HEAD_START_SECONDS = 0.04
-_LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight")
+_LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight", "matcha_tui.ui.extensions.screen")
 # Python's default of 5 ms would be paid at every step of drawing a key while a thread imports a library.
 _THREAD_SWITCH_SECONDS = 0.0005
 

@@ -107,7 +107,7 @@ class SessionLink:
             isinstance(item, Hook) and EventName.SESSION_START in item.triggers for item in waiting
         )
         if not self._start_is_held:
-            self._spawn(self.session._jobs.run(self.session.open().start))
+            self._spawn(self.session.run_start_hooks())
         if options.pick_chat:
             self.open("chats")
         if options.first_prompt:
@@ -119,7 +119,7 @@ class SessionLink:
         self._screen.trust_offer.display = False
         if self._start_is_held:
             self._start_is_held = False
-            self._spawn(self.session._jobs.run(self.session.open().start))
+            self._spawn(self.session.run_start_hooks())
 
     def _react(self, fact: Fact) -> None:
         screen = self._screen

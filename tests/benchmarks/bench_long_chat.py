@@ -50,7 +50,7 @@ class EndlessModel(ScriptedModel):
 def run_the_app():
     """`matcha --continue`, with the endless model in place of a real one."""
     sys.argv[1:] = ["--continue", "--model", "endless"]
-    with mock.patch("matcha_tui.agent.model_pool.connect", lambda name: EndlessModel(context_window=10**9)):
+    with mock.patch("matcha_tui.agent.model_pool.connect", return_value=EndlessModel(context_window=10**9)):
         matcha()
 
 

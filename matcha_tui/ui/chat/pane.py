@@ -27,7 +27,7 @@ class ChatPane(ChatWindow):
         & > Row { margin: 0 0 0 2; }
         & > GreetingRow { margin: 1 0; }
         & > SaidRow { margin: 1 0; background: $surface; }
-        & > AnswerRow, & > .-result { margin: 1 1 1 2; }
+        & > AnswerRow, & > .-result { margin: 1 0 1 2; }
         & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
         &:focus > .-current {
             margin-left: 0;

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from hooks_core.errors import HookError
+from hooks_core.masking import redact
 from hooks_core.places import Places
 from hooks_core.storage.atomic import PRIVATE, private_folder, replace_file
 
@@ -55,8 +56,6 @@ class History:
 
 
 def _line_of(text: str) -> bytes:
-    from matcha_tui.agent.model.secrets import redact
-
     # The newline comes first, so that a line torn by a kill cannot spoil the next.
     return b"\n" + json.dumps({"version": _VERSION, "text": redact(text)}).encode()
 
