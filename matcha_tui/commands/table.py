@@ -65,6 +65,8 @@ async def _run(session: Session, frontend: Frontend, text: str, name: str, argum
         return _misused(session, text, f"There is no command /{name}. {hint}")
     if arguments and not command.arguments:
         return _misused(session, text, f"/{command.name} takes no arguments.")
+    if not arguments and command.arguments and not command.arguments.startswith("["):
+        return _misused(session, text, f"Usage: /{command.name} {command.arguments}")
     try:
         return await command.run(session, frontend, arguments) or Ending.FINISHED
     except HookError as error:

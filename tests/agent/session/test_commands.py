@@ -20,7 +20,12 @@ async def test_a_command_answers_with_no_model_and_no_screen(workspace, name):
 
 @pytest.mark.parametrize(
     ("text", "told"),
-    [("/compcat", "Did you mean /compact?"), ("/clear all", "no arguments"), ("/mode yolo", "accept-edits")],
+    [
+        ("/compcat", "Did you mean /compact?"),
+        ("/clear all", "no arguments"),
+        ("/hooks-add", "/hooks-add PATH"),
+        ("/mode yolo", "accept-edits"),
+    ],
 )
 async def test_wrong_usage(workspace, text, told):
     async with chatting(workspace) as chat:
