@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from hooks_core.dialects.nested import nested_entries
@@ -27,6 +28,9 @@ class Document:
     def to_bytes(self) -> bytes:
         text = json.dumps(self._root, indent=self._indent, ensure_ascii=False, default=str)
         return f"{text}\n".encode(errors="backslashreplace")
+
+    def entries(self) -> Iterator[Entry]:
+        return nested_entries(self._root, lambda place, fault: None, is_event=lambda key: False)
 
     def spelling(self, event: str) -> str:
         """The key that this file already has for the event, if any."""
@@ -67,8 +71,7 @@ class Document:
 
     def _find(self, old: Entry) -> tuple[int, int | None]:
         """Its index in its event's list, and in its group if it has one. It may have moved meanwhile."""
-        entries = nested_entries(self._root, lambda place, fault: None, is_event=lambda key: False)
-        pointers = [entry.pointer for entry in entries if same_entry(entry, old)]
+        pointers = [entry.pointer for entry in self.entries() if same_entry(entry, old)]
         if not pointers:
             raise HookNotFoundError
         _, _, index, *in_group = old.pointer if old.pointer in pointers else pointers[0]

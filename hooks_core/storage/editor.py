@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from hooks_core.errors import HookConflictError, HookError, InvalidHookError
 from hooks_core.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, State
 from hooks_core.places import refuse_inside_session
-from hooks_core.sources.loader import build_hooks, load_file
+from hooks_core.sources.loader import build_hooks
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.reading import MAX_BYTES, has_comments
 from hooks_core.storage.atomic import locked
@@ -160,8 +160,7 @@ class Editor:
         for script in edit.scripts:
             self._reread(script.target, unchanged=True)
 
-        loaded = load_file(origin, data, self._places, self._catalog.settings).hooks
-        written = [[hook for hook in loaded if same_entry(hook.entry, draft)][-1] for draft in edit.drafts]
+        written = [self._as_loaded(draft, Document(data), origin) for draft in edit.drafts]
         label = one_line((edit.old or written[0]).label, 60)
         cause = f'Before {edit.action.removesuffix("e")}ing "{label}"'
         # Switches and scripts first: however this ends, no hook is ever there without them.
@@ -193,6 +192,17 @@ class Editor:
     def _overtaken(self, target: Target) -> HookConflictError:
         name = self._places.short(target.path)
         return HookConflictError(f"{name} changed while the card was open. Nothing was written; try again.")
+
+    def _as_loaded(self, draft: Draft, document: Document, origin: Origin) -> Hook:
+        """The hook with the id that it will have. Ids count copies, so only its possible copies are built."""
+        alike = [
+            entry
+            for entry in document.entries()
+            if isinstance(entry.handler, dict)
+            and all(entry.handler.get(key) == draft.handler.get(key) for key in ("name", "command"))
+        ]
+        hooks = build_hooks(alike, origin, self._places, self._catalog.settings)
+        return [hook for hook in hooks if same_entry(hook.entry, draft)][-1]
 
     def _carry_switch(self, old: Hook | None, written: list[Hook]) -> None:
         """An edited hook keeps its switch, unless the edit sets `enabled`. A new one starts without."""

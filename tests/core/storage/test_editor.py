@@ -115,6 +115,12 @@ def test_an_edited_hook_keeps_its_switch_and_a_new_one_has_none(editing):
     assert editing.create().state is State.ACTIVE
 
 
+def test_a_second_copy_is_its_own_entry_and_is_called_a_duplicate(editing):
+    first, result = editing.create(), editing.editor.apply(editing.plan())
+    assert editing.hooks == [first, result.hook]
+    assert "The same command runs once" in result.message
+
+
 def test_sending_back_the_same_fields_writes_nothing(editing, workspace):
     workspace.write(OWN_FILE, '{"hooks": {"stop": [{"command": "a", "timeout": 0.5}]}} // mine')
     (hook,) = editing.hooks

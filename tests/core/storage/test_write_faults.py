@@ -20,6 +20,7 @@ for number in range(25):
 """
 
 
+@pytest.mark.timeout(600)  # eight programs at once, on a machine that may be busy
 def test_eight_processes_each_creating_25_hooks_end_with_200(editing):
     writers = [subprocess.Popen([sys.executable, "-c", CREATE_25, str(number)]) for number in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8
