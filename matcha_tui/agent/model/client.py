@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import DeprecatedModelWarning, ModelHTTPError, UnsupportedSettingWarning
@@ -43,7 +44,7 @@ class Client:
         self._definitions: dict[str, tuple[ToolSpec, ToolDefinition]] = {}
         self._unpriced: set[str | None] = set()
         self._schema_adapter = None
-        sdk = self._model.provider and self._model.provider.client
+        sdk: Any = getattr(self._model.provider, "client", None)
         if on_openai_sdk := type(sdk).__name__.endswith("OpenAI"):
             from matcha_tui.agent.model.openai_tuning import tuned
 
@@ -75,7 +76,7 @@ class Client:
                     if (progress := _progress(event)) and progress.text:
                         on_progress(progress)
         except Exception as error:
-            if _refuses_summaries(error) and self._settings.pop("thinking_summary", None):
+            if _refuses_summaries(error) and self._settings.pop("thinking_summary", False):
                 return await self.stream(instructions, history, tools, on_progress)
             raise explain(error, self._name, url) from error
         response = stream.get()

@@ -76,7 +76,7 @@ class _ChangeTool(_FileTool):
         file = TextFile.load(Path(call.input["file_path"]))
         before, after = file.text or "", self._changed(file, call.input)
         # A carriage return on every line is noise, unless the line endings are all that changes.
-        diff = unified_diff(*(text.replace("\r\n", "\n") for text in (before, after)))
+        diff = unified_diff(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
         name = path_section("New file" if file.text is None else "File", file.path, context)
         return name, Section("", diff or unified_diff(before, after), "diff")
 

@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from hooks_core.events import Event, EventName
 from hooks_core.tools import SHELL
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.output import OUTPUT_LIMIT
@@ -28,9 +29,13 @@ async def test_a_signal_reads_as_in_a_shell(toolbox):
 
 
 async def test_the_env_file_is_sourced(toolbox, workspace):
-    toolbox.context.hooks.engine.env_file = workspace.write("my env.sh", "export TEA=sencha")
+    workspace.hook("SessionStart", 'printf "export TEA=sencha" >> "$CLAUDE_ENV_FILE"')
+    hooks = toolbox.context.hooks
+    hooks.catalog.reload()
+    await hooks.dispatch(Event(EventName.SESSION_START, subject="startup"))
 
     assert (await toolbox.run(SHELL, command="# a comment\necho $TEA")).text == "sencha"
+    await hooks.aclose()
 
 
 async def test_a_timeout_ends_the_command(toolbox):
