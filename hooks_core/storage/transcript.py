@@ -8,7 +8,7 @@ import fcntl
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,6 +17,7 @@ from typing import Self
 
 from hooks_core.errors import HookError
 from hooks_core.events import ToolCall
+from hooks_core.masking import redact
 from hooks_core.places import Places
 from hooks_core.storage.atomic import PRIVATE, private_folder
 from hooks_core.text import Json, compact_json, one_line
@@ -102,7 +103,7 @@ class Transcript:
         self._last_uuid = records[-1].get("uuid") if records else None
         return records
 
-    def append(self, record: Json, redact: Callable[[str], str] = str) -> None:
+    def append(self, record: Json) -> None:
         """Raises OSError, leaving the file as it was."""
         stamp = {
             "uuid": str(uuid.uuid4()),

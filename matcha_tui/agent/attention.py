@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from hooks_core.bus import Bus
+from hooks_core.masking import redact
 from hooks_core.questions import Approver, Question
 from matcha_tui.agent.facts import AttentionWanted
-from matcha_tui.agent.model.connect import redact
 
 IDLE_SECONDS = 60
 GRACE_SECONDS = 2

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from hooks_core.errors import HookError
 from hooks_core.events import EventName, ToolCall, ToolResult
+from hooks_core.masking import redact
 from hooks_core.text import unified_diff
 from hooks_core.tools import target_path, with_absolute_path
 from matcha_tui.agent.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.clearance import Clearance, Denial
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from hooks_core.bus import Bus
 from hooks_core.events import ToolCall
 from hooks_core.facts import HookFinished, Notice
+from hooks_core.masking import redact
 from hooks_core.storage.transcript import Transcript, assistant_record, result_record, user_record
 from hooks_core.text import Json
 from hooks_core.tools import call_named
@@ -17,7 +18,6 @@ from matcha_tui.agent.facts import (
     UserMessage,
 )
 from matcha_tui.agent.history import History, reminder
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.agent.model.interface import Reply, ToolReturn, UserText
 
 
@@ -160,7 +160,7 @@ class Conversation:
     def _append(self, record: Json) -> None:
         try:
             if self._transcript:
-                self._transcript.append(record, redact)
+                self._transcript.append(record)
         except OSError as error:
             self._warn(error)
 

@@ -5,10 +5,10 @@ import time
 import traceback
 
 from hooks_core.errors import HookError
+from hooks_core.masking import redact
 from hooks_core.places import Places
 from hooks_core.storage.atomic import replace_file
 from hooks_core.text import encodable, one_line, plain
-from matcha_tui.agent.model.connect import redact
 
 
 def report_crash(error: BaseException, places: Places) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from hooks_core.events import EventName, ToolCall
 from hooks_core.facts import Notice
+from hooks_core.masking import redact
 from hooks_core.verdict import Decision
 from matcha_tui.agent.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.calls import reject_call, run_call
 from matcha_tui.agent.compaction import compact, is_nearly_full
 from matcha_tui.agent.facts import Ending, ReplyDelta, ReplyDiscarded, StatusChanged
 from matcha_tui.agent.instructions import system_prompt
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.agent.model.interface import ModelError, Progress, Reply, RequestedCall
 from matcha_tui.agent.model_pool import required
 from matcha_tui.agent.tools.base import Effect, Tool

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from textwrap import indent
 
 from hooks_core.facts import Fact, HookFinished, Notice
+from hooks_core.masking import redact
 from hooks_core.places import Places
 from hooks_core.questions import Question
 from hooks_core.runs import HookRun
@@ -21,7 +22,6 @@ from matcha_tui.agent.facts import (
     ToolStatus,
     UserMessage,
 )
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.agent.session import Session
 
 FORMAT_VERSION = 1
