@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from hooks_core.masking import redact
 from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.model.remote import RemoteModel
-from matcha_tui.agent.model.secrets import redact
 
 __all__ = ["NO_MODEL_HELP", "Suggestion", "connect", "redact", "suggested_models"]
 

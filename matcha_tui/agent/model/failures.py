@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
-from hooks_core.masking import mask_url
+from hooks_core.masking import mask_url, redact
 from hooks_core.text import one_line, plain
 from matcha_tui.agent.model.environment import SILENCE_VARIABLE, WINDOW_VARIABLE
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.model.remote import PassingError
-from matcha_tui.agent.model.secrets import redact
 
 _LATER = "Send your message again in a while, or switch with /model."
 # How llama.cpp and others say it, where pydantic-ai knows only the large providers' words.

@@ -29,6 +29,9 @@ def _send_as_given(resource: Any, fields: tuple[str, ...]) -> None:
     create = resource.create
 
     async def create_directly(*, extra_body: Any = None, **arguments: Any) -> Any:
+        if isinstance(items := arguments.get("input"), list):
+            # OpenAI takes an item with no type for a message, but llama.cpp refuses it.
+            arguments["input"] = [item if "type" in item else {"type": "message", **item} for item in items]
         # As tuples they also skip the SDK's search of the body for large media.
         lists = {field: tuple(arguments[field]) for field in fields if isinstance(arguments.get(field), list)}
         return await create(**arguments | dict.fromkeys(lists, ()), extra_body=lists | (extra_body or {}))

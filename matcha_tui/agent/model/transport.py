@@ -9,11 +9,11 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
 
+from hooks_core.masking import redact
 from hooks_core.text import Json
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import PROVIDERS
-from matcha_tui.agent.model.secrets import redact
 
 CONNECT_SECONDS = 10
 # The default of 5 s would cost a new TLS handshake after every slow command or card.

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from matcha_tui.agent.model.connect import NO_MODEL_HELP, connect, redact, suggested_models
+from hooks_core.masking import redact
+from matcha_tui.agent.model.connect import NO_MODEL_HELP, connect, suggested_models
 from matcha_tui.agent.model.interface import ModelError
 
 KEY = "sk-0123456789abcdef"
@@ -70,6 +71,7 @@ def test_keys_are_hidden_but_placeholders_are_not():
 def test_only_what_a_chat_needs_is_imported_and_only_when_it_is_needed():
     script = """
 import asyncio, sys
+from hooks_core.masking import redact
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.tools.builtin import builtin_tools
 

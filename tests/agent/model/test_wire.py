@@ -123,6 +123,13 @@ async def test_each_request_holds_its_own_history_and_no_other(line):
         assert sent == ["Be brief.", *(message.text for message in history)]
 
 
+@pytest.mark.parametrize("wire", ["responses"])
+async def test_every_item_names_its_type(line):
+    await line.ask(history=[HELLO, Reply("Hi"), HELLO])
+
+    assert {item["type"] for item in line.server.requests[0].body["input"]} == {"message"}
+
+
 async def test_a_tool_that_changes_is_described_anew(line):
     for key in ("first_argument", "second_argument"):
         schema = {"type": "object", "properties": {key: {"type": "string"}}}
