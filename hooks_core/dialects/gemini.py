@@ -12,7 +12,7 @@ from hooks_core.dialects import gemini_payload
 from hooks_core.dialects.base import Dialect, Faults, Switch
 from hooks_core.dialects.gemini_answer import read_answer
 from hooks_core.dialects.nested import nested_entries
-from hooks_core.dialects.reply import Fields, with_note
+from hooks_core.dialects.reply import Fields
 from hooks_core.dialects.settings import moved_folder
 from hooks_core.events import Event, EventName
 from hooks_core.hook import Entry, Hook
@@ -88,6 +88,7 @@ class Gemini(Dialect):
             hook,
             matcher=_expand(hook.matcher),
             env={name: _expand(value) for name, value in hook.env.items()},
+            sequential=isinstance(hook.entry, SequentialEntry),
             switch_keys=(hook.name or hook.command,),
         )
         try:
@@ -120,12 +121,7 @@ class Gemini(Dialect):
         return gemini_payload.payload(hook, event, places)
 
     def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        answer = read_answer(hook.native_event, event, output)
-        if isinstance(hook.entry, SequentialEntry):
-            return with_note(
-                answer, "Despite sequential, hooks run side by side. Their rewrites still chain."
-            )
-        return answer
+        return read_answer(hook.native_event, event, output)
 
 
 def _expand(text: str) -> str:

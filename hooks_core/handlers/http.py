@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.claude_answer import last_json_object
@@ -14,7 +14,6 @@ from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import STREAM_LIMIT
 from hooks_core.hook import Hook
 from hooks_core.masking import mask_url
-from hooks_core.places import Places
 from hooks_core.text import compact_json, one_line
 from hooks_core.verdict import Decision, Output
 
@@ -27,19 +26,10 @@ _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-@runtime_checkable
-class LimitsRequests(Protocol):
-    """A dialect whose tool has settings that restrict http hooks."""
-
-    def limit_request(self, hook: Hook, places: Places) -> Hook:
-        """The hook as those settings let it run. Raises HookError if they forbid it."""
-
-
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect = dialect_named(hook.dialect)
     try:
-        if isinstance(dialect, LimitsRequests):
-            hook = dialect.limit_request(hook, context.places)
+        hook = dialect.limit_request(hook, context.places)
         status, text = await _post(hook, compact_json(dialect.encode(hook, event, context.places)))
     except HookError as error:
         return failed(f"{mask_url(hook.url)}: {error}.")

@@ -186,7 +186,17 @@ async def test_a_sequential_groups_guard_sees_an_earlier_rewrite(gemini, workspa
     handlers = [{"command": rewriter}, {"command": "if grep -q 'rm a'; then echo no; exit 2; fi"}]
     workspace.write(FILES["gemini"], {"hooks": {"BeforeTool": [{"sequential": True, "hooks": handlers}]}})
     verdict = await gemini.fire(event("PreToolUse"))
-    assert (verdict.reason, "sequential" in verdict.runs[0].notes[0]) == ("no", True)
+    assert verdict.reason == "no"
+
+
+async def test_one_sequential_group_orders_all_hooks_and_a_deny_does_not_cut_the_chain(gemini, workspace):
+    groups = [
+        {"hooks": [{"command": "sleep 0.2; echo first >> order; exit 2"}]},
+        {"sequential": True, "hooks": [{"command": "echo second >> order"}]},
+    ]
+    workspace.write(FILES["gemini"], {"hooks": {"BeforeTool": groups}})
+    assert (await gemini.fire(event("PreToolUse"))).blocked
+    assert workspace.path("order").read_text() == "first\nsecond\n"
 
 
 @pytest.mark.parametrize(

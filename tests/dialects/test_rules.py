@@ -93,7 +93,6 @@ def test_an_own_guard_sees_through_more(own, rule, command, holds):
         ("secret", "~/secret", False),
         ("~/secret", "~/secret", True),
         ("../other/**", "~/other/a", True),
-        ("src/**", "src/\ud800\0", True),
         ("//etc/**", "/etc/hostname", True),
         ("//**/.env", "/srv/app/.env", True),
         ("//**", "/srv/a", True),
@@ -197,6 +196,7 @@ DENY = ["Read(.env)", "Read(secrets/**)", "Edit(src/**)", "Bash(rm *)", "Bash(cu
                 "echo (",
             )
         ],
+        (call("Grep", pattern="a", glob="secrets/\ud800\0"), "block"),
         (read("lib/secrets/k"), "block"),
         (read("src/a"), "pass"),
         (write("lib/src/new"), "block"),
