@@ -5,24 +5,27 @@ import asyncio
 from hooks_core.bus import Bus
 from hooks_core.events import Event
 from hooks_core.facts import WakeRequested
+from hooks_core.hook import Hook
 from hooks_core.running import Runner
 from hooks_core.selection import Selection
 
 MAX_AT_ONCE = 32
 GRACE_SECONDS = 2
+# A notification at the end of a headless run is the point of having one, and mail is slow.
+NOTIFY_GRACE_SECONDS = 10
 
 
 class Background:
     def __init__(self, runner: Runner, bus: Bus) -> None:
         self._runner, self._bus = runner, bus
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], Hook] = {}
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
         self._reminders: dict[str, list[str]] = {}
 
     def start(self, selection: Selection, event: Event) -> None:
         task = asyncio.create_task(self._run(selection, event))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks[task] = selection.hook
+        task.add_done_callback(self._tasks.pop)
 
     def take_reminders(self, agent_id: str) -> list[str]:
         return self._reminders.pop(agent_id, [])
@@ -34,6 +37,8 @@ class Background:
     async def aclose(self) -> None:
         try:
             await self.wait(GRACE_SECONDS)
+            if sending := [task for task, hook in self._tasks.items() if hook.type == "notify"]:
+                await asyncio.wait(sending, timeout=NOTIFY_GRACE_SECONDS - GRACE_SECONDS)
         finally:
             for task in self._tasks:
                 task.cancel()
