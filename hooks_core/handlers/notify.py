@@ -11,7 +11,7 @@ from hooks_core.events import Event, EventName
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import run_process
 from hooks_core.hook import Hook
-from hooks_core.masking import MASK, mask_url
+from hooks_core.masking import MASK, mask_url, redact
 from hooks_core.places import Places
 from hooks_core.text import one_line, plain
 from hooks_core.threads import in_daemon_thread
@@ -59,7 +59,7 @@ def default_message(event: Event, places: Places) -> str:
         detail = event.prompt
     else:
         detail = event.message or event.subject.replace("_", " ")
-    detail = one_line(mask_url(detail[: _EXCERPT_LIMIT * 20]), _EXCERPT_LIMIT)
+    detail = one_line(mask_url(redact(detail[: _EXCERPT_LIMIT * 20])), _EXCERPT_LIMIT)
     if event.name is EventName.NOTIFICATION and event.message:
         return detail
     return f"{_HEADLINES[event.name]}: {detail}" if detail else f"{_HEADLINES[event.name]}."

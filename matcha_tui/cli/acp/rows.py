@@ -10,12 +10,12 @@ from acp import schema
 from hooks_core import tools
 from hooks_core.aims import aim_of
 from hooks_core.events import ToolCall
+from hooks_core.masking import redact
 from hooks_core.places import Places
 from hooks_core.questions import REFUSE, Choice, Section
 from hooks_core.runs import HookRun, Outcome
 from hooks_core.text import Json, encodable, one_line, plain, tail, visible
 from matcha_tui.agent.facts import ToolFinished, ToolStatus
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.cli.acp.markdown import escaped, fenced
 
 Content = schema.ContentToolCallContent | schema.FileEditToolCallContent

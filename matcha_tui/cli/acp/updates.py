@@ -7,6 +7,7 @@ from acp import schema
 
 from hooks_core.events import ToolCall
 from hooks_core.facts import Fact, HookFinished, Notice
+from hooks_core.masking import redact
 from hooks_core.text import encodable, plain
 from matcha_tui.agent.facts import (
     Compacted,
@@ -20,7 +21,6 @@ from matcha_tui.agent.facts import (
     ToolStarted,
     UserMessage,
 )
-from matcha_tui.agent.model.connect import redact
 from matcha_tui.agent.session import Session
 from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import escaped, fenced
