@@ -2,47 +2,27 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
-from textual.content import Content
 from textual.widgets import Input, OptionList
 
 from hooks_core.errors import HookError
 from hooks_core.facts import Fact, HooksChanged
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.sheet import SIDEWAYS, Block, Sheet, marked
+from matcha_tui.ui.extensions.rows import Row, RowList, RowVisual
+from matcha_tui.ui.extensions.sheet import Block, Sheet, marked
 from matcha_tui.ui.extensions.wording import BROKEN, MUTED, text
 
 Item = TypeVar("Item")
-Item_co = TypeVar("Item_co", covariant=True)
 _SECONDS_BETWEEN_RELOADS = 0.2
 
 
-@dataclass(frozen=True)
-class Row(Generic[Item_co]):
-    key: str
-    """The highlight stays with it when the list is rebuilt."""
-    line: Content
-    item: Item_co
-    keywords: str = ""
-    """What a search finds it by, besides its line."""
-    children: Sequence["Row[Item_co]"] = ()
-
-
-class RowList(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select", "open")]
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in SIDEWAYS
-
-
 class Browser(Vertical, Generic[Item]):
-    """Subclasses give the rows and describe an item. Only the lines in sight are drawn."""
+    """Subclasses give the rows and describe an item."""
 
     FOLLOWS: ClassVar[tuple[type[Fact], ...]] = (HooksChanged,)
     """The facts after which the rows may be different."""
@@ -64,6 +44,7 @@ class Browser(Vertical, Generic[Item]):
             height: 1fr;
             background: transparent;
             background-tint: transparent;
+            scrollbar-gutter: stable;
             text-wrap: nowrap;
             text-overflow: ellipsis;
             & > .option-list--option-highlighted {
@@ -108,8 +89,9 @@ class Browser(Vertical, Generic[Item]):
         yield Container(self._list, self._details, id="panes")
 
     def on_mount(self) -> None:
-        self.run_worker(self._follow)
+        self._follow()
 
+    @work
     async def _follow(self) -> None:
         with self.hooks.bus.subscribe(*self.FOLLOWS) as facts:
             async for _ in facts:
@@ -142,7 +124,7 @@ class Browser(Vertical, Generic[Item]):
         position, offset = self._list.highlighted, self._list.scroll_y
         listed = list(self._listed(self._search.value.casefold().split()))
         self.shown = [row for row, _ in listed]
-        self._list.set_options(prompt for _, prompt in listed)
+        self._list.set_options(RowVisual(prefix, row) for row, prefix in listed)
         self._list.scroll_y = offset
         if position is None:
             position = 1 if len(self.shown) > 1 and self.shown[0].children else 0
@@ -152,7 +134,9 @@ class Browser(Vertical, Generic[Item]):
             self._focus_rows()
         self._show_details()
 
-    def _listed(self, words: list[str]) -> Iterator[tuple[Row[Item], Content]]:
+    def _listed(self, words: list[str]) -> Iterator[tuple[Row[Item], str]]:
+        """The rows that a search for `words` and the folds leave, each with what goes before it."""
+
         def found(*rows: Row[Item]) -> bool:
             searched = " ".join(f"{row.line.plain} {row.keywords}" for row in rows).casefold()
             return all(word in searched for word in words)
@@ -161,10 +145,10 @@ class Browser(Vertical, Generic[Item]):
             children = [child for child in row.children if not words or found(row, child)]
             if children:
                 is_folded = row.key in self._folded and not words
-                yield row, ("▸ " if is_folded else "▾ ") + row.line
-                yield from ((child, "  " + child.line) for child in children if not is_folded)
+                yield row, "▸ " if is_folded else "▾ "
+                yield from ((child, "  ") for child in children if not is_folded)
             elif found(row):
-                yield row, row.line
+                yield row, ""
 
     def _focus_rows(self) -> None:
         self.screen.set_focus(self._list if self.shown and not self.has_class("-reading") else self._details)

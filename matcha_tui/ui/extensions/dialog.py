@@ -8,6 +8,8 @@ from typing import ClassVar, Literal, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.events import Resize
+from textual.geometry import Size
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
@@ -21,6 +23,8 @@ from matcha_tui.ui.extensions.key_bar import KeyBar
 from matcha_tui.ui.extensions.wording import BROKEN, DONE, OFF, Mark, text
 
 Result = TypeVar("Result")
+_NARROW_BELOW = 76
+_TALL_FROM = 30
 
 
 def yes_or_no(
@@ -32,8 +36,6 @@ def yes_or_no(
 class Dialog(ModalScreen[Result]):
     """A titled frame around `compose_body`, with a line for the last result, and the keys."""
 
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (76, "-medium"), (100, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (30, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "close", key_display="esc")]
     DEFAULT_CSS = """
     Dialog {
@@ -60,6 +62,14 @@ class Dialog(ModalScreen[Result]):
         self.frame = Vertical(id="frame")
         self.frame.border_title = text(title)
         self._report = Static(id="report")
+        self._fit(self.app.size)
+
+    def _fit(self, size: Size) -> None:
+        # Textual's breakpoints come after the first frame, which would then be styled and drawn twice.
+        self.set_class(size.width < _NARROW_BELOW, "-narrow").set_class(size.height >= _TALL_FROM, "-tall")
+
+    def on_resize(self, event: Resize) -> None:
+        self._fit(event.size)
 
     def compose(self) -> ComposeResult:
         with self.frame:

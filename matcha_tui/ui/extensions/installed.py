@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,13 +18,14 @@ from hooks_core.questions import Section
 from hooks_core.storage.editor import EditResult
 from hooks_core.text import count, one_line
 from matcha_tui.ui.extensions.add_path import AddPathForm
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import yes_or_no
 from matcha_tui.ui.extensions.hook_details import STATE_MARKS, hook_details, hook_line
 from matcha_tui.ui.extensions.hook_form import HookForm
 from matcha_tui.ui.extensions.problems import problem_details, problem_row
 from matcha_tui.ui.extensions.recipes import RecipesScreen
 from matcha_tui.ui.extensions.replay import ReplayForm
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, stacked
 from matcha_tui.ui.extensions.trial import TrialForm
 from matcha_tui.ui.extensions.wording import BAD, MUTED, SCOPE_NAMES, dotted, heading, text
@@ -65,10 +67,12 @@ class InstalledView(Browser[Listed]):
         self._stats = self.hooks.runs.stats()
         rows: list[Row[Listed]] = []
         if problems := [problem_row(problem, self.hooks.places) for problem in self.hooks.catalog.problems]:
-            rows.append(Row("problems", heading("Problems", len(problems), BAD), None, children=problems))
+            rows.append(
+                Row("problems", partial(heading, "Problems", len(problems), BAD), None, children=problems)
+            )
         for source in self._sources():
             hooks = [self._hook_row(hook) for hook in source.hooks]
-            rows.append(Row(source.title, heading(source.title, len(hooks)), source, children=hooks))
+            rows.append(Row(source.title, partial(heading, source.title, len(hooks)), source, children=hooks))
         return rows
 
     def _sources(self) -> list[Source]:
@@ -90,7 +94,7 @@ class InstalledView(Browser[Listed]):
 
     def _hook_row(self, hook: Hook) -> Row[Hook]:
         keywords = (hook.id, hook.name, hook.description, hook.matcher, hook.summary, hook.source.name)
-        line = hook_line(hook, self._stats.get(hook.id))
+        line = partial(hook_line, hook, self._stats.get(hook.id))
         return Row(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]))
 
     def describe(self, item: Listed) -> Iterator[Block]:

@@ -1,12 +1,14 @@
 """Problems in hook files, and the Check view that looks for more."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from hooks_core.hook import Problem
 from hooks_core.places import Places
 from hooks_core.text import count
 from hooks_core.workbench.check import check
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block
 from matcha_tui.ui.extensions.wording import BROKEN, DONE, MUTED, line, text
 
@@ -17,7 +19,7 @@ _LOOKS_FOR = (
 
 
 def problem_row(problem: Problem, places: Places) -> Row[Problem]:
-    cells = line(BROKEN, (problem.file.name, MUTED), (problem.message, ""))
+    cells = partial(line, BROKEN, (problem.file.name, MUTED), (problem.message, ""))
     return Row(f"{problem.file}: {problem.message}", cells, problem, places.short(problem.file))
 
 

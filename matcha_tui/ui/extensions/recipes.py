@@ -1,6 +1,7 @@
 """Picking a ready-made hook."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 from textual import work
@@ -11,8 +12,9 @@ from hooks_core.hook import Scope
 from hooks_core.storage.editor import EditResult
 from hooks_core.system import HookSystem
 from hooks_core.workbench.recipes import RECIPES, Recipe, plan_recipe
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, labelled
 from matcha_tui.ui.extensions.wording import DONE, OFF, SCOPE_NAMES, dotted, line, text
 
@@ -26,7 +28,7 @@ class RecipesView(Browser[Recipe]):
 
     def rows(self) -> list[Row[Recipe]]:
         return [
-            Row(r.name, line(DONE if self._scopes_with(r) else OFF, (r.title, "")), r, r.description)
+            Row(r.name, partial(line, DONE if self._scopes_with(r) else OFF, (r.title, "")), r, r.description)
             for r in RECIPES
         ]
 

@@ -8,7 +8,8 @@ from hooks_core.places import Places
 from hooks_core.runs import HookRun
 from hooks_core.text import plain
 from matcha_tui.ui.chat.run_details import run_details, run_mark
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
 
@@ -38,5 +39,7 @@ class RunsView(Browser[HookRun]):
 
 def _row(run: HookRun) -> Row[HookRun]:
     mark = Mark(*run_mark(run.outcome))
-    cells = line(mark, (moment(run.started_at), MUTED), (run.outcome.value, mark.style), (run.label, ""))
+    cells = partial(
+        line, mark, (moment(run.started_at), MUTED), (run.outcome.value, mark.style), (run.label, "")
+    )
     return Row(run.id, cells, run, " ".join((run.hook_id, run.event, run.tool, run.reason, run.failure)))

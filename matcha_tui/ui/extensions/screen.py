@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -44,6 +45,7 @@ class ExtensionsScreen(Dialog[None]):
     ]
     DEFAULT_CSS = """
     ExtensionsScreen {
+        background: $background;
         #top { layout: horizontal; height: auto; margin-bottom: 1; }
         &.-narrow #top { layout: vertical; margin-bottom: 0; }
         #view-names { width: 1fr; }
@@ -81,9 +83,10 @@ class ExtensionsScreen(Dialog[None]):
 
     async def on_mount(self) -> None:
         self._show_waiting()
-        self.run_worker(self._follow)
+        self._follow()
         await self.action_show_tab(self.tab)
 
+    @work
     async def _follow(self) -> None:
         with self.hooks.bus.subscribe(HooksChanged) as facts:
             async for _ in facts:

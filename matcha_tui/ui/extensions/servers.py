@@ -1,6 +1,7 @@
 """The MCP and LSP tabs."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import work
@@ -10,8 +11,9 @@ from hooks_core.facts import HooksChanged
 from hooks_core.text import count, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerState, ServerStatus
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import (
     ACCENT,
@@ -110,5 +112,5 @@ class LspView(ServersView):
 def _row(status: ServerStatus) -> Row[ServerStatus]:
     mark = _MARKS[status.state]
     tools = count(len(status.tools), "tool") if status.tools else ""
-    cells = line(mark, (status.name, ""), (status.state, mark.style), (tools, MUTED))
+    cells = partial(line, mark, (status.name, ""), (status.state, mark.style), (tools, MUTED))
     return Row(f"{status.source} {status.name}", cells, status, " ".join(name for name, _ in status.tools))

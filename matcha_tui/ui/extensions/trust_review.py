@@ -51,7 +51,7 @@ class TrustReviewScreen(Dialog[str]):
                 DONE, f"{self.hooks.places.short(review.always)} is always trusted, whatever changes."
             )
         if review.items:
-            totals = Counter(item.status for item in review.items)
+            totals = Counter[str](item.status for item in review.items)
             summary = dotted(*(f"{totals[status]:,} {status}" for status in _MARKS if totals[status]))
             yield stacked(text(summary, "bold"), text(review.caveat, MUTED))
         else:

@@ -1,6 +1,7 @@
 """The Versions view: earlier contents of hook files, and the way back to one."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,7 +11,8 @@ from textual.binding import Binding, BindingType
 from hooks_core.questions import Section
 from hooks_core.storage.versions import Version
 from hooks_core.text import count
-from matcha_tui.ui.extensions.browser import Browser, Row
+from matcha_tui.ui.extensions.browser import Browser
+from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, marked, section, stacked
 from matcha_tui.ui.extensions.wording import ATTENTION, MUTED, dotted, heading, line, moment, text
 
@@ -23,11 +25,15 @@ class VersionsView(Browser[Version | Path]):
 
     def _file_row(self, path: Path) -> Row[Path | Version]:
         versions = [
-            Row(version.id, line(None, (moment(version.saved_at), MUTED), (version.cause, "")), version)
+            Row(
+                version.id,
+                partial(line, None, (moment(version.saved_at), MUTED), (version.cause, "")),
+                version,
+            )
             for version in self.hooks.versions.of(path)
         ]
         title = dotted("" if path.exists() else "Deleted", self.hooks.places.short(path))
-        return Row(str(path), heading(title, len(versions)), path, children=versions)
+        return Row(str(path), partial(heading, title, len(versions)), path, children=versions)
 
     def describe(self, item: Version | Path) -> Iterator[Block]:
         if isinstance(item, Path):
