@@ -1,6 +1,7 @@
 """Labelled fields of one line each, and the dialog that holds them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from textual.actions import SkipAction
@@ -38,8 +39,9 @@ class Chooser(Widget, can_focus=True):
 
     value = reactive("")
 
+    @dataclass
     class Changed(Message):
-        pass
+        chooser: "Chooser"
 
     def __init__(self, choices: Sequence[str], value: str = "") -> None:
         super().__init__()
@@ -52,7 +54,7 @@ class Chooser(Widget, can_focus=True):
 
     def action_step(self, step: int) -> None:
         self.value = neighbour(self._choices, self.value, step)
-        self.post_message(self.Changed())
+        self.post_message(self.Changed(self))
 
     def on_click(self) -> None:
         self.action_step(1)

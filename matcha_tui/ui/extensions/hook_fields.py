@@ -44,18 +44,22 @@ class HookField:
     """The editor's name for it."""
     label: str
     hint: str = ""
-    types: tuple[str, ...] = tuple(HANDLERS)
+    types: tuple[str, ...] = ()
+    """Empty if every type has it."""
     choices: tuple[str, ...] = ()
     """The first is the default."""
     show: Callable[[Any], str] = _as_text
     read: Callable[[str], Any] = str
+
+    def belongs_to(self, kind: str) -> bool:
+        return not self.types or kind in self.types
 
     def value_of(self, typed: str) -> Any:
         """None if the field is left empty."""
         return self.read(typed.strip()) if typed.strip() else None
 
 
-def _words(key: str, label: str, hint: str, types: tuple[str, ...] = tuple(HANDLERS)) -> HookField:
+def _words(key: str, label: str, hint: str, types: tuple[str, ...] = ()) -> HookField:
     return HookField(key, label, hint, types, show=_as_words, read=_read_words)
 
 
@@ -64,7 +68,7 @@ def _pairs(key: str, label: str, kind: str) -> HookField:
     return HookField(key, label, hint, (kind,), show=_as_pairs, read=_read_pairs)
 
 
-def _switch(key: str, label: str, types: tuple[str, ...] = tuple(HANDLERS)) -> HookField:
+def _switch(key: str, label: str, types: tuple[str, ...] = ()) -> HookField:
     return HookField(
         key,
         label,

@@ -54,7 +54,7 @@ class HookForm(Form[EditResult]):
         """Hidden fields keep their text, in case the user comes back to their type."""
         typed = self._typed()
         for spec in HOOK_FIELDS:
-            self.fields[spec.key].display = typed["type"] in spec.types or spec.key == "type"
+            self.fields[spec.key].display = spec.belongs_to(typed["type"])
         matcher = self.fields["matcher"].control
         assert isinstance(matcher, TextBox)
         matcher.placeholder = _matcher_hint(typed["event"])

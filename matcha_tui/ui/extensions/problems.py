@@ -1,5 +1,6 @@
 """Problems in hook files, and the Check view that looks for more."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,6 +13,8 @@ from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block
 from matcha_tui.ui.extensions.wording import BROKEN, DONE, MUTED, line, text
 
+# A message starts with its place in the file, which would fill a narrow row.
+_PLACE = re.compile(r"^\S+: ")
 _LOOKS_FOR = (
     "The check runs nothing. It looks for bad entries, missing scripts, matchers that select no tool, "
     "timeouts in the wrong unit, and hooks that repeat another tool's."
@@ -19,7 +22,7 @@ _LOOKS_FOR = (
 
 
 def problem_row(problem: Problem, places: Places) -> Row[Problem]:
-    cells = partial(line, BROKEN, (problem.file.name, MUTED), (problem.message, ""))
+    cells = partial(line, BROKEN, (problem.file.name, MUTED), (_PLACE.sub("", problem.message), ""))
     return Row(f"{problem.file}: {problem.message}", cells, problem, places.short(problem.file))
 
 

@@ -56,7 +56,9 @@ class TrialForm(ResultsForm):
         self._input.focus()
 
     @on(Chooser.Changed)
-    def _fit_event(self) -> None:
+    def _fit_event(self, changed: Chooser.Changed) -> None:
+        if changed.chooser is not self._event:
+            return
         name = EventName(self._event.value)
         has_tool = POWERS[name].subject == "tool"
         if self._input.value == self._sample and not (has_tool and self._tool.display):

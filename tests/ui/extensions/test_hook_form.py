@@ -16,7 +16,7 @@ def only_handler(path):
 
 @pytest.mark.parametrize("kind", HANDLERS)
 def test_the_form_has_every_field_of_every_type(kind):
-    offered = {field.key for field in HOOK_FIELDS if kind in field.types}
+    offered = {field.key for field in HOOK_FIELDS if field.belongs_to(kind)}
     assert offered == {"event", "matcher", "type", *fields_for(kind)} - {"enabled"}
 
 
@@ -97,6 +97,17 @@ async def test_another_type_swaps_the_fields(matcha, workspace):
         await ui.answer("y")
         await ui.sees("Changed the hook")
     assert only_handler(file) == {"type": "ask", "reason": "Sure?"}
+
+
+async def test_an_unsupported_hook_can_be_mended(matcha, workspace):
+    workspace.hook("Stop", "true", type="comand", name="Typo")
+    async with hooks_tab(matcha()) as ui:
+        await ui.press("end", "e")
+        await go_to(ui, "Type")
+        await ui.press("right", "enter")
+        await ui.answer("y")
+        await ui.sees("Changed the hook")
+        assert states(ui) == {"Typo": "active"}
 
 
 async def test_a_hook_that_changed_meanwhile_is_not_overwritten(matcha, workspace):

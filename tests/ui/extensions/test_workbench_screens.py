@@ -56,7 +56,9 @@ async def test_the_test_is_filled_in_from_the_hook(matcha, workspace):
     async with hooks_tab(matcha()) as ui:
         await ui.press("x", "enter")
         await ui.sees('{"source": "resume"}', "reminded", "Welcome back")
-        await ui.press("up", "right", "enter")
+        await ui.press("down", "space", "space")
+        assert '{"source": "resume"}' in ui.text
+        await ui.press("up", "up", "right", "enter")
         await ui.sees('{"prompt": "Say hello."}', "No hook here is for UserPromptSubmit.")
 
 
