@@ -19,7 +19,7 @@ def trust_everything(system: HookSystem, always: bool = False) -> str:
 
 async def _list(session: "Session", frontend: Frontend, text: str) -> None:
     session.hooks.catalog.reload()
-    frontend.say(hooks_text.listing(session.hooks, how_to_review="/hooks-trust"))
+    frontend.say(hooks_text.listing(session.hooks.catalog, how_to_review="/hooks-trust"))
 
 
 async def _add(session: "Session", frontend: Frontend, text: str) -> None:

@@ -5,12 +5,14 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from hooks_core.hook import Hook, Problem, State
+from hooks_core.places import Places
 from hooks_core.questions import Section
-from hooks_core.system import HookSystem
+from hooks_core.sources.catalog import Catalog
 from hooks_core.text import count, one_line, visible
 
 if TYPE_CHECKING:
     from hooks_core.sources.trust import Review
+    from hooks_core.system import HookSystem
 
 _SCOPES = {"user": "Global", "project": "Project"}
 
@@ -22,9 +24,9 @@ def table_lines(rows: Iterable[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def listing(system: HookSystem, how_to_review: str) -> str:
+def listing(catalog: Catalog, how_to_review: str) -> str:
     """Every entry under its file, then the problems."""
-    hooks, short = system.catalog.hooks, system.places.short
+    hooks, short = catalog.hooks, catalog.places.short
     rows = table_lines(map(_row, hooks))
     lines = [] if hooks else ["There are no hooks here."]
     origin = None
@@ -36,13 +38,13 @@ def listing(system: HookSystem, how_to_review: str) -> str:
         # An invalid entry's reason is among the problems.
         if hook.state_reason and hook.state is not State.INVALID:
             lines.append(indent(visible(hook.state_reason), " " * (len(hook.id) + 4)))
-    if not system.catalog.preferences.load_user_folder:
-        lines += ["", f"Not loaded, since it was removed: {visible(short(system.places.user_hooks))}"]
-    if added := system.catalog.added_paths:
+    if not catalog.preferences.load_user_folder:
+        lines += ["", f"Not loaded, since it was removed: {visible(short(catalog.places.user_hooks))}"]
+    if added := catalog.added_paths:
         lines += ["", "Added paths", *(f"  {visible(short(path))}" for path in added)]
-    if problems := system.catalog.problems:
-        lines += ["", "Problems", *_problem_lines(problems, system)]
-    if waiting := system.catalog.awaiting_review:
+    if problems := catalog.problems:
+        lines += ["", "Problems", *_problem_lines(problems, catalog.places)]
+    if waiting := catalog.awaiting_review:
         lines += ["", f"{count(len(waiting), 'item')} not trusted. To review: {how_to_review}"]
     return "\n".join(lines).strip("\n")
 
@@ -64,7 +66,7 @@ def _section_text(section: Section) -> str:
     return f"{section.label}: {section.text}"
 
 
-def review_text(review: "Review", system: HookSystem) -> str:
+def review_text(review: "Review", system: "HookSystem") -> str:
     """What a grant would cover. An entry that is already trusted gets one line."""
     blocks = [visible(review.problem)] if review.problem else []
     for item in review.items:
@@ -79,21 +81,21 @@ def review_text(review: "Review", system: HookSystem) -> str:
     return "\n\n".join([*blocks, review.caveat])
 
 
-def add_path(system: HookSystem, text: str) -> str:
+def add_path(system: "HookSystem", text: str) -> str:
     path = system.add_path(text)
     hooks = [hook for hook in system.catalog.hooks if hook.source.is_relative_to(path)]
     problems = [problem for problem in system.catalog.problems if problem.file.is_relative_to(path)]
     active = sum(hook.state is State.ACTIVE for hook in hooks)
     lines = [f"Added {system.places.short(path)}: {count(len(hooks), 'hook')}, {active} active."]
-    return visible("\n".join(lines + _problem_lines(problems, system)))
+    return visible("\n".join(lines + _problem_lines(problems, system.places)))
 
 
-def remove_path(system: HookSystem, text: str) -> str:
+def remove_path(system: "HookSystem", text: str) -> str:
     path = system.remove_path(text)
     return visible(f"Removed {system.places.short(path)}: it is no longer loaded. Nothing was deleted.")
 
 
-def grant(system: HookSystem, review: "Review", *, always: bool) -> str:
+def grant(system: "HookSystem", review: "Review", *, always: bool) -> str:
     system.trust.grant(review, always=always)
     root = visible(system.places.short(review.root))
     if always:
@@ -103,11 +105,11 @@ def grant(system: HookSystem, review: "Review", *, always: bool) -> str:
     )
 
 
-def revoke(system: HookSystem) -> str:
+def revoke(system: "HookSystem") -> str:
     if folders := system.trust.revoke():
         return visible(f"No longer trusted: {', '.join(map(system.places.short, folders))}.")
     return "This project was not trusted."
 
 
-def _problem_lines(problems: Iterable[Problem], system: HookSystem) -> list[str]:
-    return [visible(f"  {system.places.short(problem.file)}: {problem.message}") for problem in problems]
+def _problem_lines(problems: Iterable[Problem], places: Places) -> list[str]:
+    return [visible(f"  {places.short(problem.file)}: {problem.message}") for problem in problems]

@@ -129,5 +129,5 @@ def test_it_loads_no_interface_and_no_model_library(workspace, words):
     workspace.hook("Stop", "true")
     result = workspace.matcha("hooks", *words, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "hooks_core.system" in imported
+    assert "hooks_core.sources.catalog" in imported
     assert imported.isdisjoint({"textual", "rich", "pydantic_ai", "mcp", "acp", "pygls", "httpx"})

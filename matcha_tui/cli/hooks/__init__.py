@@ -1,15 +1,13 @@
 """`matcha hooks`: all that the Hooks tab does, for terminals and scripts."""
 
-from hooks_core.places import Places
-from hooks_core.system import HookSystem
 from matcha_tui.cli.hooks.console import print_listing
 
 
 def main(words: list[str]) -> int:
     """The exit code, which is 2 for wrong usage. A HookError is the caller's to report."""
     if words in ([], ["--json"]):
-        # The commonest use does not wait for the argument parser to load.
-        print_listing(HookSystem(Places.find()), as_json=bool(words))
+        # The commonest use does not wait for the argument parser or the engine to load.
+        print_listing(as_json=bool(words))
         return 0
     from matcha_tui.cli.hooks.app import make_app
 

@@ -5,9 +5,11 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
+from hooks_core.bus import Bus
 from hooks_core.errors import HookError
+from hooks_core.places import Places
 from hooks_core.questions import Question
-from hooks_core.system import HookSystem
+from hooks_core.sources.catalog import Catalog
 from hooks_core.text import visible
 from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
 
@@ -28,11 +30,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print("\n".join(table_lines([headers, *rows])))
 
 
-def print_listing(system: HookSystem, as_json: bool) -> None:
+def print_listing(as_json: bool) -> None:
+    catalog = Catalog(Places.find(), Bus())
     if as_json:
-        print_json(system.catalog.to_json())
+        print_json(catalog.to_json())
     else:
-        say(listing(system, how_to_review="matcha hooks trust"))
+        say(listing(catalog, how_to_review="matcha hooks trust"))
 
 
 def confirm(question: Question, yes: bool) -> None:

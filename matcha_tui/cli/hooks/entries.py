@@ -29,7 +29,7 @@ def register(app: typer.Typer) -> None:
 
 def list_hooks(as_json: AsJson = False) -> None:
     """List every hook here, and the problems in their files."""
-    print_listing(open_system(), as_json)
+    print_listing(as_json)
 
 
 def show(name: HookName, as_json: AsJson = False) -> None:
