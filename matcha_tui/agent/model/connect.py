@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-from hooks_core.masking import redact
 from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.model.remote import RemoteModel
-
-__all__ = ["NO_MODEL_HELP", "Suggestion", "connect", "redact", "suggested_models"]
 
 NO_MODEL_HELP = """\
 No model is set. Choose one with /model, --model or MATCHA_MODEL:
