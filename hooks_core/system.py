@@ -12,7 +12,7 @@ from hooks_core.bus import Bus
 from hooks_core.engine import Engine
 from hooks_core.errors import HookError
 from hooks_core.events import Event
-from hooks_core.facts import Notice
+from hooks_core.facts import HooksChanged, Notice
 from hooks_core.handlers.context import AskModel
 from hooks_core.hook import Hook, Origin, State
 from hooks_core.places import Places
@@ -48,7 +48,10 @@ class HookSystem:
         """With `only`, just that file is loaded, as if trusted."""
         self.places = places
         self.bus = bus or Bus()
-        self.catalog = Catalog(places, self.bus, full_access=full_access, only=only)
+        self.ask_model = ask_model
+        self.catalog = Catalog(
+            places, on_change=lambda: self.bus.publish(HooksChanged()), full_access=full_access, only=only
+        )
         self.trust = Trust(self.catalog, self.bus)
         self.engine = Engine(
             self.catalog,
@@ -152,6 +155,8 @@ class HookSystem:
         finally:
             if "runs" in self.__dict__:
                 self.runs.close()
+            if "changes" in self.__dict__:
+                self.changes.close()
 
     def _typed_path(self, text: str) -> Path:
         """A path as typed, pasted or dragged in: bare, in quotes, or with escaped spaces."""

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from hooks_core.bus import Bus
 from hooks_core.errors import HookNotFoundError, UnreadableFileError
 from hooks_core.events import EventName
-from hooks_core.facts import HooksChanged
 from hooks_core.hook import Hook, Origin, Problem, State
 from hooks_core.places import Places
 from hooks_core.settings import HookSettings, hook_settings, read_user_config
@@ -27,7 +25,12 @@ _WAITING = (State.UNTRUSTED, State.CHANGED)
 
 class Catalog:
     def __init__(
-        self, places: Places, bus: Bus, *, full_access: bool = False, only: Origin | None = None
+        self,
+        places: Places,
+        *,
+        on_change: Callable[[], None] = lambda: None,
+        full_access: bool = False,
+        only: Origin | None = None,
     ) -> None:
         self.places = places
         self.full_access = full_access
@@ -37,7 +40,7 @@ class Catalog:
         self.preferences = Preferences()
         self.trusted_always: Path | None = None
         """The folder, this one or one above, that is trusted whatever changes."""
-        self._bus, self._only = bus, only
+        self._on_change, self._only = on_change, only
         self._files = HookFiles(places)
         self._by_event: dict[EventName, list[Hook]] = {}
         self._stamps: dict[Path, Stamp] = {}
@@ -89,7 +92,7 @@ class Catalog:
         before = self.survey
         self._load()
         if changed := self.survey != before:
-            self._bus.publish(HooksChanged())
+            self._on_change()
         return changed
 
     def is_stale(self) -> bool:

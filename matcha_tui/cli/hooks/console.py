@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
-from hooks_core.bus import Bus
 from hooks_core.errors import HookError
 from hooks_core.places import Places
 from hooks_core.questions import Question
@@ -31,7 +30,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_listing(as_json: bool) -> None:
-    catalog = Catalog(Places.find(), Bus())
+    catalog = Catalog(Places.find())
     if as_json:
         print_json(catalog.to_json())
     else:
