@@ -115,7 +115,7 @@ class _Code(markdown.CodeBlock):
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         palette = self.palette
-        colours = {
+        colours: dict[tuple[str, ...], Style] = {
             Token.Comment: palette.muted,
             Token.Keyword: palette.primary,
             Token.Operator.Word: palette.primary,
