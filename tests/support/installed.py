@@ -26,7 +26,7 @@ def check(program, workspace):
     assert server.saw("not today")
     assert not workspace.path("ran").exists()
 
-    recipe = run("hooks", "new", "shell-guard", "--yes")
+    recipe = run("hooks", "new", "guard-commands", "--yes")
     assert recipe.returncode == 0, recipe
 
 
