@@ -64,14 +64,14 @@ def _headers(hook: Hook) -> dict[bytes, bytes]:
 
 async def _post(hook: Hook, payload: str) -> tuple[int, str]:
     certificates = await asyncio.to_thread(_certificates)
-    import httpx
+    import httpx2
 
     try:
-        url = httpx.URL(hook.url.strip())
+        url = httpx2.URL(hook.url.strip())
         if url.scheme not in ("http", "https") or not url.host:
             raise HookError("the address must start with http:// or https://")
         async with (
-            httpx.AsyncClient(
+            httpx2.AsyncClient(
                 verify=certificates, timeout=None, trust_env=url.host not in _LOOPBACK
             ) as client,
             client.stream("POST", url, content=payload.encode(), headers=_headers(hook)) as response,
@@ -82,16 +82,16 @@ async def _post(hook: Hook, payload: str) -> tuple[int, str]:
                 if len(body) > STREAM_LIMIT:
                     raise HookError("the reply is larger than 1 MiB")
             return response.status_code, body.decode("utf-8-sig", errors="replace")
-    except httpx.InvalidURL:
+    except httpx2.InvalidURL:
         raise HookError("the address is not valid") from None
-    except httpx.HTTPError as error:
-        what = "cannot connect" if isinstance(error, httpx.ConnectError) else "the request failed"
+    except httpx2.HTTPError as error:
+        what = "cannot connect" if isinstance(error, httpx2.ConnectError) else "the request failed"
         raise HookError(f"{what} ({mask_url(str(error)) or type(error).__name__})") from None
 
 
 @cache
 def _certificates() -> "SSLContext":
     """Importing the client and reading the certificates takes long enough to stall a screen."""
-    import httpx
+    import httpx2
 
-    return httpx.create_ssl_context()
+    return httpx2.create_ssl_context()
