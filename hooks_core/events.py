@@ -170,6 +170,10 @@ class Agent:
     description: str = ""
     transcript_path: Path | None = None
 
+    def is_among(self, names: list[str]) -> bool:
+        """The chat is `main` even when it runs as a named agent."""
+        return self.name in names or (not self.id and "main" in names)
+
 
 @dataclass(frozen=True, slots=True)
 class Event:

@@ -7,6 +7,7 @@ from hooks_core.errors import HookError
 from hooks_core.events import Event
 from hooks_core.facts import Notice
 from hooks_core.hook import Hook
+from hooks_core.masking import redact
 from hooks_core.matching import MatcherError
 from hooks_core.questions import REFUSE, Approver, Choice, Question, Section
 from hooks_core.running import Attempt, Runner, amended
@@ -70,7 +71,8 @@ class Guards:
                     self._disable(hook)
                 break
             else:
-                reason = f"The hook {hook.label} failed, and nobody agreed to go on without it: {attempt.answer.failure}"
+                why = attempt.answer.failure
+                reason = f"The hook {hook.label} failed, and nobody agreed to go on without it: {why}"
                 return amended(attempt, decision=Decision.BLOCK, reason=reason)
         return attempt
 
@@ -125,8 +127,8 @@ class Guards:
     def _failed_question(self, attempt: Attempt, event: Event) -> Question:
         sections = [
             Section("Hook", f"{event.name} · {attempt.hook.label}"),
-            Section("", attempt.answer.failure, "warning"),
-            Section("Stderr", tail(attempt.output.stderr.strip(), 2000)),
+            Section("", redact(attempt.answer.failure), "warning"),
+            Section("Stderr", tail(redact(attempt.output.stderr.strip()), 2000)),
         ]
         shown = tuple(section for section in sections if section.text)
         title = "A hook failed. Go on without it?"

@@ -81,6 +81,8 @@ class Launch:
     words: tuple[str, ...]
     """Its resolved words if it is one plain command, else its whole line. Equal words run once."""
     is_single: bool
+    direct: tuple[str, ...] = ()
+    """Words to try first, with no shell, when the shell would do nothing but start the script."""
     lookups: tuple[tuple[Path, bool], ...] = ()
     """Each place beside the hook file that was tried, and whether a file was there."""
 
@@ -130,6 +132,8 @@ class Hook:
 
     loop_limit: int | None = None
     """How often this stop hook may continue one turn, where its own tool has such a limit."""
+    sequential: bool = False
+    """When it is selected, its dialect's hooks run one after another."""
     is_permission_rule: bool = False
     """It only restricts, so it needs no trust and no off switch reaches it."""
     switch_keys: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
-"""Hiding the secrets that a hook's fields may hold."""
+"""Hiding secrets: API keys, and those that a hook's fields may hold."""
 
+import os
 import re
 from typing import Any
 
@@ -7,6 +8,18 @@ MASK = "***"
 _URL = re.compile(r"\b([A-Za-z][A-Za-z0-9+.-]{0,30})://([^\s\"'<>]*)")
 # Webhook services keep the secret in the path, as a long run of letters and digits.
 _TOKEN = re.compile(r"(?=[\w:-]*\d)[\w:-]{16,}|[A-Za-z]{24,}")
+# Shorter values are placeholders for servers that want no key, such as "none" or "ollama".
+_SHORTEST_KEY = 12
+_KEY_SUFFIXES = (b"_API_KEY", b"_AUTH_TOKEN")
+
+
+def redact(text: str) -> str:
+    """`text` with the API keys in this process's environment hidden."""
+    if len(text) >= _SHORTEST_KEY:
+        for name in os.environb:
+            if name.endswith(_KEY_SUFFIXES) and len(key := os.environb[name].strip()) >= _SHORTEST_KEY:
+                text = text.replace(os.fsdecode(key), MASK)
+    return text
 
 
 def mask_url(text: str) -> str:

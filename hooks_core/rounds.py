@@ -87,18 +87,21 @@ class Rounds:
     async def _attempt_all(self, due: list[Selection]) -> list[Attempt | Result]:
         instant = [self._runner.attempt_now(selection, self.event) for selection in due]
         ended = [self._record_if_final(attempt) if attempt else None for attempt in instant]
-        slow = [self._attempt(s.hook) for s, attempt in zip(due, instant, strict=True) if attempt is None]
-        if len(slow) > 1:
+        slow = [selection.hook for selection, item in zip(due, ended, strict=True) if item is None]
+        finished: dict[str, Attempt | Result] = {}
+
+        async def run_in_turn(lane: list[Hook]) -> None:
+            for hook in lane:
+                finished[hook.id] = self._record_if_final(await self._runner.attempt(hook, self.event))
+
+        if len(lanes := _lanes(slow)) > 1:
             # Unlike gather, a group waits for every hook's processes to end when it is cancelled.
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(attempt) for attempt in slow]
-            finished = iter([task.result() for task in tasks])
-        else:
-            finished = iter([await attempt for attempt in slow])
-        return [item or next(finished) for item in ended]
-
-    async def _attempt(self, hook: Hook) -> Attempt | Result:
-        return self._record_if_final(await self._runner.attempt(hook, self.event))
+                for lane in lanes:
+                    group.create_task(run_in_turn(lane))
+        elif lanes:
+            await run_in_turn(lanes[0])
+        return [item or finished[selection.hook.id] for selection, item in zip(due, ended, strict=True)]
 
     def _record_if_final(self, attempt: Attempt) -> Attempt | Result:
         """Its row shows at once, unless the other hooks or a person have a say in what it did."""
@@ -129,3 +132,12 @@ class Rounds:
             return attempt, taken
         self._rewriters.append(hook.id)
         return attempt, replace(self.event, tool=new)
+
+
+def _lanes(hooks: list[Hook]) -> list[list[Hook]]:
+    """Lanes run side by side. Each hook has its own, unless its dialect was asked to go one at a time."""
+    in_turn = {hook.dialect for hook in hooks if hook.sequential}
+    lanes: dict[str, list[Hook]] = {}
+    for hook in hooks:
+        lanes.setdefault(hook.dialect if hook.dialect in in_turn else hook.id, []).append(hook)
+    return list(lanes.values())

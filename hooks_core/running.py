@@ -16,6 +16,7 @@ from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
 from hooks_core.hook import Hook
 from hooks_core.judging import TEXT_LIMIT, can_fail_closed, closed, settle, within_powers
+from hooks_core.masking import redact
 from hooks_core.runs import HookRun, Outcome
 from hooks_core.selection import Selection
 from hooks_core.settings import HookSettings
@@ -81,18 +82,19 @@ class Runner:
         if said.failure and hook.on_failure == "block" and can_fail_closed(hook, event):
             said = closed(said, hook)
         answer, outcome = settle(said, hook, self._settings())
+        rewrite = "" if said.updated_input is None else compact_json(said.updated_input)
         run = HookRun(
             **attempt.opening,
             duration_ms=attempt.duration_ms,
             outcome=outcome,
             exit_code=output.exit_code,
-            reason="\n".join(filter(None, dict.fromkeys((said.reason, said.halt_reason)))),
-            reminder=said.reminder,
-            message=said.message,
-            failure=said.failure,
-            rewrite="" if said.updated_input is None else cut(compact_json(said.updated_input), TEXT_LIMIT),
-            stdout=tail(output.stdout, TEXT_LIMIT),
-            stderr=tail(output.stderr, TEXT_LIMIT),
+            reason=redact("\n".join(filter(None, dict.fromkeys((said.reason, said.halt_reason))))),
+            reminder=redact(said.reminder),
+            message=redact(said.message),
+            failure=redact(said.failure),
+            rewrite=cut(redact(rewrite), TEXT_LIMIT),
+            stdout=tail(redact(output.stdout), TEXT_LIMIT),
+            stderr=tail(redact(output.stderr), TEXT_LIMIT),
             notes=said.notes,
         )
         self._publish(run)

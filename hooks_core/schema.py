@@ -6,12 +6,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from hooks_core.errors import InvalidHookError
-from hooks_core.text import Json, one_line
+from hooks_core.text import Json, encodable, one_line
 
 
-def _no_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("it must not hold a NUL character")
+def _passable(text: str) -> str:
+    if "\0" in text or encodable(text) != text:
+        raise ValueError("it must not hold a NUL or half of a surrogate pair")
     return text
 
 
@@ -27,7 +27,7 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
-Text = Annotated[str, AfterValidator(_no_nul)]
+Text = Annotated[str, AfterValidator(_passable)]
 Required = Annotated[Text, AfterValidator(_not_blank)]
 Names = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Timeout = Annotated[float, Field(gt=0, le=2**31, allow_inf_nan=False), BeforeValidator(_not_a_switch)]

@@ -71,7 +71,7 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     subjects = dialect.subjects(hook, event) if hook.matcher else None
     if subjects is not None and not matches(hook.matcher, hook.match_style, subjects):
         return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."
-    if hook.agents is not None and event.agent.name not in hook.agents:
+    if hook.agents is not None and not event.agent.is_among(hook.agents):
         return f"It is for {', '.join(hook.agents) or 'no agent'}, and this is {event.agent.name}."
     if hook.condition:
         from hooks_core.rules import holds

@@ -13,6 +13,7 @@ _ESCAPE_SEQUENCE = re.compile(
 _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
+_NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 def compact_json(value: object) -> str:
@@ -25,6 +26,11 @@ def compact_json(value: object) -> str:
 def encodable(text: str) -> str:
     """`text` with any lone surrogate, which JSON can carry and UTF-8 cannot, replaced."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def is_path(text: str) -> bool:
+    """Whether a file could have this name. JSON can carry characters that no path can."""
+    return bool(text) and not _NOT_IN_PATHS.search(text)
 
 
 def cut(text: str, limit: int) -> str:

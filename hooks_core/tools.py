@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hooks_core.events import McpTool, ToolCall
-from hooks_core.text import Json
+from hooks_core.text import Json, is_path
 
 SHELL = "run_terminal_command"
 READ = "read_file"
@@ -61,7 +61,7 @@ def call_named(name: str, input: Json, id: str = "") -> ToolCall:
 def target_path(call: ToolCall) -> Path | None:
     """The file or folder that a built-in tool is aimed at."""
     value = call.input.get(TOOLS[call.name].path_argument) if call.name in TOOLS else None
-    return Path(value) if value and isinstance(value, str) else None
+    return Path(value) if isinstance(value, str) and is_path(value) else None
 
 
 def with_absolute_path(call: ToolCall, folder: Path) -> ToolCall:
@@ -83,6 +83,8 @@ def misfit(call: ToolCall) -> str:
             return f"{key} is missing"
         if value is not None and type(value) is not kind:
             return f"{key} must be {_KINDS[kind]}"
+    if call.input.get(shape.path_argument) and target_path(call) is None:
+        return f"{shape.path_argument} holds a character that no path can"
     return ""
 
 

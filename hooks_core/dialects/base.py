@@ -110,6 +110,10 @@ class Dialect(ABC):
         """Its own variables that are known at load, such as folders. They count in resolving scripts."""
         return {}
 
+    def limit_request(self, hook: Hook, places: Places) -> Hook:
+        """An http hook as its tool's settings let it run. Raises HookError if they forbid it."""
+        return hook
+
     def session_variables(self, event: Event) -> dict[str, str]:
         return {}
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
@@ -24,13 +25,8 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     assert launch is not None
     payload = compact_json(dialect.encode(hook, event, context.places))
     try:
-        finished = await run_process(
-            launch.argv,
-            folder=launch.folder,
-            env=_environment(hook, launch, event, context),
-            stdin=f"{payload}\n".encode(),
-            timeout=hook.timeout,
-        )
+        env = _environment(hook, launch, event, context)
+        finished = await _run(launch, env, f"{payload}\n".encode(), hook.timeout)
     except OSError as error:
         return failed(f"{error.filename or launch.argv[0]} could not be started: {error.strerror}")
     except ValueError as error:
@@ -40,6 +36,16 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     if why := _breakage(hook, launch, finished, output):
         return failed(why, output)
     return Handled(dialect.decode(hook, event, output), output)
+
+
+async def _run(launch: Launch, env: dict[str, str], stdin: bytes, timeout: float) -> Finished:
+    if launch.direct:
+        # If it cannot start, the shell either manages (a script with no #! line) or says why.
+        with suppress(OSError):
+            return await run_process(
+                launch.direct, folder=launch.folder, env=env, stdin=stdin, timeout=timeout
+            )
+    return await run_process(launch.argv, folder=launch.folder, env=env, stdin=stdin, timeout=timeout)
 
 
 def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """MCP servers, language servers and agents. The host runs them; they are here because they share trust."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -14,6 +16,7 @@ from hooks_core.text import Json, encodable
 Kind = Literal["mcp", "lsp", "agent"]
 KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent"}
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
+_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
 
 
@@ -33,6 +36,21 @@ class Declaration:
     @property
     def title(self) -> str:
         return f"{KIND_TITLES[self.kind]} {self.name}"
+
+
+def server_variables(places: Places) -> dict[str, str]:
+    """What `${NAME}` may name in a server's fields."""
+    return {**os.environ, "MATCHA_PROJECT_DIR": str(places.root), "CLAUDE_PROJECT_DIR": str(places.root)}
+
+
+def fill_variables(text: str, variables: Mapping[str, str]) -> str:
+    """Fill in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. Raises KeyError for one that is not set."""
+
+    def value(found: re.Match[str]) -> str:
+        name, default = found.groups()
+        return variables[name] if default is None else variables.get(name) or default
+
+    return _VARIABLE.sub(value, text)
 
 
 def declaration_files(places: Places) -> list[tuple[Path, Path]]:

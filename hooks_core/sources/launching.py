@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import ChainMap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
@@ -14,6 +15,8 @@ from hooks_core.shell import GIT_ROOT, Command, Word, parse_line
 from hooks_core.sources.scripts import Script, scripts_of
 
 PROJECT_VARIABLES = ("MATCHA_PROJECT_DIR", "HUM_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
+_VARIABLE = r"\$\{?(\w+)\}?"
+_LITERAL = re.compile(r"(~/)?[\w \"'./=:,@+-]*")
 
 
 def plan_launch(hook: Hook, places: Places) -> Launch:
@@ -46,18 +49,29 @@ class _Planner:
         for (start, end), text in sorted(edits.items(), reverse=True):
             source = source[:start] + text + source[end:]
         command = os.fsdecode(source)
-        whole = [Word(self._filled_in(command.strip(), r"\$\{?(\w+)\}?"), span=(-1, -1))]
-        return self._launch(
-            ("bash", "-c", command), line.commands[0].words if line.is_single else whole, line.is_single
-        )
+        argv = ("bash", "-c", command)
+        if not line.is_single:
+            whole = Word(self._filled_in(command.strip(), _VARIABLE), span=(-1, -1))
+            return self._launch(argv, [whole], is_single=False)
+        launch = self._launch(argv, line.commands[0].words, is_single=True)
+        # Starting bash only for it to start the script would cost a third of the run.
+        is_literal = _LITERAL.fullmatch(re.sub(_VARIABLE, self._hide_provided, self._hook.command))
+        direct = self._with_moves(line.commands[0].words)
+        return replace(launch, direct=direct) if is_literal and "/" in direct[0] else launch
 
     def without_shell(self, args: list[str]) -> Launch:
         texts = [self._filled_in(text, r"\$\{(\w+)\}") for text in (self._hook.command, *args)]
         texts[0] = os.path.expanduser(self._filled_in(texts[0], r"^\$(\w+)"))
         words = tuple(Word(text, span=(n, n + 1)) for n, text in enumerate(texts))
         self._resolve([Command(words)])
+        return self._launch(self._with_moves(words), words, is_single=True)
+
+    def _with_moves(self, words: Sequence[Word]) -> tuple[str, ...]:
         moved = self._moved()
-        return self._launch(tuple(moved.get(word.span, word.text) for word in words), words, is_single=True)
+        return tuple(moved.get(word.span, word.text) for word in words)
+
+    def _hide_provided(self, variable: re.Match[str]) -> str:
+        return "" if variable[1] in self._provided else variable[0]
 
     def _launch(self, argv: tuple[str, ...], words: Sequence[Word], is_single: bool) -> Launch:
         paths = {script.word.span: os.path.normpath(path) for script, path in self._found}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
+from hooks_core.text import is_path
 
 _MAX_NESTING = 5
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
@@ -71,11 +72,11 @@ def scripts_of(
     """Each program and script in the commands, as far as the line itself tells."""
     for command in commands:
         words = command.words
-        if len(words) == 2 and words[0].text in ("cd", "pushd") and words[1].known:
+        if len(words) == 2 and words[0].text in ("cd", "pushd") and words[1].known and is_path(words[1].text):
             folder = Path(os.path.normpath(folder / words[1].text))
         elif depth < _MAX_NESTING:
             for script in _run_by(command, folder, variables, depth):
-                if script.word.known and script.word.text:
+                if script.word.known and is_path(script.word.text):
                     yield script
 
 

@@ -9,8 +9,8 @@ from typing import Literal
 
 from hooks_core.hook import Hook
 from hooks_core.places import Places
-from hooks_core.shell import Command, Word, parse_line
-from hooks_core.sources.declarations import Declaration
+from hooks_core.shell import Command, Word
+from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
 from hooks_core.sources.fingerprints import MISSING, Content, content
 from hooks_core.sources.grants import Granted
 from hooks_core.sources.loader import content_of
@@ -43,28 +43,20 @@ def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
     if isinstance(subject, Hook):
         scripts = subject.launch.scripts if subject.launch else ()
     else:
-        scripts = _server_scripts(subject)
+        scripts = _server_scripts(subject, places)
     return [path for path in scripts if places.in_project(path)]
 
 
-def _server_scripts(declaration: Declaration) -> tuple[Path, ...]:
+def _server_scripts(declaration: Declaration, places: Places) -> tuple[Path, ...]:
     command, args = declaration.fields.get("command"), declaration.fields.get("args")
-    written = [
-        *(command if isinstance(command, list) else [command]),
-        *(args if isinstance(args, list) else []),
-    ]
-    known = {**os.environ, "PWD": str(declaration.folder)}
-    # Quoted, each text is one word in which only variables and their defaults are filled in.
-    lines = [
-        parse_line(f": {json.dumps(text, ensure_ascii=False)}", known)
-        for text in written
-        if isinstance(text, str)
-    ]
-    words = [Word(os.path.expanduser(line.commands[0].words[-1].text)) for line in lines if line.commands]
-    cwd = declaration.fields.get("cwd")
-    folder = declaration.folder / cwd if isinstance(cwd, str) else declaration.folder
-    found = scripts_of([Command(tuple(words))], folder, known)
-    return tuple(script.path for script in found if not script.is_on_path and "\0" not in str(script.path))
+    written = [command, *(args if isinstance(args, list) else [])]
+    known = server_variables(places)
+    try:
+        words = tuple(Word(os.path.expanduser(fill_variables(str(text), known))) for text in written)
+    except (KeyError, ValueError):
+        return ()  # it cannot start either
+    found = scripts_of([Command(words)], declaration.folder, known) if isinstance(command, str) else ()
+    return tuple(script.path for script in found if not script.is_on_path)
 
 
 def candidate_of(
