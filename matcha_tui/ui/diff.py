@@ -5,7 +5,7 @@ import re
 from textual.content import Content
 
 from hooks_core.text import visible
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _STYLES = {"+": "$text-success on $success 12%", "-": "$text-error on $error 12%"}
@@ -46,12 +46,3 @@ def _numbered(diff: str) -> list[tuple[str, str]]:
         else:
             lines.append(("", f" {line}"))
     return lines
-
-
-class DiffView(Typeset):
-    def __init__(self, diff: str) -> None:
-        super().__init__()
-        self._diff = diff
-
-    def typeset(self, width: int) -> Content:
-        return diff_content(self._diff, width)

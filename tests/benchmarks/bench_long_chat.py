@@ -36,7 +36,7 @@ def total(items):
 """
 WORDS_A_SECOND = 200
 KEYS = "αβγδεζηθικλμνξοπρστυφχψωабвгдежзийклмнопрстуфхцчшщ"
-RUNS = 3
+RUNS = 5
 
 
 class EndlessModel(ScriptedModel):

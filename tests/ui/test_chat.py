@@ -201,3 +201,13 @@ async def test_selecting_part_of_a_reply_with_the_mouse(matcha):
         await ui.pilot.mouse_up("AnswerRow", (10, 0))
         await ui.press("ctrl+c")
         assert ui.app.clipboard.startswith("the su")
+
+
+async def test_a_key_in_a_tool_call_stays_off_the_screen(matcha, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef0123")
+    async with matcha([shell("echo sk-0123456789abcdef0123")], mode=FULL) as ui:
+        await ui.send("go")
+        await ui.idle()
+        await ui.press("ctrl+o")
+        await ui.sees("$ echo")
+        assert "0123456789" not in ui.text

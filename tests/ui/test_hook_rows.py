@@ -167,7 +167,7 @@ async def test_the_picture_in_the_readme(matcha, workspace):
         say("The build stays, then. `total()` drops the **last** item:")
         + call("edit_file", file_path="cart.py", old_string="items[:-1]", new_string="items"),
     ]
-    async with matcha(steps, size=(100, 36)) as ui:
+    async with matcha(steps, size=(100, 38)) as ui:
         await ui.send("the cart total is too low, fix it")
         await ui.card()
         await ui.pilot.click(ui.app.chat.query("HookRow").last())

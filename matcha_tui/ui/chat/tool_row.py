@@ -6,7 +6,7 @@ from textual.content import Content
 
 from hooks_core import tools
 from hooks_core.aims import aim_of
-from hooks_core.masking import mask_fields
+from hooks_core.masking import mask_fields, redact
 from hooks_core.text import count, one_line, plain, visible
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.ui.chat.entries import ToolUse
@@ -33,7 +33,7 @@ class ToolRow(FoldingRow[ToolUse]):
     def heading(self, width: int) -> Content:
         use = self.entry
         name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else f"{use.call.name} "
-        aim = one_line(visible(aim_of(use.call, self.view.places)), width)
+        aim = one_line(visible(redact(aim_of(use.call, self.view.places))), width)
         subject = Content.assemble((one_line(visible(name)), "bold"), "" if use.by_user else "  ", aim)
         return headline(RUNNING if use.running else _MARKS[use.status], subject, self._ending(), width)
 
@@ -73,7 +73,10 @@ class ToolRow(FoldingRow[ToolUse]):
             given = f"$ {use.call.input.get('command', '')}"
         else:
             given = json.dumps(mask_fields(use.call.input), ensure_ascii=False, default=str)
-        parts = (Content.styled(visible(given), "$text-secondary"), Content(plain(use.output).rstrip()))
+        parts = (
+            Content.styled(visible(redact(given)), "$text-secondary"),
+            Content(plain(use.output).rstrip()),
+        )
         return hanging(Content(), NEWLINE.join(filter(None, parts)), width, exact=True)
 
 
