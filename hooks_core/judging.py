@@ -26,7 +26,7 @@ def within_powers(answer: Answer, hook: Hook, event: Event) -> Answer:
     """The answer less what it may not do here. What is taken away is a failure or a note, never silence."""
     if answer == _SILENCE:
         return answer
-    answer, powers = _bounded(answer), event.powers
+    answer, powers = bounded(answer), event.powers
     if hook.in_background:
         return _in_background(answer)
     if answer.decision is Decision.ASK and not powers.ask:
@@ -55,7 +55,7 @@ def within_powers(answer: Answer, hook: Hook, event: Event) -> Answer:
 _SILENCE = Answer()
 
 
-def _bounded(answer: Answer) -> Answer:
+def bounded(answer: Answer) -> Answer:
     texts = {
         name: getattr(answer, name) for name in ("reason", "halt_reason", "reminder", "message", "failure")
     }

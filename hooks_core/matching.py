@@ -2,7 +2,7 @@
 
 import math
 import re
-from enum import Enum, auto
+from enum import StrEnum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ SEARCH_SECONDS = 0.05
 _JAVASCRIPT_ONLY = re.compile(r"\\k<(\w+)>|\\u\{([0-9A-Fa-f]{1,6})\}|\\c([A-Za-z])|\\.|(\[\^\])", re.DOTALL)
 
 
-class MatchStyle(Enum):
+class MatchStyle(StrEnum):
     LIST_OR_REGEX = auto()
     """Plain names split on `|` or `,` match exactly; anything else is an unanchored regex."""
     BARS_OR_REGEX = auto()

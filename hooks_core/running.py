@@ -15,7 +15,7 @@ from hooks_core.handlers import command
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
 from hooks_core.hook import Hook
-from hooks_core.judging import TEXT_LIMIT, can_fail_closed, closed, settle, within_powers
+from hooks_core.judging import TEXT_LIMIT, bounded, can_fail_closed, closed, settle, within_powers
 from hooks_core.masking import redact
 from hooks_core.runs import HookRun, Outcome
 from hooks_core.selection import Selection
@@ -59,7 +59,7 @@ class Runner:
         if selection.failure:
             answer = Answer(failure=selection.failure)
         elif hook.type in DECLARED_TYPES:
-            answer = within_powers(declared_answer(hook), hook, event)
+            answer = bounded(declared_answer(hook))  # the loader has held it to its event
         else:
             return None
         return Attempt(hook, answer, _NO_OUTPUT, _opening(hook, event), 0)

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hooks_core.dialects import dialect_named
 from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
@@ -18,8 +18,7 @@ NOT_MATCHED = "not matched"
 AT_LOOP_LIMIT = "at its loop limit"
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
+class Selection(NamedTuple):
     hook: Hook
     skipped: str = ""
     """Empty if it runs; else `not matched`, its state, or another short reason."""

@@ -8,11 +8,14 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 STREAM_LIMIT = 1 << 20
 KILL_AFTER_SECONDS = 0.5
 _CHUNK = 1 << 16
+# Most hooks end within this time and say less than a pipe holds, so their pipes need no listener.
+_LISTEN_AFTER_SECONDS = 0.03
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,7 @@ class Finished:
     stdout: str
     stderr: str
     timed_out: bool = False
+    is_stdout_cut: bool = False
 
 
 async def run_process(
@@ -42,6 +46,7 @@ async def run_process(
     feed = _Feed(loop, to_stdin, stdin)
     stdout, stderr = _Capture(loop, from_stdout, on_output), _Capture(loop, from_stderr, on_output)
     exited = _Exit(loop, process)
+    listening = loop.call_later(_LISTEN_AFTER_SECONDS, lambda: (stdout.listen(), stderr.listen()))
     try:
         timed_out = not await exited.within(timeout)
     finally:
@@ -50,8 +55,10 @@ async def run_process(
             if process.returncode is None:
                 await _end_group(process, exited)
         finally:
+            listening.cancel()
             texts = stdout.finish(), stderr.finish()
-    return Finished(-signal.SIGKILL if process.returncode is None else process.returncode, *texts, timed_out)
+    exit_code = -signal.SIGKILL if process.returncode is None else process.returncode
+    return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
 
 
 def _start(
@@ -62,7 +69,14 @@ def _start(
         for _ in range(3):
             ends += os.pipe()
         process = subprocess.Popen(
-            argv, cwd=folder, env=env, stdin=ends[0], stdout=ends[3], stderr=ends[5], start_new_session=True
+            argv,
+            executable=_bash() if argv[0] == "bash" else None,
+            cwd=folder,
+            env=env,
+            stdin=ends[0],
+            stdout=ends[3],
+            stderr=ends[5],
+            start_new_session=True,
         )
     except BaseException:
         for end in ends:
@@ -71,6 +85,19 @@ def _start(
     for theirs in (ends[0], ends[3], ends[5]):
         os.close(theirs)
     return process, (ends[1], ends[2], ends[4])
+
+
+@cache
+def _bash() -> str | None:
+    """Found once: the search is a fifth of our cost of a run, and a hook's own PATH need not hold bash."""
+    return next(
+        (
+            f"{folder}/bash"
+            for folder in os.get_exec_path()
+            if folder.startswith("/") and os.access(f"{folder}/bash", os.X_OK)
+        ),
+        None,
+    )
 
 
 async def _end_group(process: subprocess.Popen[bytes], exited: "_Exit") -> None:
@@ -173,10 +200,14 @@ class _Capture:
     ) -> None:
         self._loop, self._descriptor, self._on_output = loop, descriptor, on_output
         self._head, self._tail = bytearray(), bytearray()
-        self._dropped = 0
-        self._keeping = True
+        self.dropped = 0
+        self._keeping, self._listening = True, False
         os.set_blocking(descriptor, False)
-        loop.add_reader(descriptor, self._read)
+
+    def listen(self) -> None:
+        if self._descriptor >= 0 and not self._listening:
+            self._listening = True
+            self._loop.add_reader(self._descriptor, self._read)
 
     def _read(self) -> bool:
         try:
@@ -184,7 +215,8 @@ class _Capture:
         except BlockingIOError:
             return False
         if not chunk:
-            self._loop.remove_reader(self._descriptor)
+            if self._listening:
+                self._loop.remove_reader(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = -1
         elif self._keeping:
@@ -197,7 +229,7 @@ class _Capture:
         self._tail += chunk[room:]
         if (excess := len(self._tail) - STREAM_LIMIT // 2) > 0:
             del self._tail[:excess]
-            self._dropped += excess
+            self.dropped += excess
         if self._on_output:
             self._on_output(chunk)
 
@@ -207,7 +239,8 @@ class _Capture:
             if self._descriptor < 0 or not self._read():
                 break
         self._keeping = False
-        gap = f"\n[cut: {self._dropped:,} bytes]\n".encode() if self._dropped else b""
+        self.listen()
+        gap = f"\n[cut: {self.dropped:,} bytes]\n".encode() if self.dropped else b""
         data = self._head + gap + self._tail
         self._head, self._tail = bytearray(), bytearray()
         return data.decode("utf-8-sig", errors="replace")

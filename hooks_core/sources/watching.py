@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.sources.catalog import Catalog
@@ -14,66 +15,62 @@ POLL_SECONDS = 1
 
 async def watch(catalog: Catalog, on_stale: Callable[[], None]) -> None:
     """Call `on_stale`, which should reload, whenever the catalog is out of date. Runs until cancelled."""
-    loop = asyncio.get_running_loop()
-    touched = asyncio.Event()
-    folders: set[Path] = set()
-    stop = threading.Event()
-    threads: list[threading.Thread] = []
+    listener = _Listener()
     try:
         while True:
-            if (wanted := _folders_to_watch(catalog.watched)) != folders:
-                stop.set()
-                folders, stop = wanted, threading.Event()
-                arguments = (
-                    folders,
-                    _related(catalog.watched),
-                    stop,
-                    lambda: loop.call_soon_threadsafe(touched.set),
-                )
-                threads = [
-                    *filter(threading.Thread.is_alive, threads),
-                    threading.Thread(target=_listen, args=arguments, daemon=True),
-                ]
-                threads[-1].start()
-            timer = loop.call_later(POLL_SECONDS, touched.set)
-            try:
-                await touched.wait()
-            finally:
-                timer.cancel()
-            touched.clear()
+            listener.follow(catalog.watched)
+            while not (await listener.hears_within(POLL_SECONDS) or catalog.is_stale()):
+                pass
             if catalog.is_stale():
                 on_stale()
     finally:
-        stop.set()
+        await listener.aclose()
+
+
+class _Listener:
+    """watchfiles in a thread of its own, started again whenever other folders need watching."""
+
+    def __init__(self) -> None:
+        self._loop, self._touched = asyncio.get_running_loop(), asyncio.Event()
+        self._paths: tuple[set[Path], set[str]] | None = None
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def follow(self, paths: list[Path]) -> None:
+        both = {*paths, *(Path(os.path.realpath(path)) for path in paths)}
+        folders = {next(up for up in (path, *path.parents) if os.path.isdir(up)) for path in both}
+        related = {str(up) for path in both for up in (path, *path.parents)}
+        if (folders, related) != self._paths:
+            self._stop.set()
+            self._paths, self._stop = (folders, related), threading.Event()
+            thread = threading.Thread(target=self._listen, args=(folders, related, self._stop), daemon=True)
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
+
+    async def hears_within(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._touched.wait()
+        heard = self._touched.is_set()
+        self._touched.clear()
+        return heard
+
+    async def aclose(self) -> None:
+        self._stop.set()
         # The interpreter can crash if it exits while a thread is inside the library's native code.
-        for thread in threads:
+        for thread in self._threads:
             await asyncio.to_thread(thread.join, 1)
 
+    def _listen(self, folders: set[Path], related: set[str], stop: threading.Event) -> None:
+        import watchfiles
 
-def _folders_to_watch(paths: list[Path]) -> set[Path]:
-    """The nearest folder that exists, for each path and for where it links to."""
-    both = {*paths, *(Path(os.path.realpath(path)) for path in paths)}
-    return {next(up for up in (path, *path.parents) if os.path.isdir(up)) for path in both}
-
-
-def _related(paths: list[Path]) -> set[str]:
-    both = {*paths, *(Path(os.path.realpath(path)) for path in paths)}
-    return {str(up) for path in both for up in (path, *path.parents)}
-
-
-def _listen(folders: set[Path], related: set[str], stop: threading.Event, wake: Callable[[], object]) -> None:
-    import watchfiles
-
-    try:
-        for _ in watchfiles.watch(
-            *folders,
-            watch_filter=lambda _, path: path in related or path.endswith(".json"),
-            recursive=False,
-            debounce=300,
-            step=30,
-            stop_event=stop,
-            raise_interrupt=False,
-        ):
-            wake()
-    except (OSError, RuntimeError):
-        return  # polling covers for it
+        with suppress(OSError, RuntimeError):  # polling covers for it
+            for _ in watchfiles.watch(
+                *folders,
+                watch_filter=lambda _, path: path in related or path.endswith(".json"),
+                recursive=False,
+                debounce=300,
+                stop_event=stop,
+                raise_interrupt=False,
+            ):
+                self._loop.call_soon_threadsafe(self._touched.set)
