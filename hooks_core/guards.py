@@ -6,7 +6,7 @@ from hooks_core.bus import Bus
 from hooks_core.errors import HookError
 from hooks_core.events import Event
 from hooks_core.facts import Notice
-from hooks_core.hook import Hook
+from hooks_core.hook import Hook, State
 from hooks_core.masking import redact
 from hooks_core.matching import MatcherError
 from hooks_core.questions import REFUSE, Approver, Choice, Question, Section
@@ -22,6 +22,7 @@ from hooks_core.verdict import Decision
 REVIEW = Choice("review", "Review it", "r")
 GO_WITHOUT = Choice("go_without", "Go on without it for this chat", "g", lasting=True)
 TRUST = Choice("trust", "Trust this change", "t", lasting=True)
+NOT_NOW = replace(REFUSE, label="Not now")
 GO_ONCE = Choice("go_once", "Go on once", "g")
 RETRY = Choice("retry", "Retry", "r")
 DISABLE = Choice("disable", "Disable it", "d", lasting=True)
@@ -29,13 +30,8 @@ DISABLE = Choice("disable", "Disable it", "d", lasting=True)
 
 class Guards:
     def __init__(self, catalog: Catalog, trust: Trust, runner: Runner, approver: Approver, bus: Bus) -> None:
-        self._catalog, self._trust, self._runner, self._approver, self._bus = (
-            catalog,
-            trust,
-            runner,
-            approver,
-            bus,
-        )
+        self._catalog, self._trust, self._runner = catalog, trust, runner
+        self._approver, self._bus = approver, bus
         self._waived: set[tuple[str, str]] = set()
 
     async def objection(self, event: Event) -> str:
@@ -77,21 +73,14 @@ class Guards:
         return attempt
 
     def _is_missed(self, disarmed: Disarmed, event: Event) -> bool:
-        if (
-            event.chat.session_id,
-            disarmed.reviewed.id,
-        ) in self._waived or event.name != disarmed.reviewed.event:
+        reviewed = disarmed.reviewed
+        if event.name != reviewed.event or (event.chat.session_id, reviewed.id) in self._waived:
             return False
         # The reviewed matcher counts too, or narrowing it would be a way to disarm the guard.
-        versions = [
-            hook for hook in (disarmed.reviewed, disarmed.current) if hook and event.name in hook.triggers
-        ]
+        versions = [hook for hook in (reviewed, disarmed.current) if hook and hook.state is not State.INVALID]
+        places = self._catalog.places
         try:
-            return any(
-                not mismatch(hook, event, self._catalog.places)
-                for hook in versions
-                if hook.state != "invalid"
-            )
+            return any(event.name in hook.triggers and not mismatch(hook, event, places) for hook in versions)
         except MatcherError:
             return True
 
@@ -107,22 +96,17 @@ class Guards:
 
     async def _review(self, disarmed: Disarmed) -> None:
         review = self._trust.review()
-        wanted = disarmed.current.id if disarmed.current else None
-        for item in review.items:
-            if getattr(item.standing.candidate.subject, "id", "") == wanted:
-                sections = (
-                    *item.sections,
-                    Section("File", self._catalog.places.short(item.file)),
-                    Section("", review.caveat),
-                )
-                question = Question(
-                    "trust", "Trust this change?", sections, (TRUST, replace(REFUSE, label="Not now"))
-                )
-                if await self._approver.ask(question) == TRUST.id:
-                    try:
-                        self._trust.grant(replace(review, items=(item,), removed=()))
-                    except HookError as error:
-                        self._bus.publish(Notice(str(error), "error"))
+        item = review.item_of(disarmed.current) if disarmed.current else None
+        if item is None:  # it changed again while the question was open
+            return
+        file = Section("File", self._catalog.places.short(item.file))
+        sections = (*item.sections, file, Section("", review.caveat))
+        question = Question("trust", "Trust this change?", sections, (TRUST, NOT_NOW))
+        if await self._approver.ask(question) == TRUST.id:
+            try:
+                self._trust.grant(replace(review, items=(item,), removed=()))
+            except HookError as error:
+                self._bus.publish(Notice(str(error), "error"))
 
     def _failed_question(self, attempt: Attempt, event: Event) -> Question:
         sections = [

@@ -81,6 +81,7 @@ class Launch:
     words: tuple[str, ...]
     """Its resolved words if it is one plain command, else its whole line. Equal words run once."""
     is_single: bool
+    """It is one command, redirections aside."""
     direct: tuple[str, ...] = ()
     """Words to try first, with no shell, when the shell would do nothing but start the script."""
     lookups: tuple[tuple[Path, bool], ...] = ()

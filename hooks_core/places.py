@@ -65,7 +65,10 @@ class Places:
         if not path.is_relative_to(self.root) or path.is_relative_to(self.matcha_home):
             return False
         # A root at or above the home folder does not make the user's own files a project's.
-        return not (self.home.is_relative_to(self.root) and path.is_relative_to(self.home))
+        if self.home.is_relative_to(self.root) and path.is_relative_to(self.home):
+            below_home = (folder for folder in self.project_folders if self.home in folder.parents)
+            return any(map(path.is_relative_to, below_home))
+        return True
 
     def short(self, path: Path | str) -> str:
         """`path` as a person would type it here."""

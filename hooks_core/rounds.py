@@ -1,6 +1,7 @@
 """Running an event's hooks side by side, and again after each rewrite, until the input is settled."""
 
 import asyncio
+import resource
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from hooks_core.running import Attempt, Result, Runner, amended
 from hooks_core.selection import Selection
 from hooks_core.text import Json
 from hooks_core.verdict import Answer, Decision
+
+MAX_AT_ONCE = 128
 
 Misfit = Callable[[Json], str]
 """Why an input does not fit the tool's arguments; empty if it does."""
@@ -89,10 +92,12 @@ class Rounds:
         ended = [self._record_if_final(attempt) if attempt else None for attempt in instant]
         slow = [selection.hook for selection, item in zip(due, ended, strict=True) if item is None]
         finished: dict[str, Attempt | Result] = {}
+        slots = asyncio.Semaphore(_most_at_once())
 
         async def run_in_turn(lane: list[Hook]) -> None:
-            for hook in lane:
-                finished[hook.id] = self._record_if_final(await self._runner.attempt(hook, self.event))
+            async with slots:
+                for hook in lane:
+                    finished[hook.id] = self._record_if_final(await self._runner.attempt(hook, self.event))
 
         if len(lanes := _lanes(slow)) > 1:
             # Unlike gather, a group waits for every hook's processes to end when it is cancelled.
@@ -132,6 +137,12 @@ class Rounds:
             return attempt, taken
         self._rewriters.append(hook.id)
         return attempt, replace(self.event, tool=new)
+
+
+def _most_at_once() -> int:
+    """A run holds up to four descriptors, and a guard that cannot start for want of one would fail open."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return MAX_AT_ONCE if limit == resource.RLIM_INFINITY else max(1, min(MAX_AT_ONCE, limit // 8))
 
 
 def _lanes(hooks: list[Hook]) -> list[list[Hook]]:

@@ -120,7 +120,7 @@ class HookSystem:
     def add_path(self, text: str) -> Path:
         """Load a file, a folder of files or a Claude Code plugin folder from now on."""
         path = self._typed_path(text)
-        if not os.path.exists(path):
+        if not (os.path.exists(path) or path == self.places.user_hooks):
             raise HookError(f"There is no file or folder at {path}.")
         with changing_preferences(self.places) as preferences:
             if path == self.places.user_hooks:

@@ -10,7 +10,14 @@ from hooks_core.verdict import Answer, Decision, Output
 
 STDOUT_TAIL = 6_000
 _MAX_ATTEMPTS = 200
-_OPENING = re.compile(r"^[ \t]*(?=\{)|(?<=\})[ \t]*(?=\{)", re.MULTILINE)
+# A banner may leave its colour reset or window title on the answer's line.
+_OPENING = re.compile(
+    r"^(?:[ \t\r]|\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\a\n]*\a)*+(?=\{)|(?<=\})[ \t]*(?=\{)", re.MULTILINE
+)
+_DECIDING = "(?:decision|permissionDecision|hookSpecificOutput)"
+_BROKEN_ANSWER = re.compile(
+    rf'^[ \t]*\{{(?s:.{{0,2000}}?)\b{_DECIDING}\b|\{{"{_DECIDING}":.*\}}\s*\Z', re.MULTILINE
+)
 _KEYS = frozenset(
     "decision reason permissionDecision permissionDecisionReason updatedInput updatedToolOutput "
     "updatedMCPToolOutput additionalContext systemMessage continue stopReason hookSpecificOutput "
@@ -54,7 +61,8 @@ def read_own_answer(event: Event, output: Output) -> Answer:
         return replace(answer, reason=answer.reason or output.stderr.strip(), failure="")
     if output.exit_code != 0:
         return Answer(failure=exit_failure(output))
-    if reply is None and looks_like_json(plain) and not event.powers.stdout_reminds:
+    is_prose = event.powers.stdout_reminds and not plain.lstrip().startswith("{")
+    if reply is None and not is_prose and _looks_like_answer(plain):
         return Answer(failure=f"Its answer is not valid JSON: {one_line(plain, 200)}")
     if event.powers.stdout_reminds and (reply is None or (reply and _KEYS.isdisjoint(reply))):
         return Answer(reminder=output.stdout.strip())
@@ -67,15 +75,9 @@ def exit_failure(output: Output) -> str:
     return f"exit code {output.exit_code}" + (f": {last_line}" if last_line else "")
 
 
-def looks_like_json(text: str) -> bool:
+def _looks_like_answer(text: str) -> bool:
     """Whether text that did not parse was meant as an answer."""
-    return bool(
-        re.search(
-            r"^\s*\{.{0,2000}?\b(decision|permissionDecision|hookSpecificOutput)\b",
-            text[-20_000:],
-            re.M | re.S,
-        )
-    )
+    return bool(_BROKEN_ANSWER.search(text[:20_000]) or _BROKEN_ANSWER.search(text[-20_000:]))
 
 
 def read_reply(reply: Json, event: Event) -> Answer:

@@ -1,6 +1,7 @@
 """The `command` handler: a program with the payload on its stdin."""
 
 import os
+import re
 import signal
 import tempfile
 from contextlib import suppress
@@ -12,12 +13,17 @@ from hooks_core.events import Event, EventName
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import Finished, run_process
 from hooks_core.hook import Hook, Launch
+from hooks_core.sources.fingerprints import content
 from hooks_core.text import compact_json
-from hooks_core.verdict import Output
+from hooks_core.verdict import Answer, Decision, Output
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
 """The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 _CANNOT_RUN = {126: "could not be run", 127: "was not found"}
+_CANNOT_OPEN = re.compile(
+    r"can(?:no|')t open|could not open|no such file|cannot find|not found", re.IGNORECASE
+)
+_PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
 
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
@@ -28,14 +34,19 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
         env = _environment(hook, launch, event, context)
         finished = await _run(launch, env, f"{payload}\n".encode(), hook.timeout)
     except OSError as error:
-        return failed(f"{error.filename or launch.argv[0]} could not be started: {error.strerror}")
+        program = error.filename or launch.argv[0]
+        return failed(_bad_first_line(launch) or f"{program} could not be started: {error.strerror}")
     except ValueError as error:
         return failed(f"It could not be started: {error}")
     exit_code = None if finished.timed_out else finished.exit_code
     output = Output(exit_code=exit_code, stdout=finished.stdout, stderr=finished.stderr)
     if why := _breakage(hook, launch, finished, output):
         return failed(why, output)
-    return Handled(dialect.decode(hook, event, output), output)
+    answer = dialect.decode(hook, event, output)
+    if finished.is_stdout_cut and answer.updated_input is not None:
+        # With its middle gone it may still parse, and the tool would run on damaged input.
+        answer = Answer(decision=Decision.BLOCK, reason="The hook's rewrite is longer than 1 MiB, the limit.")
+    return Handled(answer, output)
 
 
 async def _run(launch: Launch, env: dict[str, str], stdin: bytes, timeout: float) -> Finished:
@@ -74,14 +85,34 @@ def _breakage(hook: Hook, launch: Launch, finished: Finished, output: Output) ->
     if code == 0:
         return ""
     if code in _CANNOT_RUN:
-        return f"Its program {_CANNOT_RUN[code]} ({exit_failure(output)})"
+        return _bad_first_line(launch) or f"Its program {_CANNOT_RUN[code]} ({exit_failure(output)})"
     # A shell reports its child's death by a signal as 128 plus the number.
     if code < 0 or 128 < code < 128 + 32:
         return f"It was ended by a signal: {signal.strsignal(-code if code < 0 else code - 128)}."
-    # Python exits 2 for a missing script, which would read as a block.
-    for script in launch.scripts:
-        if not os.path.exists(script) and (launch.is_single or script.name in finished.stderr):
-            return f"Its script {script} does not exist."
-    if code == 2 and finished.stderr.startswith("bash: -c: line "):
-        return f"Its command is not valid shell: {finished.stderr.splitlines()[0]}"
+    # Python and bash exit 2 over these, which would read as a block.
+    if script := _missing_script(launch, finished.stderr):
+        return f"Its script {script} does not exist."
+    if code == 2 and finished.stderr.startswith(f"{launch.argv[0]}: -c: line "):
+        return f"Its command is not valid shell: {finished.stderr.splitlines()[0].partition(': -c: ')[2]}"
     return ""
+
+
+def _bad_first_line(launch: Launch) -> str:
+    """The system blames a missing file for this, which sends people looking in the wrong place."""
+    for script in launch.scripts:
+        if re.match(rb"#!.*\r\n", content(script).data or b""):
+            return f"Its script {script} has Windows line endings (CRLF). Save it with LF."
+    return ""
+
+
+def _missing_script(launch: Launch, stderr: str) -> str:
+    """The script that an interpreter could not open. A line may also go on without one, and then deny."""
+    complaints = [line for line in stderr.splitlines() if _CANNOT_OPEN.search(line)]
+    for script in launch.scripts:
+        is_named = any(script.name in line for line in complaints)
+        is_silenced = launch.is_single and script.suffix and not stderr
+        if (is_named or is_silenced) and not os.path.exists(script):
+            return str(script)
+    # Its path may be one that only the shell could work out.
+    found = _PYTHON_CANNOT_OPEN.fullmatch(stderr)
+    return found[1] if found else ""

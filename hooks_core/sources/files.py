@@ -41,18 +41,12 @@ class HookFiles:
         except FileNotFoundError:
             if not os.path.islink(origin.path):
                 return None
-            return ReadFile(
-                origin, LoadedFile(problems=[Problem(origin.path, "It links to a file that is gone.")])
-            )
+            gone = Problem(origin.path, "It links to a file that is gone. Mend the link, or delete it.")
+            return ReadFile(origin, LoadedFile(problems=[gone]))
         except UnreadableFileError as error:
-            kept = (
-                f" Matcha keeps its last good hooks ({count(len(loaded.hooks), 'hook')})."
-                if loaded.hooks
-                else ""
-            )
-            return ReadFile(
-                origin, replace(loaded, problems=[Problem(origin.path, f"{error}{kept}")]), is_broken=True
-            )
+            kept = f" Matcha keeps its last good hooks ({count(len(loaded.hooks), 'hook')})."
+            problem = Problem(origin.path, f"{error}{kept if loaded.hooks else ''}")
+            return ReadFile(origin, replace(loaded, problems=[problem]), is_broken=True)
         return ReadFile(origin, loaded)
 
 

@@ -3,9 +3,11 @@
 import os
 import re
 import shlex
+import shutil
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
@@ -22,6 +24,12 @@ _LITERAL = re.compile(r"(~/)?[\w \"'./=:,@+-]*")
 def plan_launch(hook: Hook, places: Places) -> Launch:
     planner = _Planner(hook, places)
     return planner.with_shell() if hook.args is None else planner.without_shell(hook.args)
+
+
+@cache
+def _bash() -> str:
+    """Found on Matcha's own PATH, since a hook's `env` may replace that."""
+    return str(Path(shutil.which("bash") or "/bin/bash").absolute())
 
 
 class _Planner:
@@ -49,10 +57,10 @@ class _Planner:
         for (start, end), text in sorted(edits.items(), reverse=True):
             source = source[:start] + text + source[end:]
         command = os.fsdecode(source)
-        argv = ("bash", "-c", command)
+        argv = (_bash(), "--norc", "-c", command)
         if not line.is_single:
             whole = Word(self._filled_in(command.strip(), _VARIABLE), span=(-1, -1))
-            return self._launch(argv, [whole], is_single=False)
+            return self._launch(argv, [whole], is_single=len(line.commands) == 1 and not line.has_error)
         launch = self._launch(argv, line.commands[0].words, is_single=True)
         # Starting bash only for it to start the script would cost a third of the run.
         is_literal = _LITERAL.fullmatch(re.sub(_VARIABLE, self._hide_provided, self._hook.command))

@@ -15,30 +15,29 @@ from hooks_core.sources.launching import plan_launch
 from hooks_core.sources.reading import parse_document
 from hooks_core.text import encodable
 
+_REPEATED = "This key appears twice in one object, and only the last counts. Join them."
+
 
 @dataclass(frozen=True, slots=True)
 class LoadedFile:
     hooks: list[Hook] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     switch: Switch = field(default_factory=Switch)
+    has_gaps: bool = False
+    """Part of it could not be walked, so hooks that it holds may be missing from `hooks`."""
 
 
 def load_file(origin: Origin, data: bytes, places: Places, settings: HookSettings) -> LoadedFile:
     """Raises UnreadableFileError if the file as a whole does not parse."""
     dialect, faults = dialect_named(origin.dialect), Faults()
-    document = parse_document(
-        data,
-        origin.path.suffix,
-        lambda key: faults.add(
-            key, "This key appears twice in one object, and only the last counts. Join them."
-        ),
-    )
+    document = parse_document(data, origin.path.suffix, on_repeat=lambda key: faults.add(key, _REPEATED))
     hooks = build_hooks(dialect.entries(document, faults), origin, places, settings)
+    has_gaps = bool(faults.messages)
     for hook in hooks:
         if hook.state is State.INVALID:
             faults.add(hook.entry.place, hook.state_reason)
     problems = [Problem(origin.path, encodable(message)) for message in faults.messages]
-    return LoadedFile(hooks, problems, dialect.switch(document))
+    return LoadedFile(hooks, problems, dialect.switch(document), has_gaps)
 
 
 def build_hooks(

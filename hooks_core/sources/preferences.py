@@ -10,6 +10,7 @@ from hooks_core.errors import HookError, UnreadableFileError
 from hooks_core.places import Places, refuse_inside_session
 from hooks_core.sources.reading import read_document
 from hooks_core.storage.atomic import locked, replace_file
+from hooks_core.text import is_path
 
 FORMAT_VERSION = 1
 
@@ -36,9 +37,8 @@ def read_preferences(places: Places) -> Preferences:
             "Its version is not one that this Matcha reads. Upgrade Matcha, or delete it."
         )
     paths, switches = stored.get("added_paths", []), stored.get("switches", {})
-    if not (
-        isinstance(paths, list) and all(isinstance(p, str) for p in paths) and isinstance(switches, dict)
-    ):
+    are_paths = isinstance(paths, list) and all(isinstance(path, str) and is_path(path) for path in paths)
+    if not (are_paths and isinstance(switches, dict)):
         raise UnreadableFileError('"added_paths" must be a list of paths, and "switches" an object.')
     return Preferences(paths, bool(stored.get("load_user_folder", True)), switches)
 

@@ -26,7 +26,12 @@ _INTERPRETERS = {
     }.items()
     for name in names.split()
 }
-_WITH_RUN = frozenset({"bun", "deno"})
+# These also take a verb or a task's name where a script would be: `bun run lint`, `deno test`.
+_WITH_TASKS = frozenset({"bun", "deno", "swift", "java"})
+# What an interpreter adds to the name of a module or a folder.
+_ENDINGS = dict.fromkeys(("python", "pypy"), ("/__main__.py",)) | dict.fromkeys(
+    ("node", "nodejs", "tsx", "ts-node"), (".js", ".ts", "/index.js", "/index.ts")
+)
 _WITH_SCRIPT_OPTION = frozenset({"awk", "gawk", "sed", "jq"})
 # Wrapper: its options that take a value. What follows its options is another command.
 _WRAPPERS = {
@@ -37,15 +42,20 @@ _WRAPPERS = {
         "sudo doas": "-u -g",
         "nice ionice": "-n -c",
         "timeout gtimeout": "-s --signal -k --kill-after",
-        "npx bunx pnpx": "-p --package",
-        "uv poetry pipenv pdm hatch rye pixi pipx conda go pnpm yarn npm bundle": (
-            "--with --python -p --project --extra --group --env-file --package --with-requirements -n --name"
-        ),
     }.items()
     for name in names.split()
 }
+# The same, but what follows may also be a package or a task: `npx @scope/tool`, `go vet`.
+_RUNNERS = dict.fromkeys(
+    "npx bunx pnpx uv uvx poetry pipenv pdm hatch rye pixi pipx conda mise go pnpm yarn npm bundle".split(),
+    frozenset(
+        "--with --python -p --project --extra --group --env-file --package --with-requirements --from "
+        "-n --name --filter -F --workspace".split()
+    ),
+)
+_FOLDER_OPTIONS = ("-C", "--chdir", "--directory", "--prefix", "--cwd", "--dir")
 _SKIPPED_BY_WRAPPERS = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec|dlx", re.DOTALL)
-_SCRIPT_SUFFIX = re.compile(r".*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
+_SCRIPT_NAME = re.compile(r"[^@-].*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +80,14 @@ def scripts_of(
     commands: Sequence[Command], folder: Path, variables: Mapping[str, str], depth: int = 0
 ) -> Iterator[Script]:
     """Each program and script in the commands, as far as the line itself tells."""
+    returns: list[tuple[int, Path]] = []
     for command in commands:
-        words = command.words
+        while returns and command.words and returns[-1][0] <= command.words[0].span[0]:
+            _, folder = returns.pop()
+        words = [word for word in command.words if word.text not in ("--", "-P")]
         if len(words) == 2 and words[0].text in ("cd", "pushd") and words[1].known and is_path(words[1].text):
+            if command.subshell_end:
+                returns.append((command.subshell_end, folder))
             folder = Path(os.path.normpath(folder / words[1].text))
         elif depth < _MAX_NESTING:
             for script in _run_by(command, folder, variables, depth):
@@ -81,19 +96,38 @@ def scripts_of(
 
 
 def _run_by(command: Command, folder: Path, variables: Mapping[str, str], depth: int) -> Iterator[Script]:
-    words = list(command.words)
-    wrapped = False
+    words, name = list(command.words), ""
     while words:
         program = words.pop(0)
-        # `uv run guard.py` names a script where other wrappers name a program.
-        yield Script(program, folder, is_program=not (wrapped and _SCRIPT_SUFFIX.fullmatch(program.text)))
+        if name in _RUNNERS and _SCRIPT_NAME.fullmatch(program.text):
+            yield Script(program, folder)
+        elif name not in _RUNNERS or _is_file_name(program.text, folder):
+            yield Script(program, folder, is_program=True)
         name = re.sub(r"(?<=[a-z])[\d.]+$", "", program.text.rpartition("/")[2])
-        if name not in _WRAPPERS or _only_looks_up(name, words):
+        takes_value = _WRAPPERS.get(name) or _RUNNERS.get(name)
+        if takes_value and not _only_looks_up(name, words):
+            folder = _drop_options(words, takes_value, folder)
+        elif program.known or name in _INTERPRETERS:
             yield from _handed_to(name, words, command.stdin, folder, variables, depth)
             return
-        while words and _SKIPPED_BY_WRAPPERS.fullmatch(words[0].text):
-            del words[: 2 if words[0].text in _WRAPPERS[name] else 1]
-        wrapped = True
+        else:  # such as `$(which node) guard.js`
+            yield from [Script(word, folder) for word in words if _SCRIPT_NAME.fullmatch(word.text)][:1]
+            return
+
+
+def _is_file_name(text: str, folder: Path) -> bool:
+    return "/" in text and not text.endswith("...") and (text[0] in "./" or os.path.isfile(folder / text))
+
+
+def _drop_options(words: list[Word], takes_value: frozenset[str], folder: Path) -> Path:
+    """Remove a wrapper's own words, and return the folder in which it runs the rest."""
+    while words and _SKIPPED_BY_WRAPPERS.fullmatch(words[0].text):
+        option, equals, value = words.pop(0).text.partition("=")
+        if words and not equals and (option in takes_value or option in _FOLDER_OPTIONS):
+            value = words.pop(0).text
+        if option in _FOLDER_OPTIONS and is_path(value):
+            folder = Path(os.path.normpath(folder / value))
+    return folder
 
 
 def _only_looks_up(name: str, words: list[Word]) -> bool:
@@ -114,11 +148,18 @@ def _handed_to(
         for script in scripts_of(inner, folder, variables, depth + 1):
             yield Script(Word(script.word.text), script.folder, script.is_program)
     elif name in ("python", "pypy") and operand and "-m" in options:
-        module = folder / operand.text.replace(".", "/")
-        found = [path for path in (f"{module}.py", f"{module}/__main__.py") if os.path.exists(path)]
-        yield from (Script(Word(path), folder) for path in found)
+        yield from _completed(operand.text.replace(".", "/"), (".py", "/__main__.py"), folder)
     elif not _is_inline(name, options) and (source := operand or stdin):
-        yield Script(source, folder)
+        endings = () if os.path.isfile(folder / source.text) else _ENDINGS.get(name, ())
+        if completed := _completed(source.text, endings, folder):
+            yield from completed
+        elif name not in _WITH_TASKS or re.search(r"\.\w+$", source.text):
+            yield Script(source, folder)
+
+
+def _completed(name: str, endings: tuple[str, ...], folder: Path) -> list[Script]:
+    paths = (os.path.normpath(f"{folder / name}{ending}") for ending in endings)
+    return [Script(Word(path), folder) for path in paths if os.path.isfile(path)]
 
 
 def _split_options(name: str, words: list[Word]) -> tuple[list[str], Word | None]:
@@ -127,7 +168,9 @@ def _split_options(name: str, words: list[Word]) -> tuple[list[str], Word | None
     options: list[str] = []
     remaining = iter(words)
     for word in remaining:
-        is_verb = name in _WITH_RUN and (word.text == "run" or word.text in inline)
+        if word.text == "-" or (name in _SHELLS and word.text == "-s"):
+            break  # the script is on stdin, and the rest are its arguments
+        is_verb = name in _WITH_TASKS and (word.text == "run" or word.text in inline)
         if not (word.text.startswith(("-", "+")) or is_verb):
             return options, word
         options.append(word.text)

@@ -36,7 +36,7 @@ class Standing:
 
 
 def stored_name(path: Path, places: Places) -> str:
-    return str(path.relative_to(places.root) if path.is_relative_to(places.root) else path)
+    return str(path).removeprefix(str(places.root).rstrip("/") + "/")
 
 
 def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:

@@ -30,6 +30,8 @@ from hooks_core.sources.states import (
     trust_state,
 )
 
+_HIDDEN_BY_FAULT = "Its file changed since it was trusted, and now has a fault that keeps it from loading."
+
 
 @dataclass(frozen=True, slots=True)
 class Disarmed:
@@ -37,7 +39,7 @@ class Disarmed:
 
     reviewed: Hook
     current: Hook | None
-    """None if its file no longer parses."""
+    """None if a fault in its file hides it."""
     reason: str
 
 
@@ -149,12 +151,11 @@ class Surveyor:
             by_user = self.user_switches.get(current.id) is False or (off and not off.by_project)
             if not (current.runs or by_user) and (guard := self._guard(standing.reviewed, current.origin)):
                 found.append(Disarmed(guard, current, trust_state(standing)[1]))
-        broken = {stored_name(file.origin.path, self.places): file.origin for file in files if file.is_broken}
+        faulty = [file.origin for file in files if file.is_broken or file.loaded.has_gaps]
+        origins = {stored_name(origin.path, self.places): origin for origin in faulty}
         for item in survey.removed:
-            if item.file in broken and (guard := self._guard(item, broken[item.file])):
-                found.append(
-                    Disarmed(guard, None, "Its file changed since it was trusted, and no longer parses.")
-                )
+            if item.file in origins and (guard := self._guard(item, origins[item.file])):
+                found.append(Disarmed(guard, None, _HIDDEN_BY_FAULT))
         return found
 
     def _guard(self, item: Granted, origin: Origin) -> Hook | None:

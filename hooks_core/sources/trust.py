@@ -54,6 +54,12 @@ class Review:
     def removed_titles(self) -> list[str]:
         return [_title_of_stored(item) for item in self.removed]
 
+    def item_of(self, hook: Hook) -> ReviewItem | None:
+        for item in self.items:
+            if isinstance(subject := item.standing.candidate.subject, Hook) and subject.id == hook.id:
+                return item
+        return None
+
 
 class Trust:
     def __init__(self, catalog: Catalog, bus: Bus) -> None:

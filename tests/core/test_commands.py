@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -90,8 +91,12 @@ async def test_a_script_with_no_first_line_still_runs(workspace):
         ({"command": "no-such-program"}, "was not found"),
         ({"command": "no-such-program", "args": []}, "no-such-program could not be started"),
         ({"command": "~/plain.txt"}, "could not be run"),
+        ({"command": "~/windows.sh"}, "(CRLF)"),
+        ({"command": "~/windows.sh", "args": []}, "(CRLF)"),
         ({"command": "python3 gone.py"}, "gone.py does not exist"),
         ({"command": "cat | python3 gone.py"}, "gone.py does not exist"),
+        ({"command": "python3 gone.py 2>/dev/null"}, "gone.py does not exist"),
+        ({"command": 'python3 "$(echo gone).py"'}, "gone.py does not exist"),
         ({"command": 'echo \'{"decision": "deny"}\'; kill -9 $$'}, "ended by a signal"),
         ({"command": "echo 'open"}, "not valid shell"),
         ({"command": "echo oops >&2; exit 1"}, "exit code 1: oops"),
@@ -100,15 +105,77 @@ async def test_a_script_with_no_first_line_still_runs(workspace):
 )
 async def test_a_broken_hook_fails_open_and_says_why(workspace, handler, failure):
     workspace.write("~/plain.txt", "text")
+    workspace.write("~/windows.sh", "#!/bin/sh\r\nexit 2\r\n")
     workspace.hook("PreToolUse", **handler)
     verdict = await fire(workspace, before_shell())
     assert (verdict.decision, outcomes(verdict)) == ("pass", ["failed"])
     assert failure in verdict.runs[0].failure
 
 
-async def test_an_optional_script_that_is_missing_does_not_undo_a_deny(workspace):
-    workspace.hook("PreToolUse", "test -f extra.sh && sh extra.sh; echo no >&2; exit 2")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "test -f extra.sh && sh extra.sh; echo no >&2; exit 2",
+        "test -f extra.sh || { echo 'Create extra.sh first' >&2; exit 2; }; sh extra.sh",
+        "bun run typecheck",
+        "npx @scope/guard",
+    ],
+)
+async def test_a_name_that_is_no_file_does_not_undo_a_deny(workspace, monkeypatch, command):
+    for name in ("bun", "npx"):
+        workspace.write(
+            f"~/bin/{name}", '#!/bin/sh\necho "$*: failed" >&2; case $1 in /*) exit 1;; esac; exit 2'
+        )
+    monkeypatch.setenv("PATH", str(workspace.path("~/bin")), prepend=os.pathsep)
+    workspace.hook("PreToolUse", command)
     assert (await fire(workspace, before_shell())).blocked
+
+
+async def test_the_shell_is_found_whatever_the_hooks_path_and_reads_no_profile(workspace):
+    workspace.write("~/.bashrc", "echo profile")
+    workspace.hook("SessionStart", "echo $PATH", env={"PATH": "/nowhere", "SSH_CLIENT": "as under ssh"})
+    assert (await fire(workspace, event("SessionStart"))).reminders == ("/nowhere",)
+
+
+async def test_a_guard_behind_more_hooks_than_there_are_descriptors_still_runs(workspace):
+    handlers = [{"command": f"exit 0 # {number}"} for number in range(100)]
+    workspace.write(
+        "~/.matcha/hooks/many.json", {"hooks": {"PreToolUse": [*handlers, {"command": "exit 2"}]}}
+    )
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        verdict = await fire(workspace, before_shell())
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert outcomes(verdict) == ["passed"] * 100 + ["blocked"]
+
+
+async def test_a_rewrite_that_was_cut_is_not_applied(workspace):
+    workspace.write("~/answer", {"updatedInput": {"command": "x" * 2 * STREAM_LIMIT}})
+    workspace.hook("PreToolUse", "cat ~/answer")
+    verdict = await fire(workspace, before_shell())
+    assert (verdict.blocked, verdict.updated_input) == (True, None)
+    assert "1 MiB" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("stdout", "outcome"),
+    [
+        ('\x1b[32mready\n\x1b[0m\x1b]0;title\x07{"decision": "deny"}', "blocked"),
+        ('Checking...{"decision": "deny"}', "failed"),
+        ('{"decision": "deny", "reason": "a "quoted" word"}', "failed"),
+    ],
+)
+async def test_a_garbled_deny_is_never_lost_silently(workspace, stdout, outcome):
+    workspace.write("~/answer", stdout)
+    workspace.hook("PreToolUse", "cat ~/answer")
+    assert outcomes(await fire(workspace, before_shell())) == [outcome]
+
+
+async def test_a_garbled_deny_does_not_become_a_reminder(workspace):
+    workspace.hook("UserPromptSubmit", "echo '{decision: block}'")
+    assert outcomes(await fire(workspace, event("UserPromptSubmit"))) == ["failed"]
 
 
 async def test_an_interrupt_ends_every_hooks_whole_group(workspace):

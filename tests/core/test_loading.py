@@ -75,7 +75,7 @@ def test_a_pipe_and_a_dead_link_are_problems_not_hangs(workspace):
     (folder / "b.json").symlink_to("nowhere")
     assert messages(load(workspace)) == [
         "It is not a regular file. Replace it with one.",
-        "It links to a file that is gone.",
+        "It links to a file that is gone. Mend the link, or delete it.",
     ]
 
 
@@ -226,3 +226,11 @@ def test_a_switch_is_stored_outside_the_hook_file(workspace):
     system.set_enabled(on.id, False)
     system.set_enabled(off.id, True)
     assert (states(HookSystem(workspace.places)), file.read_bytes()) == (["disabled", "active"], written)
+
+
+def test_the_users_folder_can_be_loaded_again_before_it_exists(workspace):
+    system = HookSystem(workspace.places, log=False)
+    system.remove_path("~/.matcha/hooks")
+    system.add_path("~/.matcha/hooks")
+    workspace.hook("Stop", "true")
+    assert [hook.command for hook in HookSystem(workspace.places).catalog.hooks] == ["true"]

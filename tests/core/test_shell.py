@@ -28,6 +28,25 @@ def test_commands_are_the_words_that_would_run(line, commands):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "$(" * 3000 + "x" + ")" * 3000,
+        ")(" * 100_000,
+        "cat <<E\n" + "a $b " * 100_000 + "\nE",
+        "a" * 2_000_000,
+    ],
+    ids=["nested", "junk", "wide", "long"],
+)
+def test_a_line_that_would_take_too_long_to_read_counts_as_not_parsed(line):
+    assert parse_commands(line) is None
+
+
+def test_a_long_ordinary_line_is_read_whole():
+    line = "cat > a <<'E'\n" + "café ☕\n" * 20_000 + "E\n" + "true && " * 500 + "rm é"
+    assert parse_commands(line) == [["cat"], *[["true"]] * 500, ["rm", "é"]]
+
+
+@pytest.mark.parametrize(
     ("command", "scripts"),
     [
         ("./a.sh --flag notes.md", ["a.sh"]),
@@ -43,11 +62,19 @@ def test_commands_are_the_words_that_would_run(line, commands):
         ("sh < a.sh", ["a.sh"]),
         ("jq -f a.jq", ["a.jq"]),
         ("python3 -m checks.run", ["checks/run.py"]),
+        ("python3 tool; node lib/main", ["tool/__main__.py", "lib/main.js"]),
+        ("uv run --directory tools a.py; env --chdir=lib ./b.sh", ["tools/a.py", "lib/b.sh"]),
+        ("cd -- tools && $(which node) --no-warnings a.js", ["tools/a.js"]),
+        ("(cd tools && ./a.sh); D=$(cd lib && pwd); ./b.sh", ["tools/a.sh", "b.sh"]),
+        ("python3 - data < a.py", ["a.py"]),
+        ("bun run a.ts; bun run lint; deno test; go vet ./...; npx -y @scope/tool", ["a.ts"]),
+        pytest.param("a=xx; " + "a=$a$a; " * 60 + "./a.sh $a", ["a.sh"], id="a variable that keeps doubling"),
         ("python3 -c 'print(1)' a.py; perl -ne 'print' b; tee -a log; command -v ./x", []),
     ],
 )
 def test_the_files_that_a_command_runs_are_found(workspace, command, scripts):
-    workspace.write("checks/run.py", "")
+    for name in ("checks/run.py", "tool/__main__.py", "lib/main.js"):
+        workspace.write(name, "")
     workspace.hook("Stop", command, file=PROJECT_FILE)
     (hook,) = HookSystem(workspace.places).catalog.hooks
     assert list(hook.launch.scripts) == [workspace.path(name) for name in scripts]

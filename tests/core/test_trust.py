@@ -126,6 +126,18 @@ async def test_a_users_hook_needs_trust_once_the_project_supplies_its_script(wor
     assert (await trusted(workspace).dispatch(event("SessionStart"))).reminders == ("ran",)
 
 
+def test_scripts_are_covered_when_the_home_folder_is_the_repository(workspace):
+    workspace.path(".git").rename(workspace.path("~/.git"))
+    workspace.write("~/bin/mine.sh", GUARD)
+    workspace.hook("PreToolUse", "~/bin/mine.sh")
+    workspace.write("guard.sh", GUARD)
+    guard(workspace)
+    assert states(open_in(workspace)) == ["active", "untrusted"]
+    trusted(workspace)
+    workspace.write("guard.sh", "#!/bin/sh\n")
+    assert states(open_in(workspace)) == ["active", "changed"]
+
+
 def test_a_script_that_appears_beside_the_hook_file_needs_review(guarded):
     system = trusted(guarded)
     guarded.write(".matcha/hooks/guard.sh", "#!/bin/sh\n")
@@ -143,6 +155,12 @@ DISARMINGS = {
     "invalid": lambda place: guard(place, timeout=-1),
     "event": lambda place: place.write(PROJECT_FILE, {"hooks": {"Interrupt": [{"command": "./guard.sh"}]}}),
     "file broken": lambda place: place.write(PROJECT_FILE, "{"),
+    "list lost": lambda place: place.write(
+        PROJECT_FILE, {"hooks": {"PreToolUse": {"command": "./guard.sh"}}}
+    ),
+    "event repeated": lambda place: place.write(
+        PROJECT_FILE, '{"hooks": {"PreToolUse": [{"command": "./guard.sh"}], "PreToolUse": []}}'
+    ),
 }
 
 
