@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hooks_core.events import Agent, Chat, Event, EventName, PermissionMode
+from hooks_core.events import Agent, Chat, Event, EventName, PermissionMode, ToolCall
 from hooks_core.facts import Notice
 from hooks_core.questions import REFUSE, Approver, Question, Section
 from hooks_core.system import HookSystem
@@ -54,6 +54,8 @@ class Shared:
     """The project's AGENTS.md files."""
     approvals: set[tuple[str, str]] = field(default_factory=set)
     """What the user has allowed for this chat."""
+    cut_short: list[tuple["Actor", ToolCall]] = field(default_factory=list)
+    """Tools that were interrupted as they ran. Each is owed a PostToolUseFailure."""
 
 
 @dataclass
@@ -66,8 +68,6 @@ class Actor:
     prompt: str = ""
     """The message or task that it is working on."""
     last_reply: str = ""
-    cut_short: dict[str, Any] | None = None
-    """The fields of a PostToolUseFailure that is owed for a tool which was interrupted as it ran."""
 
     @property
     def main(self) -> "Actor":
@@ -105,8 +105,9 @@ class Actor:
         verdict = await self._dispatch(name, None, fields)
         if verdict.decision is Decision.ASK:
             about = (Section("", fields["prompt"]),) if fields.get("prompt") else ()
-            question = Question("ask", _ASK_TITLES[name], (asked_because(verdict), *about))
-            if await self.shared.approver.ask(replace(question, call_id=self.agent.call_id)) == REFUSE.id:
+            sections = (asked_because(verdict), *about)
+            question = Question("ask", _ASK_TITLES[name], sections, call_id=self.agent.call_id)
+            if await self.shared.approver.ask(question) == REFUSE.id:
                 reasons = (*verdict.reasons, "The user did not approve it.")
                 verdict = replace(verdict, decision=Decision.BLOCK, reasons=reasons)
         if not verdict.blocked:

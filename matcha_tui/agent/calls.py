@@ -15,6 +15,7 @@ from matcha_tui.agent.clearance import Clearance, Denial
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.output import trim
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +73,7 @@ async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
     except HaltedError:
         raise
     except asyncio.CancelledError:
-        result = ToolResult(text="Interrupted by the user", failed=True, interrupted=True)
-        actor.cut_short = {"tool": call, "result": result}
+        actor.shared.cut_short.append((actor, call))
         raise
     except Exception as error:
         result = ToolResult(text=report_crash(error, actor.shared.hooks.places), failed=True)
@@ -102,7 +102,7 @@ async def _conclude(
         return await _deny(actor, call, Denial(ToolStatus.REFUSED, result.text))
     event = EventName.POST_TOOL_USE_FAILURE if result.failed else EventName.POST_TOOL_USE
     verdict = await actor.fire(event, tool=call, result=result, changed_files=changed)
-    parts = [result.text if verdict.updated_output is None else verdict.updated_output]
+    parts = [result.text if verdict.updated_output is None else trim(verdict.updated_output)]
     if verdict.blocked:
         parts.append(blocked_by(event, verdict))
     diff = ""

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from hooks_core.events import EventName, PermissionMode, ToolCall
+from hooks_core.events import EventName, ToolCall
 from hooks_core.questions import ALLOW, ALLOW_FOR_CHAT, REFUSE, Question, Section
-from hooks_core.tools import target_path, with_absolute_path
+from hooks_core.tools import with_absolute_path
 from hooks_core.verdict import Decision, Verdict
 from matcha_tui.agent.actor import Actor, asked_because, blocked_by
 from matcha_tui.agent.facts import ToolStatus
-from matcha_tui.agent.permissions import Need, approval_key, card_title, need_of, real
+from matcha_tui.agent.permissions import Need, approval_key, card_title, need_of
 from matcha_tui.agent.tools.base import Tool, ToolContext
 
 _READ_ONLY = (
@@ -64,8 +64,8 @@ class Clearance:
         return verdict
 
     def _mode_need(self) -> Need:
-        mode = PermissionMode.FULL_ACCESS if self._by_user else self._shared.mode
-        return need_of(self.call, self._tool.effect, mode, self._shared.hooks)
+        need = need_of(self.call, self._tool.effect, self._shared.mode, self._shared.hooks)
+        return Need.NOTHING if self._by_user and need is Need.APPROVAL else need
 
     def _refusal(self) -> Denial | None:
         need = self._mode_need()
@@ -87,7 +87,7 @@ class Clearance:
         return need
 
     async def _show_card(self, need: Need, verdict: Verdict) -> Denial | None:
-        asked, key = verdict.decision is Decision.ASK, approval_key(self.call, self._tool.effect)
+        asked = verdict.decision is Decision.ASK
         question = Question(
             "ask" if asked else "tool",
             card_title(self.call),
@@ -101,14 +101,10 @@ class Clearance:
         )
         answer = await self._shared.approver.ask(question)
         if answer == ALLOW_FOR_CHAT.id and need is Need.APPROVAL:
-            self._shared.approvals.add(key)
+            self._shared.approvals.add(approval_key(self.call, self._tool.effect))
         elif answer != ALLOW.id:
-            why = (
-                f"\nA PreToolUse hook asked for approval: {verdict.reason}"
-                if asked and verdict.reason
-                else ""
-            )
-            return Denial(ToolStatus.REFUSED, _NOT_APPROVED + why)
+            why = f"\nA PreToolUse hook asked for approval. {verdict.reason}" if asked else ""
+            return Denial(ToolStatus.REFUSED, f"{_NOT_APPROVED}{why}".strip())
         return None
 
     def _cautions(self) -> list[Section]:
@@ -117,8 +113,6 @@ class Clearance:
             cautions.append(Section("Sub-agent", self._actor.agent.name))
         if self._mode_need() is Need.PERSON:
             cautions.append(Section("Protected", _PROTECTED, "warning"))
-        if (path := target_path(self.call)) and real(path) != path:
-            cautions.append(Section("Links to", str(real(path)), "warning"))
         return cautions
 
 

@@ -8,7 +8,7 @@ from hooks_core.facts import HookFinished, Notice
 from hooks_core.masking import redact
 from hooks_core.storage.transcript import Transcript, assistant_record, result_record, user_record
 from hooks_core.text import Json
-from hooks_core.tools import call_named
+from hooks_core.tools import call_named, with_absolute_path
 from matcha_tui.agent.facts import (
     Compacted,
     ReplyFinished,
@@ -55,9 +55,10 @@ class Conversation:
             self.tell(text)
         self.reminders.clear()
 
-    def add_reply(self, reply: Reply, model: str) -> None:
+    def add_reply(self, reply: Reply, model: str, folder: Path) -> None:
+        """Paths are stored from `folder`, since the chat may be resumed or replayed in another."""
         self.history.add(reply)
-        calls = [call_named(call.name, call.arguments, call.id) for call in reply.calls]
+        calls = [with_absolute_path(call_named(c.name, c.arguments, c.id), folder) for c in reply.calls]
         usage = {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
         own = {
             "names": [call.name for call in reply.calls],

@@ -109,7 +109,7 @@ class Loop:
 
     def _keep(self, reply: Reply, model: str) -> None:
         self.has_replied = True
-        self._conversation.add_reply(reply, model)
+        self._conversation.add_reply(reply, model, self._hooks.places.launch)
         if reply.text.strip() or not reply.calls:
             self._actor.last_reply = redact(reply.text)
         if self._actor.parent:

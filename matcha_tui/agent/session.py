@@ -67,6 +67,7 @@ class Session:
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
         self._wakes = 0
+        self._has_announced = False
         self._choose_first_model()
 
     def _choose_first_model(self) -> None:
@@ -115,8 +116,9 @@ class Session:
             return self._turns
         options, notices = self.options, [Notice(problem, "warning") for problem in self.config.problems]
         wanted = options.resume
-        if options.continue_last and not (wanted := next((c.id for c in stored_chats(self.places)), None)):
-            notices.append(Notice("This project has no earlier chat, so this is a new one."))
+        if options.continue_last:
+            wanted = next((chat.id for chat in stored_chats(self.places)), None)
+            notices += [] if wanted else [Notice("This project has no earlier chat, so this is a new one.")]
         try:
             chat = resumed_chat(self.bus, self.places, wanted) if wanted else None
         except HookError as error:
@@ -132,10 +134,7 @@ class Session:
     async def start(self, *, defer_hooks: bool = False) -> None:
         """With `defer_hooks`, SessionStart waits for `run_start_hooks` or the first message."""
         self.open()
-        for notice in self.hooks.launch_notices():
-            self.bus.publish(notice)
-        for problem in profile_problems(self.hooks):
-            self.bus.publish(Notice(problem, "warning"))
+        self._announce()
         self.hooks.start_watching()
         self.mcp.start()
         self.lsp.start()
@@ -145,14 +144,24 @@ class Session:
         if not defer_hooks:
             await self.run_start_hooks()
 
+    def _announce(self) -> None:
+        """Say what is broken or not trusted, once, before any hook could be skipped for it."""
+        if not self._has_announced:
+            self._has_announced = True
+            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks)]
+            for notice in (*self.hooks.launch_notices(), *problems):
+                self.bus.publish(notice)
+
     async def run_start_hooks(self) -> None:
         if not self._closing:
             await self._jobs.run(self.open().start)
 
-    async def send(self, text: str, piped: str = "") -> Ending:
-        """`piped` is material that follows the message; an `@path` in it attaches nothing."""
+    async def send(self, text: str, material: str = "") -> Ending:
+        """`material` follows the message; an `@path` in it attaches nothing."""
         self._wakes = 0
-        return await self._queue("Working", lambda turns: turns.message(text, piped), text)
+        if not self.options.interactive:  # nobody can watch the servers start, and send when they have
+            await self.mcp.ready()
+        return await self._queue("Working", lambda turns: turns.message(text, material), text)
 
     async def run_shell(self, command: str) -> Ending:
         return await self._queue("Running", lambda turns: turns.shell(command), f"!{command}")
@@ -229,6 +238,7 @@ class Session:
 
     async def _play(self, activity: str, work: Callable[[Turns], Awaitable[Ending]]) -> Ending:
         turns = self.open()
+        self._announce()
         self._attention.stop_idling()
         self.bus.publish(TurnStarted(activity))
         ending = await turns.play(work(turns))
@@ -240,6 +250,7 @@ class Session:
     async def _switch(self, why: str, open_chat: Callable[[], OpenedChat]) -> None:
         async def switch() -> Ending:
             chat, left = open_chat(), self._turns
+            self._announce()
             try:
                 await self._end_chat(why)
             finally:

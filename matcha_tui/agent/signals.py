@@ -5,14 +5,14 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 @contextmanager
 def on_ending_signals(end: Callable[[int], object]) -> Iterator[None]:
-    """Call `end` with the signal's number, on the running loop. One that is ignored (nohup) stays so."""
+    """Call `end` with the signal's number, on the running loop. Under nohup, SIGHUP stays ignored."""
     loop = asyncio.get_running_loop()
-    heard = [number for number in _ENDING_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
+    heard = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        heard.append(signal.SIGHUP)
     for number in heard:
         loop.add_signal_handler(number, end, number)
     try:

@@ -84,6 +84,9 @@ class SubagentTool(Tool):
             return ToolResult(text=blocked_by(EventName.SUBAGENT_START, verdict), failed=True, denied=True)
         actor.conversation.add_message(actor.prompt)
         ending = await Loop(actor, self._inherited_tools).run()
+        # The next request is the chat's, so it gets what the sub-agent's last hooks left.
+        left = actor.conversation.reminders + actor.shared.hooks.engine.take_reminders(actor.agent.id)
+        self._parent.conversation.reminders += left
         report = trim(actor.last_reply) or "The sub-agent gave no report."
         if ending is Ending.GATE_UNPASSED:
             report += "\n\nThe sub-agent stopped without satisfying a SubagentStop hook."

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.errors import HookError
-from hooks_core.events import EventName, ToolCall
+from hooks_core.events import EventName, ToolCall, ToolResult
 from hooks_core.facts import Notice
 from hooks_core.text import Json
 from hooks_core.tools import READ, SHELL
@@ -28,6 +28,7 @@ from matcha_tui.agent.tools.hooks import hook_tools
 from matcha_tui.agent.tools.trial import TestHookTool
 
 _INTERRUPTED = "The user interrupted the turn."
+_CUT_SHORT = ToolResult(text="Interrupted by the user", failed=True, interrupted=True)
 _KILL_SWITCH = (
     "A SessionStart hook blocks this chat, so nothing goes to the model. It runs again at the next message."
 )
@@ -45,6 +46,7 @@ class Turns:
         self._shared, self._conversation, self._bus = actor.shared, actor.conversation, actor.shared.hooks.bus
         self._tools = {tool.spec.name: tool for tool in (*builtin_tools(), *hook_tools(), TestHookTool())}
         self._loop: Loop | None = None
+        """Set once this turn has reached the model."""
 
     async def play(self, work: Awaitable[Ending]) -> Ending:
         """Run one turn, and leave a history that can go on however it ends."""
@@ -63,25 +65,22 @@ class Turns:
         except Exception as error:
             is_expected = isinstance(error, ModelError | HookError)
             text = str(error) if is_expected else report_crash(error, self._shared.hooks.places)
-            self._report(Notice(text, "error"))
+            report = self._conversation.report if self._loop else self._bus.publish
+            report(Notice(text, "error"))
             kind = error.kind if isinstance(error, ModelError) else "unknown"
             await self._wind_down("The turn failed.", EventName.STOP_FAILURE, kind, text)
             return Ending.FAILED
 
-    def _report(self, notice: Notice) -> None:
-        (self._conversation.report if self._loop else self._bus.publish)(notice)
-
     async def _wind_down(self, why: str, event: EventName, subject: str, details: str = "") -> None:
-        actor = self.actor
         self._conversation.settle(why)
-        cut_short, actor.cut_short = actor.cut_short, None
+        cut_short, self._shared.cut_short = self._shared.cut_short, []
         if self._loop and event is EventName.INTERRUPT:
             self._conversation.tell(why)
         with suppress(asyncio.CancelledError):  # Esc again ends these hooks too
-            if cut_short:
-                await actor.fire(EventName.POST_TOOL_USE_FAILURE, **cut_short)
+            for actor, call in cut_short:
+                await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=_CUT_SHORT)
             if self._loop:
-                await actor.fire(event, subject=subject, message=details or actor.last_reply)
+                await self.actor.fire(event, subject=subject, message=details or self.actor.last_reply)
 
     async def start(self) -> Ending:
         """Fire SessionStart, unless it has passed."""
@@ -94,11 +93,11 @@ class Turns:
             self._pending_start = ""
         return Ending.FINISHED
 
-    async def message(self, typed: str, piped: str = "") -> Ending:
+    async def message(self, typed: str, material: str) -> Ending:
         """Until the model has answered it, a message that goes no further returns to the prompt box."""
         is_sent = False
         try:
-            text = f"{typed}\n\n{piped}" if piped else typed
+            text = f"{typed}\n\n{material}" if material else typed
             files = mentioned_files(typed, self._shared.hooks.places.launch)
             if not await self._admit(text, files):
                 return Ending.BLOCKED
@@ -118,14 +117,10 @@ class Turns:
         if await self.start() is Ending.BLOCKED:
             return False
         required(self.actor.model)
-        self.load_profile()
+        if self.actor.agent.name != MAIN.name:  # with --agent, its table or its trust may have changed
+            self.actor.profile = find_profile(self._shared.hooks, self.actor.agent.name)
         verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=files)
         return not verdict.blocked
-
-    def load_profile(self) -> None:
-        """With --agent, follow the agent's table and its trust. Raises HookError if it cannot run."""
-        if self.actor.agent.name != MAIN.name:
-            self.actor.profile = find_profile(self._shared.hooks, self.actor.agent.name)
 
     async def _attach(self, path: Path) -> None:
         outcome = await self._call_for_user(READ, {"file_path": str(path)})
@@ -171,9 +166,8 @@ class Turns:
         if await self.start() is Ending.BLOCKED:
             return Ending.BLOCKED
         try:
-            if not await compact(self.actor, "manual", wishes):
-                return Ending.BLOCKED
+            if await compact(self.actor, "manual", wishes):
+                await self._restart()
         except ModelError as error:
             raise HookError(f"The chat could not be compacted, and is kept as it was. {error}") from error
-        await self._restart()
         return Ending.FINISHED

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from hooks_core.bus import Bus, Subscription
+from hooks_core.bus import Bus
 from hooks_core.errors import HookError
 from hooks_core.facts import Notice
 from hooks_core.questions import REFUSE, Question
@@ -12,8 +12,8 @@ from matcha_tui.agent.options import Options
 from matcha_tui.agent.session import Session
 from matcha_tui.agent.signals import on_ending_signals
 from matcha_tui.cli.piped import read_piped
-from matcha_tui.cli.printer import CardRefused, Printer, Said
-from matcha_tui.commands.base import View
+from matcha_tui.cli.printer import CardRefused, Printer
+from matcha_tui.commands.base import Screenless
 from matcha_tui.commands.table import is_command, submit
 
 EXIT_CODES = {
@@ -28,7 +28,7 @@ EXIT_CODES = {
 
 
 class _Unattended:
-    """The approver and the frontend. It speaks through the bus, so that all is printed in order."""
+    """Refuses every card, and has it printed."""
 
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
@@ -36,12 +36,6 @@ class _Unattended:
     async def ask(self, question: Question) -> str:
         self._bus.publish(CardRefused(question))
         return REFUSE.id
-
-    def say(self, text: str) -> None:
-        self._bus.publish(Said(text))
-
-    async def show(self, view: View) -> bool:
-        return False
 
 
 def run(options: Options, output_format: str) -> int:
@@ -60,12 +54,11 @@ class _Run:
     def __init__(self, options: Options, printer: Printer) -> None:
         bus = Bus()
         self._facts, self._printer = bus.subscribe(), printer
-        self._unattended = _Unattended(bus)
-        self._session = Session(options, self._unattended, bus)
+        self._session = Session(options, _Unattended(bus), bus)
         self._signal = 0
 
     async def complete(self, prompt: str, piped: str) -> int:
-        printing = asyncio.create_task(self._print(self._facts))
+        printing = asyncio.create_task(self._print())
         work = asyncio.create_task(self._work(prompt, piped))
 
         def end(number: int) -> None:
@@ -87,8 +80,8 @@ class _Run:
         self._printer.finish(self._session, ending, code)
         return code
 
-    async def _print(self, facts: Subscription) -> None:
-        async for fact in facts:
+    async def _print(self) -> None:
+        async for fact in self._facts:
             self._printer.show(fact)
 
     async def _work(self, prompt: str, piped: str) -> Ending:
@@ -99,11 +92,7 @@ class _Run:
                 session.open()
             else:
                 await session.start(defer_hooks=True)
-                if not prompt.startswith("!"):
-                    await session.mcp.ready()
         except HookError as error:
             session.bus.publish(Notice(str(error), "error"))
             return Ending.FAILED
-        if piped:
-            return await session.send(prompt, piped)
-        return await submit(session, self._unattended, prompt)
+        return await submit(session, Screenless(session.bus), prompt, piped)

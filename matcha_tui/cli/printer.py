@@ -23,21 +23,19 @@ from matcha_tui.agent.facts import (
     UserMessage,
 )
 from matcha_tui.agent.session import Session
+from matcha_tui.commands.base import Said
 
 FORMAT_VERSION = 1
-_DETAIL_LIMIT = 2_000
+_DETAIL_LIMIT = 10_000
+_STDERR_LIMIT = 1_000
+_HOOK_KEYS = (
+    "hook_id label event source call_id outcome exit_code duration_ms reason reminder message failure stderr"
+).split()
 
 
 @dataclass(frozen=True, slots=True)
 class CardRefused(Fact):
     question: Question
-
-
-@dataclass(frozen=True, slots=True)
-class Said(Fact):
-    """A slash command's result."""
-
-    text: str
 
 
 class Printer:
@@ -111,7 +109,7 @@ class Printer:
             "Reminder": one_line(run.reminder, 200),
             "Input": run.rewrite,
             "Failure": "" if run.failure in run.headline + run.reason else run.failure,
-            "Stderr": tail(run.stderr.strip(), _DETAIL_LIMIT // 2) if run.failure else "",
+            "Stderr": tail(run.stderr.strip(), _STDERR_LIMIT) if run.failure else "",
             "Source": self._places.short(run.source) if run.failure else "",
         }
         title = f"[{' '.join(filter(None, (run.event, run.tool)))}] {run.label} · {run.headline}"
@@ -119,7 +117,7 @@ class Printer:
 
 
 def _detail(label: str, text: str) -> str:
-    body = indent(cut(text.strip(), _DETAIL_LIMIT * 5), "    ").lstrip()
+    body = indent(cut(text.strip(), _DETAIL_LIMIT), "    ").lstrip()
     return f"  {label}: {body}" if label else f"  {body}"
 
 
@@ -147,12 +145,6 @@ def _event(fact: Fact) -> Json | None:
         case Notice(text, level):
             event = {"type": "notice", "level": level, "text": text}
     return event
-
-
-_HOOK_KEYS = (
-    *("hook_id", "label", "event", "source", "call_id", "outcome", "exit_code", "duration_ms"),
-    *("reason", "reminder", "message", "failure", "stderr"),
-)
 
 
 def _print_json(value: Json) -> None:

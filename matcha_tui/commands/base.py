@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from hooks_core.bus import Bus
+from hooks_core.facts import Fact
 from matcha_tui.agent.facts import Ending
 
 if TYPE_CHECKING:
@@ -18,6 +20,26 @@ class Frontend(Protocol):
 
     async def show(self, view: View) -> bool:
         """Open a screen, or do what only a screen can. False where there are no screens."""
+
+
+@dataclass(frozen=True, slots=True)
+class Said(Fact):
+    """A command's result."""
+
+    text: str
+
+
+class Screenless:
+    """The frontend of headless runs and editors. It speaks through the bus, so that all stays in order."""
+
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+
+    def say(self, text: str) -> None:
+        self._bus.publish(Said(text))
+
+    async def show(self, view: View) -> bool:
+        return False
 
 
 @dataclass(frozen=True, slots=True)

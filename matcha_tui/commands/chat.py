@@ -7,7 +7,7 @@ from hooks_core.text import count
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session import Session
 from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.status import columns
+from matcha_tui.commands.hooks_text import columns
 
 
 async def clear(session: Session, frontend: Frontend, text: str) -> None:

@@ -24,6 +24,10 @@ def table_lines(rows: Iterable[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
+def columns(rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(table_lines(rows))
+
+
 def listing(catalog: Catalog, how_to_review: str) -> str:
     """Every entry under its file, then the problems."""
     hooks, short = catalog.hooks, catalog.places.short

@@ -8,7 +8,7 @@ from matcha_tui.agent.model.connect import suggested_models
 from matcha_tui.agent.modes import MODE_MEANINGS
 from matcha_tui.agent.session import Session
 from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.status import columns
+from matcha_tui.commands.hooks_text import columns
 
 
 async def model(session: Session, frontend: Frontend, text: str) -> None:

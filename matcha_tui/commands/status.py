@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from matcha_tui.agent.servers import ServerStatus
 from matcha_tui.agent.session import Session
 from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.hooks import HOOK_COMMANDS
+from matcha_tui.commands.hooks_text import listing
 
 
 async def hooks(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("hooks"):
-        listing = next(command for command in HOOK_COMMANDS if command.name == "hooks-list")
-        await listing.run(session, frontend, "")
+        session.hooks.catalog.reload()
+        frontend.say(listing(session.hooks.catalog, how_to_review="/hooks-trust"))
 
 
 async def mcp(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("mcp"):
-        session.mcp.start()
         await session.mcp.ready()
         frontend.say(_describe(session.mcp.statuses(), "No MCP server is set up.", "mcp_servers"))
 
@@ -33,8 +32,3 @@ def _describe(servers: Sequence[ServerStatus], none: str, table: str) -> str:
         tools = ", ".join(name for name, _ in server.tools)
         lines += [f"  {line}" for line in (server.detail, tools) if line]
     return "\n".join(lines) or f"{none} Add an [{table}.NAME] table to config.toml."
-
-
-def columns(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

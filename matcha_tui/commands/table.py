@@ -10,6 +10,7 @@ from matcha_tui.agent.session import Session
 from matcha_tui.commands import chat, settings, status
 from matcha_tui.commands.base import Command, Frontend
 from matcha_tui.commands.hooks import HOOK_COMMANDS
+from matcha_tui.commands.hooks_text import columns
 
 # A path such as /etc/hosts starts a message, not a command.
 _COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
@@ -19,7 +20,7 @@ async def _help(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("help"):
         rows = [(f"/{command.name} {command.arguments}", command.summary) for command in COMMANDS]
         rows += [("!COMMAND", "Run a shell command"), ("@FILE", "Attach a file to a message")]
-        frontend.say(status.columns(rows))
+        frontend.say(columns(rows))
 
 
 COMMANDS: tuple[Command, ...] = (
@@ -45,8 +46,8 @@ def is_command(text: str) -> bool:
     return _COMMAND.fullmatch(text.strip()) is not None
 
 
-async def submit(session: Session, frontend: Frontend, text: str) -> Ending:
-    """Run a /command or a !shell command, or send a message."""
+async def submit(session: Session, frontend: Frontend, text: str, material: str = "") -> Ending:
+    """Run a /command or a !shell command, or send a message with `material` after it."""
     text = text.strip()
     if found := _COMMAND.fullmatch(text):
         return await _run(session, frontend, text, found[1], found[2] or "")
@@ -54,7 +55,7 @@ async def submit(session: Session, frontend: Frontend, text: str) -> Ending:
         return _misused(session, text, "Type a message, a /command, or ! and a shell command.")
     if text.startswith("!"):
         return await session.run_shell(text[1:].strip())
-    return await session.send(text)
+    return await session.send(text, material)
 
 
 async def _run(session: Session, frontend: Frontend, text: str, name: str, arguments: str) -> Ending:

@@ -4,12 +4,9 @@ import asyncio
 
 import pytest
 
-from hooks_core.events import PermissionMode
-from hooks_core.questions import Nobody
 from matcha_tui.agent.lsp import LanguageServers
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.session import Session
-from tests.support.scripted import ScriptedModel, call
+from tests.support.chat import chatting
+from tests.support.scripted import call
 from tests.support.servers import declare, is_alive, peer, pids_in, started, status_of
 from tests.support.waiting import DEADLINE, until
 
@@ -57,14 +54,10 @@ async def test_ruff_starts_when_first_needed_and_follows_each_edit(workspace, ca
 
 async def test_diagnostics_reach_the_model_after_an_edit(workspace):
     declare(workspace, "lsp_servers", ruff=RUFF)
-    model = ScriptedModel([call("write_file", file_path="a.py", content="print(total)\n")])
-    session = Session(
-        Options(places=workspace.places, model=model, mode=PermissionMode.ACCEPT_EDITS), Nobody()
-    )
-    await session.start()
-    await session.send("go")
-    await session.close()
-    assert model.saw("a.py:1:7: error: Undefined name `total`")
+    workspace.hook("PostToolUse", "echo 'print(total)' > a.py")  # as a formatter would, it changes the file
+    async with chatting(workspace, call("write_file", file_path="a.py", content="pass\n")) as chat:
+        await chat.type()
+    assert chat.model.saw("a.py:1:7: error: Undefined name `total`")
 
 
 async def test_the_report_is_bounded_and_errors_come_first(workspace):

@@ -9,7 +9,7 @@ import pytest
 
 from hooks_core.errors import HookError
 from hooks_core.sources.declarations import Declaration
-from matcha_tui.agent.mcp import McpServers
+from matcha_tui.agent.mcp import McpServers, server
 from tests.support.servers import PEERS, declare, is_alive, peer, pids_in, started, status_of, tool_names, use
 from tests.support.waiting import until
 
@@ -77,6 +77,21 @@ async def test_a_broken_server_costs_only_its_own_tools(workspace, capfd, fields
         [notice] = servers.notices()
         assert notice.startswith("The MCP server broken (~/.matcha/config.toml) failed.")
     assert capfd.readouterr() == ("", "")
+
+
+async def test_a_slow_server_is_waited_for_once_and_joins_later(workspace, monkeypatch):
+    monkeypatch.setattr(server, "PATIENCE_SECONDS", 0.01)
+    serve = f"exec {sys.executable} {PEERS / 'plain_mcp.py'}"
+    slow = script(f"until test -e go; do sleep 0.02; done; {serve}")
+    declare(workspace, "mcp_servers", slow=slow, awaited=script(serve, startup_timeout=60))
+    async with started(McpServers, workspace) as servers:
+        await servers.ready()
+        await servers.ready()
+        [notice] = servers.notices()
+        assert notice.startswith("The MCP server slow has not answered")
+        assert tool_names(servers) == ["awaited__echo"]
+        workspace.write("go", "")
+        await until(lambda: tool_names(servers) == ["slow__echo", "awaited__echo"])
 
 
 @pytest.mark.parametrize("switch", [{"enabled": False}, {"disabled": True}])

@@ -11,7 +11,7 @@ from tests.support.chat import json_lines
 from tests.support.model_server import ModelServer
 from tests.support.scripted import say, shell
 from tests.support.waiting import wait_until
-from tests.support.workspace import MATCHA
+from tests.support.workspace import MATCHA, PROJECT_FILE
 
 
 def test_the_answer_goes_to_stdout_and_refusals_to_stderr(workspace):
@@ -48,6 +48,12 @@ def test_a_kill_switch_exits_3_and_runs_once(workspace):
     assert (done.returncode, done.stderr.count("blocked by SessionStart hook")) == (3, 1)
 
 
+@pytest.mark.parametrize(("command", "times"), [("!true", 1), ("/clear", 1), ("/compact", 1), ("/mode", 0)])
+def test_whatever_can_fire_hooks_says_which_are_not_trusted(workspace, command, times):
+    workspace.hook("SessionStart", "touch ran", file=PROJECT_FILE)
+    assert workspace.matcha("-p", command).stderr.count("not trusted") == times
+
+
 def test_json_and_stream_json_give_the_same_events(workspace):
     whole = json.loads(workspace.matcha("-p", "!echo hi", "--output-format", "json").stdout)
     lines = workspace.matcha("-p", "--output-format", "stream-json", input="!echo hi").stdout.splitlines()
@@ -56,12 +62,16 @@ def test_json_and_stream_json_give_the_same_events(workspace):
     assert [json.loads(line)["type"] for line in lines] == ["session", "tool_call", "tool_result", "result"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_ends_the_children_and_fires_session_end_once(workspace, number):
+@pytest.mark.parametrize(
+    ("number", "inherited"),
+    # A script's background job starts with SIGINT ignored, and the tests may run under nohup.
+    [(signal.SIGTERM, signal.SIG_DFL), (signal.SIGHUP, signal.SIG_DFL), (signal.SIGINT, signal.SIG_IGN)],
+)
+def test_a_signal_ends_the_children_and_fires_session_end_once(workspace, number, inherited):
     workspace.hook("SessionEnd", "cat >> ended")
     with subprocess.Popen(
         [MATCHA, "-p", "!echo $$ > new; mv new pid; exec sleep 100"],
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # the tests may run under nohup
+        preexec_fn=lambda: signal.signal(number, inherited),
     ) as matcha:
         wait_until(workspace.path("pid").exists)
         matcha.send_signal(number)

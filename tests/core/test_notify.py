@@ -20,6 +20,8 @@ from hooks_core.handlers.notify import default_message
 from hooks_core.runs import Outcome
 from hooks_core.system import HookSystem
 from hooks_core.verdict import Decision
+from tests.support.model_server import ModelServer
+from tests.support.scripted import say
 
 
 @pytest.fixture
@@ -58,6 +60,16 @@ async def test_a_webhook_gets_the_default_message(workspace, receiver):
     assert run.outcome is Outcome.PASSED
     [body] = receiver.bodies
     assert (body["title"], body["message"]) == ("Matcha: shop", "The turn finished: All tests pass.")
+
+
+def test_a_headless_run_delivers_its_last_notifications_before_it_exits(workspace, receiver):
+    for event in ("Stop", "SessionEnd"):
+        workspace.hook(event, type="notify", url=f"json://{receiver.address}/hook")
+    with ModelServer([say("All green.")]) as server:
+        done = workspace.matcha("-p", "go", env=server.environment())
+    assert (done.returncode, done.stderr) == (0, "")
+    sent = {body["message"] for body in receiver.bodies}
+    assert sent == {"The turn finished: All green.", "The chat ended: other"}
 
 
 async def test_slack_gets_text_and_not_a_mention(workspace, receiver, monkeypatch):

@@ -1,5 +1,6 @@
 """MCP servers and their tools. With none declared, nothing more is imported."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -26,10 +27,10 @@ class McpServers(ServerGroup["McpServer"]):
         self._supplied = list({declared.name: declared for declared in declarations}.values())
 
     async def ready(self) -> None:
-        """Wait until each server runs or has failed."""
+        """Wait until each server runs, has failed or is late."""
         self.start()
-        while starting := [server for server in self._servers if server.state == "starting"]:
-            await starting[0].settled()
+        while due := [server for server in self._servers if server.state == "starting" and not server.late]:
+            await asyncio.gather(*(server.await_start() for server in due))
 
     def tools(self) -> list[Tool]:
         # Server `a` with the tool `b__c` spells the same name as server `a__b` with `c`. The first wins.

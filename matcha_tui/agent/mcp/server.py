@@ -1,11 +1,13 @@
 """One MCP server: its connection, and the tools that it has now."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hooks_core.events import McpTool
+from hooks_core.facts import Notice
 from hooks_core.text import Json
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.mcp.names import tool_names
@@ -17,12 +19,16 @@ from matcha_tui.agent.tools.base import Tool, ToolError
 if TYPE_CHECKING:
     from matcha_tui.agent.mcp.client import Connection
 
+PATIENCE_SECONDS = 10
+
 
 class McpServer(Server[McpSettings]):
     client_module = "matcha_tui.agent.mcp.client"
     settings_type = McpSettings
     _connection: "Connection"
     _tools: Sequence[Tool] = ()
+    late = False
+    """It goes on starting, but no request waits for it any more."""
 
     @property
     def tools(self) -> Sequence[Tool]:
@@ -31,6 +37,20 @@ class McpServer(Server[McpSettings]):
     def status(self) -> ServerStatus:
         tools = tuple((tool.spec.name, tool.spec.description) for tool in self.tools)
         return replace(super().status(), tools=tools)
+
+    async def await_start(self) -> None:
+        """One with a `startup_timeout` of its own is waited for that long."""
+        await self._load_client()  # that time is Matcha's, not the server's
+        seconds = None if "startup_timeout" in self.settings.model_fields_set else PATIENCE_SECONDS
+        try:
+            await asyncio.wait_for(self.settled(), seconds)
+        except TimeoutError:
+            self.late = True
+            text = (
+                f"The {self.declaration.title} has not answered in {seconds} s, so the chat goes on without "
+                'its tools until it does. To wait longer, set its "startup_timeout".'
+            )
+            self._hooks.bus.publish(Notice(text, "warning"))
 
     async def call(self, tool: str, arguments: Json, on_progress: Callable[[str], None]) -> Json:
         """The result object of one call. Raises ToolError."""

@@ -127,13 +127,16 @@ class Server(ABC, Generic[SettingsT]):
         address = next((value for key, value in fields.items() if key.lower().endswith("url")), "")
         return mask_url(line if fields.get("command") else str(address))
 
+    async def _load_client(self) -> None:
+        await load_off_loop(lambda: import_module(self.client_module))
+
     async def _live(self) -> None:
         settings = self.settings
         try:
             if settings.command:
                 argv, env = [settings.command, *settings.args], self._environment | settings.env
                 self._program = await Program.start(argv, self.declaration.folder, env)
-            await load_off_loop(lambda: import_module(self.client_module))
+            await self._load_client()
             while self.state != "idle":
                 async with asyncio.timeout(settings.startup_timeout) as self._startup:
                     await self._serve()

@@ -6,10 +6,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from hooks_core.system import HookSystem
-
 from hooks_core.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
 from hooks_core.questions import Question, Section
+from hooks_core.system import HookSystem
 from hooks_core.text import Json
 from hooks_core.tools import misfit
 from matcha_tui.agent.model.interface import ToolSpec

@@ -27,9 +27,7 @@ def path_section(label: str, path: Path, context: ToolContext) -> Section:
 
 class _FileTool(Tool):
     def misfit(self, input: Json) -> str:
-        if problem := super().misfit(input):
-            return problem
-        return "" if input["file_path"] and "\0" not in input["file_path"] else "file_path must name a file"
+        return super().misfit(input) or ("" if input["file_path"] else "file_path is empty")
 
 
 class ReadTool(_FileTool):

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 
+from hooks_core.masking import redact
+
 OUTPUT_LIMIT = 30_000
 _NOTE_ROOM = 200
 
 
 def trim(text: str) -> str:
     """The start and the end of a long text, where a build's first error and its summary are."""
+    text = redact(text)  # half of a key would not be recognised later
     if len(text) <= OUTPUT_LIMIT:
         return text
     half = (OUTPUT_LIMIT - _NOTE_ROOM) // 2

@@ -4,11 +4,13 @@ import asyncio
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.events import ToolCall, ToolResult
+from hooks_core.matching import MatcherError
 from hooks_core.questions import Section
+from hooks_core.rules import read_denial
+from hooks_core.system import HookSystem
 from hooks_core.text import Json, encodable
 from hooks_core.tools import GLOB, GREP, target_path
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
@@ -39,24 +41,28 @@ class _SearchTool(Tool):
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         stopped = threading.Event()
         try:
-            return await asyncio.to_thread(self._search, call, context.hooks.places.launch, stopped)
+            return await asyncio.to_thread(self._search, call, context.hooks, stopped)
         finally:
             stopped.set()
 
-    def _search(self, call: ToolCall, launch: Path, stopped: threading.Event) -> ToolResult:
+    def _search(self, call: ToolCall, hooks: HookSystem, stopped: threading.Event) -> ToolResult:
         from matcha_tui.agent.tools.finder import Search
 
+        launch, is_denied = hooks.places.launch, read_denial(hooks.catalog.hooks, hooks.places)
         hits: list[Hit] = []
         note = ""
         try:
             for hit in self._hits(Search(target_path(call) or launch, stopped), call.input):
-                hits.append(hit)
+                if not is_denied(hit.path):
+                    hits.append(hit)
                 if len(hits) > MAX_HITS:
                     break
         except (TimeoutError, MemoryError):
             note = "The search took too long and was stopped. Simplify the pattern, or narrow `path`."
             if not hits:
                 raise ToolError(note) from None
+        except MatcherError as error:
+            raise ToolError(f"A deny rule for Read cannot be applied: {error}") from error
         except OSError as error:
             raise ToolError(f"Cannot search {error.filename}: {error.strerror}.") from error
         lines = fitting(f"{hit.path}{hit.where}".removeprefix(f"{launch}/") for hit in hits[:MAX_HITS])

@@ -102,4 +102,4 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def _links_to_file_within(link: str, top: Path) -> bool:
     target = os.path.realpath(link)
-    return os.path.isfile(target) and Path(target).is_relative_to(os.path.realpath(top))  # noqa: PTH113 (Path's raises)
+    return os.path.isfile(target) and Path(target).is_relative_to(os.path.realpath(top))

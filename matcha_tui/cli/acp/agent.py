@@ -39,7 +39,7 @@ class EditorAgent:
     _editor: Client
 
     def __init__(self, options: Options) -> None:
-        self._options = replace(options, continue_last=False, pick_chat=False, first_prompt="")
+        self._options = options
         self._chats: dict[str, EditorChat] = {}
         self._shows_notices = False
 

@@ -1,10 +1,9 @@
-"""One of an editor's sessions: the approver and the frontend of a Matcha session."""
+"""One of an editor's sessions: it drives a Matcha session, and puts its cards to the editor."""
 
 import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from acp import Client, RequestError, schema
 from pydantic import ValidationError
@@ -25,18 +24,13 @@ from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import fenced
 from matcha_tui.cli.acp.requests import invalid
 from matcha_tui.cli.acp.updates import Translator, Update
-from matcha_tui.commands.base import View
-from matcha_tui.commands.table import COMMANDS, is_command, submit
+from matcha_tui.commands.base import Said, Screenless
+from matcha_tui.commands.table import COMMANDS, submit
 
 # The editor has its own ways to do these.
 _NOT_OFFERED = ("clear", "resume", "copy", "theme", "quit")
 _STOP_REASONS: dict[Ending, schema.StopReason] = {Ending.INTERRUPTED: "cancelled", Ending.BLOCKED: "refusal"}
 _LAST_UPDATES_SECONDS = 1
-
-
-@dataclass(frozen=True, slots=True)
-class _Said(Fact):
-    text: str
 
 
 class EditorChat:
@@ -144,18 +138,9 @@ class EditorChat:
                 await self._send(schema.ToolCallProgress(tool_call_id=row_id, status=status))
         return answer
 
-    def say(self, text: str) -> None:
-        self._session.bus.publish(_Said(text))
-
-    async def show(self, view: View) -> bool:
-        return False
-
     async def _submit(self, text: str, material: str) -> Ending:
         await asyncio.shield(self.begin())
-        if is_command(text) or text.lstrip().startswith("!"):
-            return await submit(self._session, self, text)
-        await self._session.mcp.ready()
-        return await (self._session.send(text, material) if material else submit(self._session, self, text))
+        return await submit(self._session, Screenless(self._session.bus), text, material)
 
     async def _relay_facts(self) -> None:
         await self._send(_available_commands())
@@ -172,7 +157,7 @@ class EditorChat:
         match fact:
             case ChatOpened(history=history):
                 return list(self._translator.replay(history))
-            case _Said(text):
+            case Said(text):
                 return [self._translator.paragraph(fenced(plain(text)))]
             case Notice(text, "error"):
                 self._last_error = plain(text)

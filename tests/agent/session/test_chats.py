@@ -26,6 +26,14 @@ async def test_a_resumed_chat_has_the_same_history_and_rows_but_not_full_access(
     assert first.transcript.stat().st_mode & 0o777 == 0o600
 
 
+async def test_paths_are_stored_absolute_and_the_chat_is_current_at_each_hook(workspace):
+    workspace.hook("PreToolUse", "cp ~/.matcha/chats/*/*.jsonl seen")
+    async with chatting(workspace, call("write_file", file_path="a.txt", content="a")) as chat:
+        await chat.type()
+    [use] = json_lines(workspace.path("seen"))[-1]["message"]["content"]
+    assert (use["name"], use["input"]["file_path"]) == ("Write", str(workspace.path("a.txt")))
+
+
 async def test_a_chat_cut_off_anywhere_resumes(workspace):
     workspace.hook("PostToolUse", type="inject_context", message="Noté")
     async with chatting(workspace, say("Café") + shell("true") + shell("false"), shell("true")) as chat:
@@ -84,7 +92,7 @@ async def test_a_failed_or_blocked_compaction_keeps_the_history(workspace, summa
         workspace.hook("PreCompact", "exit 2")
     async with chatting(workspace, say("OLD"), summary) as chat:
         await chat.type()
-        assert await chat.type("/compact") is (Ending.BLOCKED if blocked else Ending.FAILED)
+        assert await chat.type("/compact") is (Ending.FINISHED if blocked else Ending.FAILED)
         await chat.type()
     assert "OLD" in chat.model.requests[-1].text
 

@@ -84,6 +84,14 @@ async def test_commands_and_attachments_pass_the_hooks_with_no_card(workspace):
     assert [chat.model.saw(text) for text in ("OUT42", "NOTE42", "HIDDEN")] == [True, True, False]
 
 
+async def test_read_only_mode_refuses_the_users_command_but_attaches_any_file(workspace):
+    workspace.write("~/notes.txt", "NOTE42")
+    async with chatting(workspace, mode="read-only") as chat:
+        await chat.type("!touch ran")
+        await chat.type("See @~/notes.txt")
+    assert (chat.statuses, chat.questions, chat.model.saw("NOTE42")) == (["refused", "done"], [], True)
+
+
 async def test_replaced_output_is_all_that_is_sent_and_stored(workspace):
     workspace.hook("PostToolUse", answer={"updatedToolOutput": "CLEAN"})
     async with chatting(workspace, shell("echo RAW$((40+2))")) as chat:

@@ -1,7 +1,7 @@
 """Sub-agents and named agents."""
 
 from matcha_tui.agent.facts import Ending
-from tests.support.chat import assert_each_call_is_answered, chatting
+from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
 from tests.support.scripted import call, fail, say, shell
 
 REVIEWER = '[agents.reviewer]\ninstructions = "Be strict."\ntools = ["Read", "grep"]\n'
@@ -73,9 +73,18 @@ async def test_a_subagents_model_error_goes_to_the_chat(workspace):
     assert chat.model.saw("Overloaded")
 
 
+async def test_a_reminder_at_a_subagents_stop_goes_to_the_chat(workspace):
+    workspace.hook("SubagentStop", type="inject_context", message="Check its work")
+    async with chatting(workspace, spawn()) as chat:
+        await chat.type()
+    assert ["Check its work" in request.text for request in chat.model.requests] == [False, False, True]
+
+
 async def test_esc_ends_a_subagent_and_the_turn(workspace):
+    workspace.hook("PostToolUseFailure", "cat >> failures")
     async with chatting(workspace, spawn(), shell("touch waiting; sleep 100")) as chat:
         assert await chat.interrupt_when(workspace.path("waiting").exists) is Ending.INTERRUPTED
         await chat.type()
     assert chat.statuses == ["interrupted", "interrupted"]
+    assert [failure["tool_name"] for failure in json_lines(workspace.path("failures"))] == ["Bash", "Agent"]
     assert_each_call_is_answered(chat.model.requests[-1].history)

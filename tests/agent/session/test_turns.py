@@ -7,7 +7,7 @@ import pytest
 from matcha_tui.agent.facts import Ending, PromptReturned, UserMessage
 from matcha_tui.agent.model.interface import UserText
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
-from tests.support.scripted import call, fail, hang, say, shell
+from tests.support.scripted import ScriptedModel, call, fail, hang, say, shell
 from tests.support.waiting import until
 
 
@@ -128,9 +128,20 @@ async def test_agents_md_wins_over_claude_md(workspace):
     assert not chat.model.saw("Use spaces.")
 
 
-async def test_a_key_reaches_neither_model_nor_transcript(workspace, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-0123456789abcdefghij")
-    async with chatting(workspace, shell("printenv OPENAI_API_KEY")) as chat:
+async def test_a_prompt_hook_asks_the_chats_model_and_its_cost_counts(workspace):
+    workspace.hook("PreToolUse", type="prompt", prompt="Is it safe?", model="haiku")
+    model = ScriptedModel([shell("touch ran"), say('{"ok": false, "reason": "Too risky"}')], cost=1)
+    async with chatting(workspace, model=model) as chat:
         await chat.type()
-    assert chat.statuses == ["done"]
-    assert key not in chat.transcript.read_text() + chat.model.requests[-1].text
+    _, judged, last = model.requests
+    assert (judged.tools, "Is it safe?" in judged.text, "touch ran" in judged.text) == ((), True, True)
+    assert ("Too risky" in last.text, "Is it safe?" in last.text) == (True, False)
+    assert (chat.statuses, chat.session.usage.cost) == (["blocked"], 3)
+
+
+async def test_replaced_output_is_trimmed_like_a_tools_own(workspace):
+    workspace.write("answer.json", {"updatedToolOutput": "line\n" * 50_000})
+    workspace.hook("PostToolUse", "cat answer.json")
+    async with chatting(workspace, shell("true")) as chat:
+        await chat.type()
+    assert "[Output trimmed" in chat.model.requests[-1].history[-1].text

@@ -115,3 +115,12 @@ async def test_a_runaway_pattern_is_stopped_while_the_loop_runs_on(toolbox, work
     assert turns > 100
     with pytest.raises(ToolError, match="took too long"):
         searching.result()
+
+
+@pytest.mark.parametrize(("tool", "pattern"), [(GREP, "TOKEN"), (GLOB, "*.env")])
+async def test_a_file_that_may_not_be_read_is_left_out(toolbox, workspace, tool, pattern):
+    workspace.write(".claude/settings.json", {"permissions": {"deny": ["Read(./.env)"]}})
+    workspace.write(".env", "TOKEN=secret")
+    sample = workspace.write("sample.env", "TOKEN=")
+    toolbox.context.hooks.catalog.reload()
+    assert (await toolbox.run(tool, pattern=pattern)).files == (str(sample),)
