@@ -46,7 +46,7 @@ class Guards:
                 where = self._catalog.places.short(disarmed.reviewed.source)
                 return (
                     f"The trusted hook {disarmed.reviewed.label} ({where}) did not run. {disarmed.reason} "
-                    "The user must review it, with /hooks-trust."
+                    "It runs again once it is reviewed with /hooks-trust."
                 )
         return ""
 

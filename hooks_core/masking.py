@@ -13,12 +13,17 @@ _SHORTEST_KEY = 12
 _KEY_SUFFIXES = (b"_API_KEY", b"_AUTH_TOKEN")
 
 
+def api_keys() -> list[str]:
+    """The API keys in this process's environment."""
+    values = (os.environb[name].strip() for name in os.environb if name.endswith(_KEY_SUFFIXES))
+    return [os.fsdecode(value) for value in values if len(value) >= _SHORTEST_KEY]
+
+
 def redact(text: str) -> str:
-    """`text` with the API keys in this process's environment hidden."""
+    """`text` with this process's API keys hidden."""
     if len(text) >= _SHORTEST_KEY:
-        for name in os.environb:
-            if name.endswith(_KEY_SUFFIXES) and len(key := os.environb[name].strip()) >= _SHORTEST_KEY:
-                text = text.replace(os.fsdecode(key), MASK)
+        for key in api_keys():
+            text = text.replace(key, MASK)
     return text
 
 

@@ -27,7 +27,7 @@ def reload_and_tell(catalog: Catalog, bus: Bus) -> None:
     old, new = ({hook.id: hook for hook in hooks} for hooks in (before.hooks, catalog.hooks))
     added = [hook for hook in catalog.hooks if hook.id not in old]
     notices = _problem_notices([found for found in catalog.problems if found not in before.problems], catalog)
-    differing = [hook for hook in (new | old).values() if _state(old, hook) != _state(new, hook)]
+    differing = [hook for hook in (new | old).values() if _differs(old.get(hook.id), new.get(hook.id))]
     mended = [
         found.file for found in before.problems if all(found.file != now.file for now in catalog.problems)
     ]
@@ -40,8 +40,9 @@ def reload_and_tell(catalog: Catalog, bus: Bus) -> None:
         bus.publish(notice)
 
 
-def _state(hooks: dict[str, Hook], hook: Hook) -> State | None:
-    return hooks[hook.id].state if hook.id in hooks else None
+def _differs(old: Hook | None, new: Hook | None) -> bool:
+    """An entry that is the same but for a changed script has a notice of its own."""
+    return not (old and new) or new.state not in (old.state, State.CHANGED)
 
 
 def _problem_notices(problems: list[Problem], catalog: Catalog) -> list[Notice]:
@@ -58,11 +59,12 @@ def _untrusted_notice(catalog: Catalog) -> list[Notice]:
     if not waiting:
         return []
     kinds = Counter("hook" if isinstance(entry, Hook) else KIND_TITLES[entry.kind] for entry in waiting)
-    what = " and ".join(count(number, kind) for kind, number in kinds.items())
+    *others, last = (count(number, kind) for kind, number in kinds.items())
+    what = f"{', '.join(others)} and {last}" if others else last
     changed = sum(entry.state is State.CHANGED for entry in waiting)
     verb, them = ("is", "it") if len(waiting) == 1 else ("are", "them")
     since = f" ({changed} changed since your review)" if changed else ""
-    review = f"Review {them} with /hooks-trust, or `matcha hooks review`."
+    review = f"Review {them} with /hooks-trust, or `matcha hooks trust`."
     return [Notice(f"{what} {verb} not trusted{since} and will not run. {review}", "warning")]
 
 

@@ -93,7 +93,8 @@ class HookRun:
     @classmethod
     def from_json(cls, record: Json) -> "HookRun":
         known = {name: record[name] for name in _FIELDS if name in record}
-        return cls(**known | {"outcome": Outcome(known["outcome"]), "notes": tuple(known.get("notes", ()))})
+        known.update(outcome=Outcome(known["outcome"]), notes=tuple(known.get("notes", ())))
+        return cls(**known)
 
 
 _FIELDS = tuple(field.name for field in fields(HookRun))

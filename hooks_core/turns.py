@@ -63,7 +63,8 @@ class Turns:
                 turn.changed_files |= dict.fromkeys(event.changed_files)
         if event.name in STOP_EVENTS:
             turn = self.of(event)
-            return replace(event, changed_files=tuple(turn.changed_files), continuations=turn.continuations)
+            continuations = turn.continuations or event.continuations
+            return replace(event, changed_files=tuple(turn.changed_files), continuations=continuations)
         return event
 
     def _turn(self, session_id: str, agent_id: str) -> Turn:

@@ -1,5 +1,6 @@
 """What a dialect must say: where its files are, how they read, and how its hooks are spoken to."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -113,6 +114,10 @@ class Dialect(ABC):
     def limit_request(self, hook: Hook, places: Places) -> Hook:
         """An http hook as its tool's settings let it run. Raises HookError if they forbid it."""
         return hook
+
+    def inherited_variables(self, places: Places) -> Mapping[str, str]:
+        """What its hooks' environment starts from."""
+        return os.environ
 
     def session_variables(self, event: Event) -> dict[str, str]:
         return {}

@@ -141,8 +141,7 @@ def output_text(value: object) -> str:
             return "\n".join(filter(None, (stdout, text_of(rest.get("stderr")))))
         case {"file": {"content": str(text)}} | {"type": "text", "text": str(text)} | {"content": str(text)}:
             return text
-        case {"content": [*blocks]} | [*blocks] if all(
-            isinstance(block, dict) and "text" in block for block in blocks
-        ):
-            return "\n".join(text_of(block["text"]) for block in blocks)
+        case {"content": list(blocks)} | list(blocks):
+            if all(isinstance(block, dict) and "text" in block for block in blocks):
+                return "\n".join(text_of(block["text"]) for block in blocks)
     return compact_json(value)

@@ -20,9 +20,7 @@ from hooks_core.verdict import Answer, Decision, Output
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
 """The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 _CANNOT_RUN = {126: "could not be run", 127: "was not found"}
-_CANNOT_OPEN = re.compile(
-    r"can(?:no|')t open|could not open|no such file|cannot find|not found", re.IGNORECASE
-)
+_CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such file|not found|failed to spawn")
 _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
 
@@ -60,8 +58,9 @@ async def _run(launch: Launch, env: dict[str, str], stdin: bytes, timeout: float
 
 
 def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
-    env = os.environ | context.session_env.get(hook.dialect, {}) | launch.variables
-    env |= dialect_named(hook.dialect).session_variables(event)
+    dialect = dialect_named(hook.dialect)
+    env = {**dialect.inherited_variables(context.places), **context.session_env.get(hook.dialect, {})}
+    env |= launch.variables | dialect.session_variables(event)
     env["MATCHA_SESSION_ID"] = event.chat.session_id or "none"
     env[RUNNING_HOOKS] = f"{os.environ.get(RUNNING_HOOKS, '')} {hook.id}".strip()
     env["PWD"] = str(launch.folder)

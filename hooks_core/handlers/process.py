@@ -46,7 +46,7 @@ async def run_process(
     feed = _Feed(loop, to_stdin, stdin)
     stdout, stderr = _Capture(loop, from_stdout, on_output), _Capture(loop, from_stderr, on_output)
     exited = _Exit(loop, process)
-    listening = loop.call_later(_LISTEN_AFTER_SECONDS, lambda: (stdout.listen(), stderr.listen()))
+    listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
     try:
         timed_out = not await exited.within(timeout)
     finally:
@@ -59,6 +59,11 @@ async def run_process(
             texts = stdout.finish(), stderr.finish()
     exit_code = -signal.SIGKILL if process.returncode is None else process.returncode
     return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
+
+
+def _listen(*captures: "_Capture") -> None:
+    for capture in captures:
+        capture.listen()
 
 
 def _start(

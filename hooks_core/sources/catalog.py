@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from hooks_core.errors import HookNotFoundError, UnreadableFileError
 from hooks_core.events import EventName
@@ -19,7 +18,6 @@ from hooks_core.sources.protection import is_protected
 from hooks_core.sources.survey import Survey, Surveyor
 from hooks_core.text import Json
 
-Stored = TypeVar("Stored")
 _WAITING = (State.UNTRUSTED, State.CHANGED)
 
 
@@ -111,7 +109,7 @@ class Catalog:
         return is_protected(path, self.places, [*self._stamps, *self.added_paths, *scripts])
 
     def _load(self) -> None:
-        places, problems = self.places, list[Problem]()
+        places = self.places
         # Stamps are taken before reading, so that a save in between leaves the catalog stale.
         fixed = [places.config_file, places.trust_file, preferences_file(places)]
         stamps = {path: stamp(path) for path in fixed + [path for path, _ in declaration_files(places)]}
@@ -120,22 +118,31 @@ class Catalog:
         if self._only:
             self._load_only(self._only)
         else:
-            problems += config_problems + setting_problems
-            self.preferences = self._stored(
-                read_preferences, preferences_file(places), self.preferences, str, problems
-            )
-            grants = self._stored(read_grants, places.trust_file, {}, corrupt_message, problems)
-            discovery = discover(places, self.preferences)
-            origins = discovery.origins
-            stamps |= {path: stamp(path) for path in (*discovery.folders, *(o.path for o in origins))}
-            declarations, declaration_problems = load_declarations(config, places)
-            above = (places.root, *places.root.parents)
-            self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
-            self._survey(origins, declarations, grants.get(places.root, Grant()))
-            self.survey.problems[:0] = problems + discovery.problems + declaration_problems
+            stamps |= self._load_all(config, config_problems + setting_problems)
         scripts = [places.root / name for s in self.survey.standings for name in s.candidate.now.scripts]
         self._stamps = {path: stamp(path) for path in scripts} | stamps
         self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
+
+    def _load_all(self, config: Json, problems: list[Problem]) -> dict[Path, Stamp]:
+        """Returns the stamps of the places where it looked for hook files."""
+        places = self.places
+        try:
+            self.preferences = read_preferences(places)
+        except UnreadableFileError as error:
+            problems.append(Problem(preferences_file(places), str(error)))
+        try:
+            grants = read_grants(places)
+        except UnreadableFileError as error:
+            grants = {}
+            problems.append(Problem(places.trust_file, corrupt_message(error)))
+        found = discover(places, self.preferences)
+        stamps = {path: stamp(path) for path in (*found.folders, *(origin.path for origin in found.origins))}
+        declarations, declaration_problems = load_declarations(config, places)
+        above = (places.root, *places.root.parents)
+        self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
+        self._survey(found.origins, declarations, grants.get(places.root, Grant()))
+        self.survey.problems[:0] = problems + found.problems + declaration_problems
+        return stamps
 
     def _load_only(self, origin: Origin) -> None:
         # The file was named on purpose, so the user's off switches do not apply to it.
@@ -155,17 +162,3 @@ class Catalog:
             trusts_everything=bool(self._only or self.trusted_always),
             full_access=self.full_access,
         ).survey(files, declarations)
-
-    def _stored(
-        self,
-        read: Callable[[Places], Stored],
-        path: Path,
-        fallback: Stored,
-        explain: Callable[[UnreadableFileError], str],
-        problems: list[Problem],
-    ) -> Stored:
-        try:
-            return read(self.places)
-        except UnreadableFileError as error:
-            problems.append(Problem(path, explain(error)))
-            return fallback

@@ -40,7 +40,8 @@ class _Planner:
         self._provided = dict.fromkeys(PROJECT_VARIABLES, str(hook.origin.folder))
         self._provided |= dialect.variables(hook, places)
         here = {"PWD": str(self._folder), GIT_ROOT: str(places.root)}
-        self._known = ChainMap(here, self._provided, hook.env, os.environ)
+        inherited = dialect.inherited_variables(places)
+        self._known = ChainMap(here, self._provided, hook.env, inherited)  # type: ignore[arg-type]
         self._found: list[tuple[Script, Path]] = []
         self._lookups: dict[Path, bool] = {}
 

@@ -57,7 +57,7 @@ def parse_document(
     """Parse TOML, or JSON with comments and trailing commas. `on_repeat` hears of a key given twice."""
     text = _decode(data)
     try:
-        document = _parse_toml(text) if suffix == ".toml" else _parse_json(text, on_repeat)
+        document = _parse_toml(text) if suffix.lower() == ".toml" else _parse_json(text, on_repeat)
     except RecursionError:
         raise UnreadableFileError(_TOO_DEEP) from None
     if not isinstance(document, dict):

@@ -129,7 +129,8 @@ class Trust:
             title = " ".join(filter(None, (subject.event, subject.matcher, "·", one_line(subject.summary))))
         else:
             title = subject.title
-        sections = tuple(self._sections(standing))
+        # What changed comes first, so that a small screen shows it.
+        sections = tuple(sorted(self._sections(standing), key=lambda section: section.style != "diff"))
         return ReviewItem(
             standing.candidate.now.kind, title, subject.source, standing.status, sections, standing
         )

@@ -131,6 +131,12 @@ async def test_a_name_that_is_no_file_does_not_undo_a_deny(workspace, monkeypatc
     assert (await fire(workspace, before_shell())).blocked
 
 
+async def test_a_runner_that_cannot_find_its_script_has_not_denied(workspace):
+    workspace.write("~/uv", "#!/bin/sh\necho 'error: Failed to spawn: `gone.py`' >&2; exit 2")
+    workspace.hook("PreToolUse", "~/uv run gone.py")
+    assert outcomes(await fire(workspace, before_shell())) == ["failed"]
+
+
 async def test_the_shell_is_found_whatever_the_hooks_path_and_reads_no_profile(workspace):
     workspace.write("~/.bashrc", "echo profile")
     workspace.hook("SessionStart", "echo $PATH", env={"PATH": "/nowhere", "SSH_CLIENT": "as under ssh"})

@@ -80,7 +80,7 @@ def test_what_is_granted_is_what_was_shown(guarded):
     assert states(system) == ["changed", "untrusted"]
     changed, new = system.trust.review().items
     assert (changed.status, new.status) == ("changed", "new")
-    assert "+# slipped in" in changed.sections[1].text
+    assert "+# slipped in" in changed.sections[0].text
 
 
 def test_an_edited_entry_shows_a_diff_and_its_neighbour_keeps_running(workspace):
@@ -107,7 +107,8 @@ async def test_a_script_is_checked_again_before_each_run(workspace):
     assert (await system.dispatch(event("SessionStart"))).reminders == ("one",)
     workspace.write("start.sh", "echo two")
     assert (await system.dispatch(event("SessionStart"))).runs == ()
-    assert "not trusted (1 changed since your review)" in notices(heard)[-1]
+    (notice,) = notices(heard)
+    assert "not trusted (1 changed since your review)" in notice
 
 
 async def test_revoking_elsewhere_takes_effect_at_once(guarded):
@@ -203,7 +204,7 @@ async def test_reviewing_a_changed_guard_trusts_it_alone_and_runs_it(guarded):
     guarded.write("guard.sh", GUARD.replace("no", "never"))
     guarded.hook("Stop", "true", file=PROJECT_FILE)
     assert (await system.dispatch(before_shell())).reasons == ("never",)
-    assert "+echo never >&2" in person.questions[1].sections[1].text
+    assert "+echo never >&2" in person.questions[1].sections[0].text
     assert states(system) == ["active", "untrusted"]
 
 
