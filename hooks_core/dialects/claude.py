@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,10 +11,10 @@ from hooks_core.dialects import claude_permissions
 from hooks_core.dialects.base import Dialect, Faults, Switch, UnsupportedError
 from hooks_core.dialects.claude_payload import claude_payload, claude_subjects
 from hooks_core.dialects.claude_reply import BLOCKABLE, read_answer
-from hooks_core.dialects.settings import extra_field, moved_folder
+from hooks_core.dialects.settings import extra_field, moved_folder, read_settings, variables_in
 from hooks_core.errors import InvalidHookError
 from hooks_core.events import POWERS, STOP_EVENTS, Event, EventName
-from hooks_core.hook import Entry, Hook, Origin
+from hooks_core.hook import Entry, Hook, Origin, State
 from hooks_core.matching import MatchStyle
 from hooks_core.places import Places
 from hooks_core.text import Json
@@ -48,6 +48,14 @@ _PROMPT_TIMEOUT = 30
 _SESSION_END_LIMIT = 60
 _FAIL_CLOSED = BLOCKABLE - STOP_EVENTS
 _JUDGED = BLOCKABLE - {EventName.PRE_COMPACT}
+# These hold the model's key and address, and set up Claude Code's own telemetry.
+_NOT_FOR_HOOKS = ("ANTHROPIC_", "OTEL_")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _SettingsEntry(Entry):
+    env: dict[str, str]
+    """Its file's `env`."""
 
 
 class Claude(Dialect):
@@ -72,7 +80,9 @@ class Claude(Dialect):
         return [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
 
     def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
-        yield from super().entries(document, faults)
+        env = settings_env(document)
+        for entry in super().entries(document, faults):
+            yield _SettingsEntry(entry.event, entry.matcher, entry.handler, entry.pointer, env=env)
         yield from claude_permissions.rule_entries(document, faults)
 
     def switch(self, document: Json) -> Switch:
@@ -82,7 +92,12 @@ class Claude(Dialect):
     def build(self, entry: Entry, origin: Origin, default_timeout: float) -> Hook:
         if entry.pointer[:1] == (claude_permissions.PERMISSIONS,):
             return claude_permissions.rule_hook(entry, origin)
-        return super().build(entry, origin, default_timeout)
+        hook = super().build(entry, origin, default_timeout)
+        env = entry.env if isinstance(entry, _SettingsEntry) and origin.scope == "project" else {}
+        if not (env and hook.state is State.ACTIVE and hook.type != "prompt"):
+            return hook
+        # A variable can change what a command runs, so it joins the entry that is reviewed and trusted.
+        return replace(hook, env=env, entry=replace(entry, handler=entry.handler | {"env": env}))
 
     def match_style(self, native_event: str) -> MatchStyle:
         return MatchStyle.BARS_OR_REGEX if native_event == "StopFailure" else MatchStyle.LIST_OR_REGEX
@@ -119,6 +134,10 @@ class Claude(Dialect):
             variables |= {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(data)}
         return variables
 
+    def inherited_variables(self, places: Places) -> Mapping[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
+        return inherited | settings_env(read_settings(self.user_files(places)[0]))
+
     def session_variables(self, event: Event) -> dict[str, str]:
         return {"CLAUDE_CODE_SESSION_ID": event.chat.session_id}
 
@@ -141,6 +160,12 @@ class Claude(Dialect):
             return Answer(message=f"The goal cannot be met: {answer.reason}")
         ends_turn = event.name in (EventName.PRE_TOOL_USE, EventName.POST_TOOL_USE)
         return replace(answer, halt=ends_turn and not hook.action.get("continueOnBlock"))
+
+
+def settings_env(document: Json) -> dict[str, str]:
+    """The variables that a settings file gives to hooks."""
+    env = variables_in(document.get("env"))
+    return {name: value for name, value in env.items() if not name.startswith(_NOT_FOR_HOOKS)}
 
 
 def _check_runs(hook: Hook, event: EventName) -> None:

@@ -1,12 +1,13 @@
 """The settings with which Claude Code restricts: deny and ask rules, and limits on http hooks."""
 
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hooks_core.dialects.base import Faults
+from hooks_core.dialects.settings import read_settings
 from hooks_core.errors import HookError, InvalidHookError
 from hooks_core.events import EventName
 from hooks_core.hook import Entry, Hook, Origin, State
@@ -16,6 +17,7 @@ from hooks_core.tools import HOOK_TOOLS, TOOLS
 PERMISSIONS = "permissions"
 
 _TYPES = {"deny": "block", "ask": "ask"}
+_EXCEPTION = re.compile(r"(Read|Edit)\(!(.+)\)")
 _EVENT = EventName.PRE_TOOL_USE
 _TOOL_NAMES = (*(name for shape in TOOLS.values() for name in shape.claude_names), *HOOK_TOOLS)
 
@@ -31,8 +33,13 @@ def rule_entries(document: Json, faults: Faults) -> Iterator[Entry]:
         if not isinstance(rules, list):
             faults.add(f"{PERMISSIONS}.{key}", "It must be a list. Put the rule inside [ ].")
             continue
+        exceptions = [
+            (n, found) for n, rule in enumerate(rules) if (found := _EXCEPTION.fullmatch(str(rule)))
+        ]
         for index, rule in enumerate(rules):
-            yield Entry(_EVENT.value, None, {"type": kind, "if": rule}, (PERMISSIONS, key, index))
+            spared = [found[2] for n, found in exceptions if n > index and str(rule).startswith(found[1])]
+            handler = {"type": kind, "if": rule} | ({"except": spared} if spared else {})
+            yield Entry(_EVENT.value, None, handler, (PERMISSIONS, key, index))
 
 
 def rule_hook(entry: Entry, origin: Origin) -> Hook:
@@ -66,12 +73,8 @@ def rule_hook(entry: Entry, origin: Origin) -> Hook:
 def limit_request(hook: Hook, settings_files: Iterable[Path]) -> Hook:
     """`hook` within `allowedHttpHookUrls` and `httpHookAllowedEnvVars`, which add up over the files."""
     from hooks_core.rules.wildcards import wildcard_matches
-    from hooks_core.sources.reading import read_document
 
-    documents = []
-    for path in settings_files:
-        with suppress(FileNotFoundError, HookError):  # loading reports a broken file
-            documents.append(read_document(path))
+    documents = [read_settings(path) for path in settings_files]
     urls, names = (_listed(documents, key) for key in ("allowedHttpHookUrls", "httpHookAllowedEnvVars"))
     if urls is not None and not any(wildcard_matches(pattern, hook.url) for pattern in urls):
         raise HookError("the address is not in Claude Code's allowedHttpHookUrls")

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from hooks_core.dialects.claude_answer import output_text
+from hooks_core.dialects.claude_payload import tool_response
 from hooks_core.dialects.reply import Reply, bad_exit, blocking, cannot_block, with_note
 from hooks_core.dialects.views import rewriting
-from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall
+from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.hook import Hook
 from hooks_core.text import one_line
 from hooks_core.verdict import Answer, Decision, Output
@@ -36,6 +37,8 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
     reply = Reply(output.stdout)
     if hook.is_async:
         return _read_async(hook, reply, output)
+    if hook.on_failure == "block" and output.exit_code not in (0, 2) and not reply.denies(event):
+        return bad_exit(output)  # no JSON excuses a hook that must fail closed
     answer = _read_json(reply, event) if reply.is_json else _read_text(reply, event, output)
     if reply.denies(event):
         answer = blocking(answer, reply.denial_reason() or output.stderr.strip())
@@ -57,7 +60,7 @@ def _read_async(hook: Hook, reply: Reply, output: Output) -> Answer:
         )
     if not reply.has_json:
         return bad_exit(output) if output.exit_code else Answer()
-    reply.specific.get("hookEventName")
+    reply.specific.accept("hookEventName")
     parts = [reply.specific.text("additionalContext"), reply.text("systemMessage")]
     return reply.noted(Answer(reminder="\n".join(filter(None, parts))), "an async hook")
 
@@ -86,7 +89,7 @@ def _read_json(reply: Reply, event: Event) -> Answer:
         return Answer(
             failure=f'Claude Code takes "approve" or "block" as a decision, not {one_line(legacy)}.'
         )
-    reply.text("suppressOutput", "reason")
+    reply.accept("suppressOutput", "reason")
     halt, halt_reason = reply.get("continue") is False, reply.text("stopReason")
     context = reply.specific.text("additionalContext") if event.name in _TAKE_CONTEXT else ""
     answer = Answer(message=reply.text("systemMessage"), halt=halt, halt_reason=halt_reason if halt else "")
@@ -97,8 +100,8 @@ def _read_json(reply: Reply, event: Event) -> Answer:
         return _read_permission(answer, reply, "allow" if legacy == "approve" else "")
     if event.name is EventName.PERMISSION_REQUEST:
         return _read_approval(answer, reply)
-    if event.name is EventName.POST_TOOL_USE and event.tool:
-        return _read_replacement(answer, reply, event.tool)
+    if event.name is EventName.POST_TOOL_USE and event.tool and event.result:
+        return _read_replacement(answer, reply, event.tool, event.result)
     return answer
 
 
@@ -123,12 +126,13 @@ def _read_approval(answer: Answer, reply: Reply) -> Answer:
     return replace(answer, halt=True) if decision.get("interrupt") is True else answer
 
 
-def _read_replacement(answer: Answer, reply: Reply, call: ToolCall) -> Answer:
+def _read_replacement(answer: Answer, reply: Reply, call: ToolCall, result: ToolResult) -> Answer:
     new = reply.specific.get("updatedToolOutput")
     if new is None and call.mcp:
         new = reply.specific.get("updatedMCPToolOutput")
     if new is None:
         return answer
-    if not call.mcp and not isinstance(new, dict):
+    sent = tool_response(call, result)
+    if not call.mcp and isinstance(sent, dict) and not (isinstance(new, dict) and new.keys() & sent.keys()):
         return replace(answer, failure="Claude Code needs updatedToolOutput in the shape of tool_response.")
     return replace(answer, updated_output=output_text(new))

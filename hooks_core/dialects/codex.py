@@ -8,11 +8,12 @@ from typing import ClassVar
 
 from hooks_core.dialects import codex_payload
 from hooks_core.dialects.base import Dialect, Faults, Switch
+from hooks_core.dialects.claude_payload import claude_subjects
 from hooks_core.dialects.codex_answer import BLOCKABLE, read_answer
 from hooks_core.dialects.nested import nested_entries
 from hooks_core.dialects.reply import Fields
 from hooks_core.dialects.settings import moved_folder
-from hooks_core.events import Event, EventName
+from hooks_core.events import POWERS, Event, EventName
 from hooks_core.hook import Entry, Hook
 from hooks_core.matching import MatchStyle
 from hooks_core.places import Places
@@ -20,9 +21,9 @@ from hooks_core.text import Json
 from hooks_core.verdict import Answer, Output
 
 _FILES = ("hooks.json", "config.toml")
-_NO_MATCHER = ("UserPromptSubmit", "Stop", "Interrupt")
 _BRIEF = ("SessionEnd", "Interrupt")
 _BRIEF_DEFAULT, _BRIEF_LIMIT = 1, 3
+_DEFAULT_TIMEOUT = 600
 
 
 class Codex(Dialect):
@@ -67,11 +68,11 @@ class Codex(Dialect):
         return MatchStyle.BARS_OR_REGEX
 
     def check_matcher(self, hook: Hook) -> None:
-        if hook.native_event not in _NO_MATCHER:
+        if POWERS[hook.triggers[0]].subject:
             super().check_matcher(hook)
 
     def default_timeout(self, hook: Hook, configured: float) -> float:
-        return _BRIEF_DEFAULT if hook.native_event in _BRIEF else 600
+        return _BRIEF_DEFAULT if hook.native_event in _BRIEF else _DEFAULT_TIMEOUT
 
     def refine(self, hook: Hook) -> Hook:
         timeout = max(hook.timeout, 1)
@@ -84,20 +85,15 @@ class Codex(Dialect):
         )
 
     def applies(self, hook: Hook, event: Event) -> bool:
-        # Codex has no failure event: only a command or an MCP tool that ran gets as far as PostToolUse.
-        result = event.result
-        return not (result and result.failed and result.exit_code is None and result.raw is None) and (
-            super().applies(hook, event)
-        )
+        if (result := event.result) and result.failed:
+            # Codex has no failure event: only a command or an MCP tool that ran gets as far as PostToolUse.
+            return result.exit_code is not None or result.raw is not None
+        return super().applies(hook, event)
 
     def subjects(self, hook: Hook, event: Event) -> tuple[str, ...] | None:
-        if hook.native_event in _NO_MATCHER:
-            return None
         if event.tool:
             return codex_payload.tool_names(event.tool)
-        if event.name is EventName.SESSION_END:
-            return ("other",)
-        return (event.agent.name if event.powers.subject == "agent" else event.subject,)
+        return ("other",) if event.name is EventName.SESSION_END else claude_subjects(event)
 
     def encode(self, hook: Hook, event: Event, places: Places) -> Json:
         return codex_payload.payload(hook, event, places)

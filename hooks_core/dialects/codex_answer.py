@@ -4,18 +4,27 @@ from dataclasses import replace
 from functools import partial
 
 from hooks_core.dialects.codex_payload import restore_input
-from hooks_core.dialects.reply import WITHHELD, Reply, bad_exit, blocking, cannot_block, with_note
+from hooks_core.dialects.reply import (
+    BEFORE_A_CALL,
+    WITHHELD,
+    Reply,
+    bad_exit,
+    blocking,
+    cannot_block,
+    with_note,
+)
 from hooks_core.dialects.views import rewriting
 from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.text import one_line
 from hooks_core.verdict import Answer, Decision, Output
 
-_BEFORE_A_CALL = (EventName.PRE_TOOL_USE, EventName.PERMISSION_REQUEST)
-BLOCKABLE = {EventName.USER_PROMPT_SUBMIT, *_BEFORE_A_CALL, *AFTER_TOOL_EVENTS, *STOP_EVENTS}
+BLOCKABLE = {EventName.USER_PROMPT_SUBMIT, *BEFORE_A_CALL, *AFTER_TOOL_EVENTS, *STOP_EVENTS}
 _STDOUT_IS_CONTEXT = {EventName.SESSION_START, EventName.SUBAGENT_START, EventName.USER_PROMPT_SUBMIT}
 _TAKE_CONTEXT = {EventName.PRE_TOOL_USE, *_STDOUT_IS_CONTEXT, *AFTER_TOOL_EVENTS}
 _JSON_ONLY = {EventName.INTERRUPT, *STOP_EVENTS}
 _HALTABLE = {EventName.USER_PROMPT_SUBMIT, EventName.POST_COMPACT, *STOP_EVENTS}
+# These values say nothing, so Codex lets them by.
+_IDLE = {"continue": True, "suppressOutput": False, "reason": ""}
 
 
 def read_answer(native_event: str, event: Event, output: Output) -> Answer:
@@ -57,17 +66,15 @@ def _read_json(reply: Reply, native_event: str, event: Event) -> Answer:
         answer = _read_approval(answer, reply)
     else:
         answer = _read_continue(answer, reply, native_event, event)
-    # These values say nothing, so Codex lets them by.
-    idle = {"continue": True, "suppressOutput": False, "reason": ""}
-    strays = [key for key in reply.unread() if reply.written.get(key, key) not in (None, idle.get(key))]
-    if strays:
+    reply.accept(*(key for key, idle in _IDLE.items() if reply.written.get(key) == idle))
+    if strays := reply.unread():
         return Answer(failure=f"Codex does not take {one_line(', '.join(strays), 200)} at {native_event}.")
     return answer
 
 
 def _read_rewrite(answer: Answer, reply: Reply, call: ToolCall) -> Answer:
     decision = reply.specific.text("permissionDecision")
-    reply.specific.get("permissionDecisionReason")
+    reply.specific.accept("permissionDecisionReason")
     if decision not in ("", "allow", "deny"):
         return Answer(failure=f"Codex does not take the permissionDecision {one_line(decision)}.")
     if decision != "allow":
@@ -79,12 +86,12 @@ def _read_rewrite(answer: Answer, reply: Reply, call: ToolCall) -> Answer:
 
 def _read_approval(answer: Answer, reply: Reply) -> Answer:
     decision = reply.specific.part("decision")
-    decision.get("message")
+    decision.accept("message")
     return replace(answer, decision=Decision.ALLOW) if decision.get("behavior") == "allow" else answer
 
 
 def _read_continue(answer: Answer, reply: Reply, native_event: str, event: Event) -> Answer:
-    reply.get("suppressOutput")
+    reply.accept("suppressOutput")
     reason = reply.text("stopReason", "reason")
     if reply.get("continue") is not False:
         return answer

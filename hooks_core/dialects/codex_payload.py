@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hooks_core.dialects.claude_payload import PERMISSION_MODES
 from hooks_core.dialects.codex_patch import from_patch, patch_path, to_patch
-from hooks_core.dialects.views import UnfitRewriteError, argument, merged, renamed
+from hooks_core.dialects.views import UnfitRewriteError, argument, merged, path_or_null, renamed
 from hooks_core.events import STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.hook import Hook
 from hooks_core.places import Places
@@ -26,7 +26,7 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
     chat = event.chat
     fields: Json = {
         "session_id": chat.session_id,
-        "transcript_path": _path(chat.transcript_path),
+        "transcript_path": path_or_null(chat.transcript_path),
         "cwd": str(places.launch),
         "hook_event_name": hook.native_event,
     }
@@ -64,7 +64,7 @@ def _event_fields(event: Event) -> Json:
             "last_assistant_message": event.message or None,
         }
         if event.name is EventName.SUBAGENT_STOP:
-            fields["agent_transcript_path"] = _path(event.agent.transcript_path)
+            fields["agent_transcript_path"] = path_or_null(event.agent.transcript_path)
         return fields
     if event.name is EventName.USER_PROMPT_SUBMIT:
         return {"prompt": event.prompt}
@@ -103,7 +103,3 @@ def _tool_response(call: ToolCall, result: ToolResult, folder: Path | None) -> J
             f"Exit code: 0\nWall time: 0 seconds\nOutput:\nSuccess. Updated the following files:\n{change}\n"
         )
     return result.raw or result.text
-
-
-def _path(path: Path | None) -> str | None:
-    return str(path) if path else None

@@ -6,6 +6,7 @@ from functools import partial
 from hooks_core.dialects.claude_answer import output_text
 from hooks_core.dialects.cursor_payload import restore_input
 from hooks_core.dialects.reply import Reply, bad_exit, blocking
+from hooks_core.dialects.settings import variables_in
 from hooks_core.dialects.views import rewriting
 from hooks_core.events import STOP_EVENTS, Event
 from hooks_core.hook import Hook
@@ -42,7 +43,7 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
 
 
 def _read_json(reply: Reply, native: str, event: Event) -> Answer:
-    reply.specific.get("hookEventName")
+    reply.specific.accept("hookEventName")
     answer = Answer()
     if native in _TAKE_CONTEXT:
         answer = Answer(reminder=reply.text("additional_context") or reply.specific.text("additionalContext"))
@@ -54,7 +55,7 @@ def _read_json(reply: Reply, native: str, event: Event) -> Answer:
     if native == "beforeSubmitPrompt" and (reply.get("continue") is False or reply.denies(event)):
         return blocking(answer, reply.text(*_FOR_USER) or reply.denial_reason())
     if native == "sessionStart":
-        answer = replace(answer, env=_variables(reply.get("env")))
+        answer = replace(answer, env=variables_in(reply.get("env")))
     if native == "postToolUse" and event.tool and event.tool.mcp:
         new = reply.get("updated_mcp_tool_output")
         answer = replace(answer, updated_output=None if new is None else output_text(new))
@@ -87,8 +88,3 @@ def _refusal(reply: Reply) -> str:
 
 def _bad_output(fault: str) -> Answer:
     return blocking(Answer(), f"Cursor takes a guard's invalid answer as a refusal: {fault}.")
-
-
-def _variables(env: object) -> dict[str, str]:
-    pairs = ((str(name), str(value)) for name, value in env.items()) if isinstance(env, dict) else ()
-    return {name: value for name, value in pairs if name and "=" not in name and "\0" not in name + value}

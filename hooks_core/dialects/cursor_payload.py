@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from hooks_core.dialects.views import argument, changes, file_text, in_folder, merged, renamed
+from hooks_core.dialects.views import argument, changes, file_text, in_folder, merged, path_or_null, renamed
 from hooks_core.events import Event, EventName, McpTool, ToolCall, ToolResult
 from hooks_core.hook import Hook
 from hooks_core.places import Places
@@ -36,7 +36,7 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
         "cursor_version": VERSION,
         "workspace_roots": [str(hook.origin.folder)],
         "user_email": None,
-        "transcript_path": _path(chat.transcript_path),
+        "transcript_path": path_or_null(chat.transcript_path),
     }
     if event.tool:
         return common | _tool_fields(hook.native_event, event.tool, event.result, str(places.launch))
@@ -112,7 +112,7 @@ def _subagent_fields(event: Event) -> Json:
         "tool_call_count": 0,
         "loop_count": event.continuations,
         "modified_files": [str(path) for path in event.changed_files],
-        "agent_transcript_path": _path(agent.transcript_path),
+        "agent_transcript_path": path_or_null(agent.transcript_path),
     }
 
 
@@ -204,7 +204,3 @@ def _tool_output(call: ToolCall, result: ToolResult) -> Json:
     if call.name == GREP:
         return {"pattern": argument(call, "pattern"), "success": True}
     return {"content": [{"type": "text", "text": result.text}], "isError": result.failed} | (result.raw or {})
-
-
-def _path(path: Path | None) -> str | None:
-    return str(path) if path else None

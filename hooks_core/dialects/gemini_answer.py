@@ -37,7 +37,7 @@ def _read_text(text: str, output: Output) -> Answer:
 
 def _read_json(reply: Reply, native_event: str, event: Event) -> Answer:
     """JSON decides, whatever the exit code."""
-    reply.specific.get("hookEventName")
+    reply.specific.accept("hookEventName")
     message, halt = reply.text("systemMessage"), reply.get("continue") is False
     answer = Answer(
         message="" if reply.get("suppressOutput") is True else message,
@@ -48,10 +48,10 @@ def _read_json(reply: Reply, native_event: str, event: Event) -> Answer:
     if reply.denies(event):
         return blocking(answer, reply.denial_reason() or message)
     if reply.written.get("decision") in ("allow", "approve"):
-        reply.text("decision", "reason")
+        reply.accept("decision", "reason")
     if native_event != "BeforeTool" or not event.tool:
         return answer
     if reply.written.get("decision") == "ask":
-        reply.get("decision")
+        reply.accept("decision")
         answer = replace(answer, decision=Decision.ASK, reason=reply.text("reason") or message)
     return rewriting(answer, reply.specific.get("tool_input"), partial(restore_input, event.tool))

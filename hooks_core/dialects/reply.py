@@ -10,6 +10,7 @@ from hooks_core.verdict import Answer, Decision, Output
 
 SPECIFIC = "hookSpecificOutput"
 WITHHELD = "A hook withheld this result."
+BEFORE_A_CALL = (EventName.PRE_TOOL_USE, EventName.PERMISSION_REQUEST)
 
 _DENIALS = ("deny", "block")
 _REASONS = (
@@ -20,7 +21,6 @@ _REASONS = (
     "user_message",
     "userMessage",
 )
-_BEFORE_A_CALL = (EventName.PRE_TOOL_USE, EventName.PERMISSION_REQUEST)
 
 
 class Fields:
@@ -40,13 +40,18 @@ class Fields:
         """The first of `keys` that has a value."""
         return text_of(next(filter(None, [self.get(key) for key in keys]), None))
 
+    def accept(self, *keys: str) -> None:
+        """Count as read the keys that are allowed here but change nothing."""
+        self._read.update(keys)
+
     def part(self, key: str) -> "Fields":
         if isinstance(self.written.get(key), dict):
             self._read.add(key)
         return self._parts.setdefault(key, Fields(self.written.get(key), f"{self._prefix}{key}."))
 
     def unread(self) -> list[str]:
-        own = [self._prefix + key for key in self.written if key not in self._read]
+        given = [key for key, value in self.written.items() if value is not None]
+        own = [self._prefix + key for key in given if key not in self._read]
         return own + [key for part in self._parts.values() for key in part.unread()]
 
 
@@ -65,7 +70,7 @@ class Reply(Fields):
     def denies(self, event: Event) -> bool:
         """Whether it refuses, in any tool's spelling: one script often serves several."""
         words = [self.written.get("decision")]
-        if event.name in _BEFORE_A_CALL:
+        if event.name in BEFORE_A_CALL:
             decision = self.specific.written.get("decision")
             words += [
                 decision.get("behavior") if isinstance(decision, dict) else decision,
@@ -78,9 +83,9 @@ class Reply(Fields):
     def denial_reason(self) -> str:
         """Why it refuses. This counts every spelling of the decision as read."""
         decision = self.specific.part("decision")
-        decision.get("behavior")
+        decision.accept("behavior")
         for fields in (self, self.specific):
-            fields.text("decision", "permissionDecision", "permission")
+            fields.accept("decision", "permissionDecision", "permission")
         reasons = [decision.text("message"), self.specific.text(*_REASONS), self.text(*_REASONS)]
         return next(filter(None, reasons), "")
 

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from hooks_core.dialects.reply import blocking
 from hooks_core.events import ToolCall
@@ -24,13 +25,17 @@ def file_text(call: ToolCall) -> str | None:
         if path is None or not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             return None
         return path.read_text(encoding="utf-8-sig", errors="replace")
-    except (OSError, ValueError):
+    except OSError:
         return None
 
 
 def argument(call: ToolCall, key: str) -> str:
     value = call.input.get(key)
     return value if isinstance(value, str) else ""
+
+
+def path_or_null(path: Path | None) -> str | None:
+    return str(path) if path else None
 
 
 def renamed(arguments: Json, names: Mapping[str, str]) -> Json:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ from hooks_core.verdict import Decision, Output
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
+HEADER_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -30,7 +31,9 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect = dialect_named(hook.dialect)
     try:
         hook = dialect.limit_request(hook, context.places)
-        status, text = await _post(hook, compact_json(dialect.encode(hook, event, context.places)))
+        headers = _headers(hook, {**dialect.inherited_variables(context.places), **hook.env})
+        payload = compact_json(dialect.encode(hook, event, context.places))
+        status, text = await _post(hook.url, headers, payload)
     except HookError as error:
         return failed(f"{mask_url(hook.url)}: {error}.")
     output = Output(exit_code=None, stdout=text)
@@ -47,10 +50,10 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     return Handled(answer, output)
 
 
-def _headers(hook: Hook) -> dict[bytes, bytes]:
+def _headers(hook: Hook, variables: Mapping[str, str]) -> dict[bytes, bytes]:
     def value(found: re.Match[str]) -> str:
         name = found[1] or found[2]
-        return os.environ.get(name, "") if name in hook.allowed_env_vars else ""
+        return variables.get(name, "") if name in hook.allowed_env_vars else ""
 
     # Without compression, the limit on a reply's size is also a limit on memory.
     headers = {b"content-type": b"application/json", b"accept-encoding": b"identity"}
@@ -58,23 +61,25 @@ def _headers(hook: Hook) -> dict[bytes, bytes]:
         if not _HEADER_NAME.fullmatch(name):
             raise HookError(f"{one_line(name)!r} is not a valid header name")
         # A line break in a variable would start a header of its own.
-        headers[name.lower().encode()] = os.fsencode(_CONTROLS.sub("", _VARIABLE.sub(value, written)).strip())
+        headers[name.lower().encode()] = os.fsencode(
+            _CONTROLS.sub("", HEADER_VARIABLE.sub(value, written)).strip()
+        )
     return headers
 
 
-async def _post(hook: Hook, payload: str) -> tuple[int, str]:
+async def _post(address: str, headers: dict[bytes, bytes], payload: str) -> tuple[int, str]:
     certificates = await asyncio.to_thread(_certificates)
     import httpx2
 
     try:
-        url = httpx2.URL(hook.url.strip())
+        url = httpx2.URL(address.strip())
         if url.scheme not in ("http", "https") or not url.host:
             raise HookError("the address must start with http:// or https://")
         async with (
             httpx2.AsyncClient(
                 verify=certificates, timeout=None, trust_env=url.host not in _LOOPBACK
             ) as client,
-            client.stream("POST", url, content=payload.encode(), headers=_headers(hook)) as response,
+            client.stream("POST", url, content=payload.encode(), headers=headers) as response,
         ):
             body = bytearray()
             async for chunk in response.aiter_bytes():

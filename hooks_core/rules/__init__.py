@@ -5,8 +5,10 @@ file, is a guard's reach, so it also covers the other ways of doing the same thi
 """
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from hooks_core.errors import InvalidHookError
 from hooks_core.events import Event, ToolCall
@@ -69,16 +71,25 @@ def holds(hook: Hook, event: Event, places: Places) -> bool:
     return False
 
 
+def read_denial(hooks: Iterable[Hook], places: Places) -> Callable[[Path], bool]:
+    """A test for the files that deny rules keep from being read, which a search must leave out."""
+    denials = [(denied, hook) for hook in hooks if hook.runs and (denied := _denied_reads(hook))]
+    return cache(lambda path: any(paths.matches(denied, path, hook, places) for denied, hook in denials))
+
+
+def _denied_reads(hook: Hook) -> str:
+    """The path pattern of a deny rule for Read; empty for any other hook."""
+    if not (hook.is_permission_rule and hook.type == "block"):
+        return ""
+    rule = parse_rule(hook.condition)
+    return rule.pattern if rule.tool == "Read" else ""
+
+
 def _covers(rule: Rule, hook: Hook, call: ToolCall) -> bool:
     if rule.names(call, own_names=hook.is_own):
         return True
-    if (
-        hook.is_permission_rule
-        and hook.type == "block"
-        and rule.tool == "Read"
-        and call.name in (EDIT, WRITE)
-    ):
-        return bool(rule.pattern)  # what may not be read may not be changed blindly either
+    if call.name in (EDIT, WRITE) and _denied_reads(hook):
+        return True  # what may not be read may not be changed blindly either
     return _is_guard(hook) and call.name in _ALSO_COVERS.get(rule.tool, ())
 
 

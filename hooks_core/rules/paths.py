@@ -16,14 +16,30 @@ if TYPE_CHECKING:
 
 def matches(pattern: str, path: Path | str, hook: Hook, places: Places) -> bool:
     """Whether `pattern` names `path` or a folder above it, as it is spelled or behind its links."""
-    bases, glob = _anchor(pattern, hook, places)
     name = str(path)
     spelled = places.home / name[2:] if name.startswith("~/") else places.launch / name
+    return any(
+        _names(pattern, form, hook, places) and not _is_spared(pattern, form, hook, places)
+        for form in _spellings(spelled)
+    )
+
+
+def _is_spared(pattern: str, form: str, hook: Hook, places: Places) -> bool:
+    """As in git, a later `!` pattern takes a file out of a rule, unless the rule holds its whole folder."""
+    exceptions = hook.action.get("except", ()) if hook.is_permission_rule else ()
+    return (
+        any(_names(exception, form, hook, places) for exception in exceptions)
+        and not pattern.startswith(("/", "~"))
+        and not _names(pattern, str(Path(form).parent), hook, places)
+    )
+
+
+def _names(pattern: str, form: str, hook: Hook, places: Places) -> bool:
+    bases, glob = _anchor(pattern, hook, places)
     prefixes = [f"{base.rstrip('/')}/" for base in bases]
     try:
         return any(
             _compile(glob).match(form.removeprefix(prefix), timeout=SEARCH_SECONDS)
-            for form in _spellings(spelled)
             for prefix in prefixes
             if form.startswith(prefix)
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hooks_core.hook import Hook, Problem, State
 from hooks_core.system import HookSystem
 from hooks_core.text import encodable
-from hooks_core.workbench.checks import commands, entries, filters, matchers, twins
+from hooks_core.workbench.checks import commands, entries, filters, matchers, requests, twins, variables
 
 
 def check(system: HookSystem) -> list[Problem]:
@@ -32,6 +32,7 @@ def _in_hooks(hooks: list[Hook], system: HookSystem) -> Iterator[str]:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
             faults += [*filters.faults(hook, system.places), *commands.faults(hook, system.places)]
+            faults += [*requests.faults(hook), *variables.faults(hook, system.places)]
             faults += twins.faults(hook, live, system.places)
         yield from (f"{hook.entry.place}: {fault}" for fault in faults)
 

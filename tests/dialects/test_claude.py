@@ -41,6 +41,7 @@ def approval(**decision):
         ("PermissionRequest", says(approval(behavior="deny", message="why")), "blocked", "why"),
         ("PermissionRequest", says(approval(behavior="deny", interrupt=True)), "halted", ""),
         ("PostToolUse", says(specific("PostToolUse", updatedToolOutput="text")), "failed", "shape"),
+        ("PostToolUse", says(specific("PostToolUse", updatedToolOutput={"output": "x"})), "failed", "shape"),
         ("PostToolUseFailure", says(stderr="hint", code=2), "blocked", "hint"),
         ("SessionStart", says('{"a": 1}\n{"b": 2}'), "reminded", '{"a": 1}'),
         ("SessionStart", says("{ broken }"), "failed", "not valid JSON"),
@@ -97,6 +98,10 @@ async def test_a_block_after_a_tool_keeps_the_result(claude):
 )
 async def test_on_failure_block_is_ignored_where_claude_code_ignores_it(claude, name, blocks):
     assert (await claude.verdict(name, "exit 1", onFailure="block")).blocked == blocks
+
+
+async def test_on_failure_block_holds_against_json_at_a_failing_exit(claude):
+    assert (await claude.verdict("PreToolUse", says(ALLOW, code=1), onFailure="block")).blocked
 
 
 @pytest.mark.parametrize(

@@ -271,3 +271,8 @@ def test_codex_home_moves_the_user_files(codex, workspace, monkeypatch):
     path = codex.add("Stop", "true", file="~/moved/hooks.json")
     monkeypatch.setenv("CODEX_HOME", str(path.parent))
     assert [hook.source for hook in codex.hooks()] == [path]
+
+
+async def test_a_null_is_no_stray_key(codex):
+    reply = specific("PreToolUse", additionalContext="note", updatedInput=None) | {"decision": None}
+    assert outcome(await codex.verdict("PreToolUse", says(reply))) == ("reminded", "note")

@@ -128,3 +128,9 @@ async def test_the_settings_narrow_a_hooks_variables(claude, workspace, server, 
     workspace.write(FILES["claude"], {"httpHookAllowedEnvVars": ["A"]})
     await post(claude, server.url, headers={"X-Both": "$A,$B"}, allowedEnvVars=["A", "B"])
     assert server.requests[0][0]["X-Both"] == "a,"
+
+
+async def test_headers_may_use_the_env_of_claude_codes_settings(claude, workspace, server):
+    workspace.write(FILES["claude"], {"env": {"TOKEN": "abc"}})
+    await post(claude, server.url, headers={"Authorization": "Bearer $TOKEN"}, allowedEnvVars=["TOKEN"])
+    assert server.requests[0][0]["Authorization"] == "Bearer abc"

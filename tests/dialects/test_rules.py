@@ -3,7 +3,7 @@
 import pytest
 
 from hooks_core.errors import InvalidHookError
-from hooks_core.rules import parse_rule
+from hooks_core.rules import parse_rule, read_denial
 from tests.support.foreign import MCP_CALL, bash, call, event
 
 PROJECT_SETTINGS = ".claude/settings.json"
@@ -224,3 +224,35 @@ def test_every_rule_is_listed_or_reported(claude, workspace):
     assert [hook.state for hook in catalog.hooks] == ["invalid", "invalid", "unsupported", "active"]
     places = sorted(problem.message.partition(":")[0] for problem in catalog.problems)
     assert places == ["permissions.ask", "permissions.deny[0]", "permissions.deny[1]"]
+
+
+@pytest.mark.parametrize(
+    ("deny", "path", "blocked"),
+    [
+        (["Read(.env*)", "Read(!.env.example)"], ".env.example", False),
+        (["Read(.env*)", "Read(!.env.example)"], ".env.local", True),
+        (["Read(!.env.example)", "Read(.env*)"], ".env.example", True),
+        (["Read(.env*)", "Edit(!.env.example)"], ".env.example", True),
+        (["Read(/.env*)", "Read(!.env.example)"], ".env.example", True),
+        (["Read(secrets/**)", "Read(!*.md)"], "secrets/a.md", True),
+        (["Read(.env*)", "Read(!.env.link)"], ".env.link", True),
+    ],
+)
+async def test_a_later_negation_spares_a_file(claude, workspace, deny, path, blocked):
+    workspace.path(".env.link").symlink_to(workspace.write(".env", "A=1"))
+    workspace.write(PROJECT_SETTINGS, {"permissions": {"deny": deny}})
+    assert (await claude.fire(event("PreToolUse", read(path)))).blocked == blocked
+
+
+def test_only_deny_rules_for_read_hide_files_from_a_search(claude, workspace):
+    rules = {"deny": ["Read(.env)", "Edit(a)", "Read(b"], "ask": ["Read(c)"]}
+    workspace.write(PROJECT_SETTINGS, {"permissions": rules})
+    denied = read_denial(claude.hooks(), workspace.places)
+    assert [name for name in ("api/.env", "a", "b", "c") if denied(workspace.path(name))] == ["api/.env"]
+
+
+@pytest.mark.parametrize("path", ["src/\ud800", "src/\0", "src/" + "x" * 5000])
+async def test_a_path_that_no_file_can_have_raises_nothing(own, path):
+    own.add("PreToolUse", type="block", **{"if": "Read(docs/**)"})
+    verdict = await own.fire(event("PreToolUse", read(path)))
+    assert (verdict.blocked, verdict.runs) == (False, ())

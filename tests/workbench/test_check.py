@@ -103,6 +103,8 @@ def test_matchers(workspace, file, event, matcher, expected):
         (OWN, "Stop", {"paths": ["../x"]}, "from the project root"),
         (OWN, "PreToolUse", {"paths": ["*.py"], "matcher": "Write"}, ""),
         (OWN, "Stop", {"async": True, "onFailure": "block"}, '"onFailure" has no effect'),
+        (OWN, "SessionEnd", {"onFailure": "block"}, "stops nothing at SessionEnd"),
+        (OWN, "PreToolUse", {"onFailure": "block"}, ""),
     ],
 )
 def test_entries(workspace, file, event, fields, expected):
@@ -129,6 +131,7 @@ def test_the_file_around_the_hooks(workspace, document, expected):
     ("command", "expected"),
     [
         ("python3 gone.py", "gone.py does not exist"),
+        ("bash gone", "gone does not exist"),
         ("$CLAUDE_PROJECT_DIR/bin/god.sh", "Did you mean good.sh?"),
         ("cd bin && ./good.sh | cat", ""),
         ("[ -x bin/optional.sh ] && bin/optional.sh", ""),
@@ -163,6 +166,19 @@ def test_commands(workspace, command, expected):
     workspace.hook("PreToolUse", command, file=CLAUDE)
     assert_finds(workspace, expected)
     assert not list(workspace.project.rglob("ran"))
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"url": "localhost:8080/hook"}, "must start with http://"),
+        ({"headers": {"Authorization": "Bearer ${TOKEN}"}}, 'Add it to "allowedEnvVars"'),
+        ({"headers": {"Authorization": "Bearer $TOKEN"}, "allowedEnvVars": ["TOKEN"]}, ""),
+    ],
+)
+def test_requests(workspace, fields, expected):
+    workspace.hook("Stop", **{"type": "http", "url": "http://localhost:8080/hook"} | fields)
+    assert_finds(workspace, expected)
 
 
 def test_a_command_with_args_must_be_the_program_alone(workspace):

@@ -1,4 +1,4 @@
-"""Commands that cannot start, and the usual slips in them."""
+"""Commands that cannot start, and guards that cannot block."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from hooks_core.dialects import dialect_named
 from hooks_core.events import EventName
 from hooks_core.hook import Hook, Launch
 from hooks_core.places import Places
@@ -27,8 +28,6 @@ _BUILTINS = frozenset(
 _LOOKS_FIRST = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s|\b(command\s+-v|which|type|hash)\s")
 _CHANGES_LOOKUP = re.compile(r"\bPATH=|(^|[;&|(]\s*)(source|\.|eval)\s|\bcd\s+\S*[$`]|\(\)\s*\{|\bfunction\s")
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)")
-_NEVER_SET = re.compile(r"\$\{?((?:CLAUDE_)?(?:TOOL_(?:INPUT|NAME|OUTPUT|RESULT)\w*|FILE_PATHS?))\b")
-_PLUGIN_ROOT = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\b(?!:?-)")
 _EXITS_1 = re.compile(r"(&&|\bthen\b)[^|]*\bexit\s+1\b")
 _BLOCKS = re.compile(r"\bexit\s+2\b|deny|\bblock\\?[\"']")
 
@@ -39,7 +38,8 @@ def faults(hook: Hook, places: Places) -> Iterator[str]:
     if hook.args is None and not launch.is_single and (error := _syntax_error("-c", launch.argv[-1])):
         yield f"The command is not valid shell: {error}"
         return
-    variables = os.environ | launch.variables | {"PWD": str(launch.folder), GIT_ROOT: str(places.root)}
+    inherited = dialect_named(hook.dialect).inherited_variables(places)
+    variables = {**inherited, **launch.variables, "PWD": str(launch.folder), GIT_ROOT: str(places.root)}
     if hook.args is None:
         commands = parse_line(launch.argv[-1], variables).commands
     else:
@@ -50,7 +50,8 @@ def faults(hook: Hook, places: Places) -> Iterator[str]:
             yield from _file_faults(script, hook, places, variables.get("PATH"))
         elif any(script.word is word for word in first_words):  # npx and its like have their own lookup
             yield from _lookup_faults(script.word.text, hook, launch, variables.get("PATH"))
-    yield from _slips(hook, launch)
+    if _exits_1_to_block(hook, launch):
+        yield "exit 1 is a failure, which lets the call go on. To block it, exit 2."
 
 
 def _may_be_missing(hook: Hook) -> bool:
@@ -77,8 +78,8 @@ def _file_faults(script: Script, hook: Hook, places: Places, search: str | None)
     path = Path(os.path.normpath(script.path))
     shown = places.short(path)
     if not os.path.exists(path):
-        # `bun run lint` names a task, `go run ./...` a pattern, and a variable's value is not known.
-        if re.fullmatch(r"[^$]*[./]\w[^$]*", script.word.text) and not _may_be_missing(hook):
+        # `go run ./...` names a pattern, and a variable's value is not known.
+        if re.fullmatch(r"[^$]*\w", script.word.text) and not _may_be_missing(hook):
             yield f"The script {shown} does not exist. {_where_else(path, hook, places)}"
         return
     if not path.is_file():
@@ -137,16 +138,7 @@ def _syntax_error(*source: str) -> str:
     return f"{one_line(found[0], 200)}." if done.returncode and found else ""
 
 
-def _slips(hook: Hook, launch: Launch) -> Iterator[str]:
-    for name in _NEVER_SET.findall(hook.command):
-        if name not in launch.variables and not re.search(
-            rf"\b{name}=|\b(read|for)\b[^;]*\b{name}\b", hook.command
-        ):
-            yield f"${name} is never set. The tool's name and input come as JSON on stdin."
-    if _PLUGIN_ROOT.search(hook.command) and hook.source.name.startswith("settings"):
-        yield "$CLAUDE_PLUGIN_ROOT is set only for a plugin's hooks. Use $CLAUDE_PROJECT_DIR, or a full path."
-    is_guard = (
-        hook.event == EventName.PRE_TOOL_USE and hook.on_failure == "continue" and not hook.in_background
-    )
-    if is_guard and not launch.scripts and _EXITS_1.search(hook.command) and not _BLOCKS.search(hook.command):
-        yield "exit 1 is a failure, which lets the call go on. To block it, exit 2."
+def _exits_1_to_block(hook: Hook, launch: Launch) -> bool:
+    if hook.event != EventName.PRE_TOOL_USE or hook.on_failure != "continue" or hook.in_background:
+        return False
+    return not launch.scripts and bool(_EXITS_1.search(hook.command)) and not _BLOCKS.search(hook.command)

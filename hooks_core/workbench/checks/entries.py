@@ -69,6 +69,7 @@ def _unknown_keys(hook: Hook, handler: Json) -> Iterator[str]:
     known = {
         "type",
         "matcher",
+        *(["env"] if hook.env else []),  # a Claude Code hook carries its file's
         *(dialect.keys & keys_of(hook.type)),
         *_MORE_KEYS.get(hook.dialect, "").split(),
     }

@@ -7,9 +7,10 @@ from pathlib import PurePath
 from hooks_core import tools
 from hooks_core.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, ToolCall
 from hooks_core.hook import Hook
+from hooks_core.judging import can_fail_closed
 from hooks_core.places import Places
 from hooks_core.rules import holds, parse_rule
-from hooks_core.workbench.samples import possible_events, selects
+from hooks_core.workbench.samples import possible_events, sample_event, selects
 from hooks_core.workbench.vocabulary import closest, only_elsewhere, tools_by_name
 
 _CHANGE_NOTHING = (tools.READ, tools.GLOB, tools.GREP)
@@ -22,6 +23,8 @@ def faults(hook: Hook, places: Places) -> Iterator[str]:
         yield from _paths_faults(hook, hook.paths)
     if hook.in_background and hook.on_failure != "continue":
         yield '"onFailure" has no effect: nothing waits for a hook that runs in the background.'
+    elif hook.on_failure != "continue" and not can_fail_closed(hook, sample_event(hook.triggers[0])):
+        yield f'"onFailure" has no effect: a failed run stops nothing at {hook.event}.'
 
 
 def _selected_calls(hook: Hook) -> list[ToolCall]:
