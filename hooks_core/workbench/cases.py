@@ -5,24 +5,14 @@ from dataclasses import replace
 
 from hooks_core import tools
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.dialects.claude_answer import output_text
 from hooks_core.errors import HookError
-from hooks_core.events import (
-    POWERS,
-    STOP_EVENTS,
-    Event,
-    EventName,
-    ToolCall,
-)
+from hooks_core.events import POWERS, STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.hook import Hook
 from hooks_core.places import Places
 from hooks_core.text import Json, one_line
 from hooks_core.workbench.samples import possible_events, sample_call, sample_event, selects
-from hooks_core.workbench.vocabulary import (
-    closest,
-    event_named,
-    only_elsewhere,
-    tools_by_name,
-)
+from hooks_core.workbench.vocabulary import closest, event_named, only_elsewhere, tools_by_name
 
 # For events with no tool: the payload keys that the input may set, and the Event fields that hold them.
 _TEXT_KEYS = {
@@ -55,10 +45,13 @@ def event_for(hook: Hook, places: Places, tool: str | None, given: Json) -> Even
             raise HookError(f"{name} is not about a tool. Leave the tool out.")
         likely = next((event for event in possible_events(hook) if selects(hook, event)), sample_event(name))
         return _with_fields(likely, given, places)
+    response = None
     if isinstance(given.get("tool_input"), dict):  # a whole payload, as a hook received it
+        response = given.get("tool_response", given.get("error"))
         tool, given = tool or str(given.get("tool_name", "")), given["tool_input"]
     call = sample_call(_known_tool(tool)) if tool else _likely_call(hook, given)
-    return sample_event(name, tools.with_absolute_path(_with_input(call, given), places.launch))
+    call = tools.with_absolute_path(_with_input(call, given), places.launch)
+    return sample_event(name, call, None if response is None else output_text(response))
 
 
 def known_event(spelling: str) -> Hook:
@@ -108,23 +101,41 @@ def _with_input(call: ToolCall, given: Json) -> ToolCall:
 
 
 def _with_fields(event: Event, given: Json, places: Places) -> Event:
-    powers, given = event.powers, dict(given)
-    keys = _TEXT_KEYS.get(event.name, {}) | ({powers.subject: "subject"} if powers.values else {})
-    keys |= {"agent_type": "agent"} if powers.subject == "agent" else {}
-    if event.name in STOP_EVENTS:
-        keys |= {"changed_files": "changed_files"}
-        files = given.pop("changed_files", [])
-        if not (isinstance(files, list) and all(isinstance(file, str) for file in files)):
-            raise HookError('changed_files must be a list of paths, such as ["src/app.py"].')
-        event = replace(event, changed_files=tuple(places.launch / file for file in files))
+    keys = _settable_keys(event)
+    is_whole_payload = "hook_event_name" in given
     for key, value in given.items():
-        if key not in keys:
-            raise HookError(
-                f"{event.name} has no {one_line(key)} to set. It takes {', '.join(keys) or 'no input'}."
-            )
-        if not isinstance(value, str) or (key == powers.subject and value not in powers.values):
-            wanted = f"one of {', '.join(powers.values)}" if key == powers.subject else "text"
-            raise HookError(f"{key} must be {wanted}.")
-        change: Json = {keys[key]: replace(event.agent, name=value) if key == "agent_type" else value}
-        event = replace(event, **change)
+        if key in keys:
+            event = _with_field(event, key, value, places)
+        elif not is_whole_payload:
+            takes = ", ".join(keys) or "no input"
+            raise HookError(f"{event.name} has no {one_line(key)} to set. It takes {takes}.")
     return event
+
+
+def _settable_keys(event: Event) -> list[str]:
+    keys = list(_TEXT_KEYS.get(event.name, ()))
+    if event.powers.subject:
+        keys.append("agent_type" if event.powers.subject == "agent" else event.powers.subject)
+    return [*keys, "changed_files", "stop_hook_active"] if event.name in STOP_EVENTS else keys
+
+
+def _with_field(event: Event, key: str, value: object, places: Places) -> Event:
+    match key, value:
+        case "changed_files", list(files) if all(isinstance(file, str) for file in files):
+            return replace(event, changed_files=tuple(places.launch / file for file in files))
+        case "changed_files", _:
+            raise HookError('changed_files must be a list of paths, such as ["src/app.py"].')
+        case "stop_hook_active", bool(active):
+            return replace(event, continuations=int(active))
+        case "stop_hook_active", _:
+            raise HookError("stop_hook_active must be true or false.")
+        case "agent_type", str(name):
+            return replace(event, agent=replace(event.agent, name=name))
+        case event.powers.subject, _:
+            if value not in event.powers.values:
+                raise HookError(f"{key} must be one of {', '.join(event.powers.values)}.")
+            return replace(event, subject=str(value))
+        case _, str() | None if key != "agent_type":
+            change: Json = {_TEXT_KEYS[event.name][key]: value or ""}
+            return replace(event, **change)
+    raise HookError(f"{key} must be text.")

@@ -52,7 +52,8 @@ def sample_call(name: str) -> ToolCall:
     return tools.call_named(name, _INPUTS.get(name, {}), _CALL_ID)
 
 
-def sample_event(name: EventName, call: ToolCall | None = None) -> Event:
+def sample_event(name: EventName, call: ToolCall | None = None, output: str | None = None) -> Event:
+    """`output` is what the tool printed or read, for an event after it."""
     powers = POWERS[name]
     event = Event(
         name,
@@ -66,21 +67,27 @@ def sample_event(name: EventName, call: ToolCall | None = None) -> Event:
     if call is None or name not in AFTER_TOOL_EVENTS:
         return event
     if name is EventName.POST_TOOL_USE_FAILURE:
-        code = 1 if call.name == tools.SHELL else None
-        text = "Exit code 1\nIt failed." if code else "It failed."
-        return replace(
-            event, result=ToolResult(text=text, failed=True, exit_code=code, stderr="It failed.\n")
-        )
+        return replace(event, result=_failure(call, output))
     target = tools.target_path(call) if call.name in (tools.WRITE, tools.EDIT) else None
-    result = ToolResult(
-        text="hello\n",
-        stdout="hello\n",
+    result = _success(call, "hello\n" if output is None else output)
+    return replace(event, result=result, changed_files=(target,) if target else ())
+
+
+def _failure(call: ToolCall, error: str | None) -> ToolResult:
+    code = 1 if call.name == tools.SHELL else None
+    text = error or ("Exit code 1\nIt failed." if code else "It failed.")
+    return ToolResult(text=text, failed=True, exit_code=code, stderr=error or "It failed.\n")
+
+
+def _success(call: ToolCall, output: str) -> ToolResult:
+    return ToolResult(
+        text=output,
+        stdout=output,
         exit_code=0 if call.name == tools.SHELL else None,
         before=str(call.input.get("old_string")) if call.name == tools.EDIT else None,
-        content=str(call.input.get("content", call.input.get("new_string", "hello\n"))),
-        total_lines=1,
+        content=str(call.input.get("content", call.input.get("new_string", output))),
+        total_lines=len(output.splitlines()),
     )
-    return replace(event, result=result, changed_files=(target,) if target else ())
 
 
 def possible_events(hook: Hook) -> list[Event]:

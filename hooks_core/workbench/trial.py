@@ -9,7 +9,6 @@ from hooks_core.bus import Bus
 from hooks_core.engine import Engine
 from hooks_core.events import POWERS, Agent, Event, EventName, ToolCall
 from hooks_core.facts import Notice
-from hooks_core.handlers.context import AskModel
 from hooks_core.hook import Entry, Hook, Origin
 from hooks_core.questions import Nobody
 from hooks_core.runs import HookRun
@@ -68,15 +67,13 @@ def make_event(system: HookSystem, name: str, tool: str | None = None, input: Js
     return event_for(known_event(name), system.places, tool, input or {})
 
 
-async def trial(
-    system: HookSystem, event: Event, only: str | None = None, ask_model: AskModel | None = None
-) -> Trial:
+async def trial(system: HookSystem, event: Event, only: str | None = None) -> Trial:
     """Fire the event on an engine of its own, so that the chat, its rows and the run log hear nothing."""
     runs: list[HookRun] = []
     bus = Bus()
     notices = bus.subscribe(Notice)
     engine = Engine(
-        system.catalog, system.trust, bus, approver=Nobody(), ask_model=ask_model, log=runs.append
+        system.catalog, system.trust, bus, approver=Nobody(), ask_model=system.ask_model, log=runs.append
     )
     with with_transcript(event) as event:
         async with aclosing(engine):

@@ -46,6 +46,16 @@ async def test_a_rewrite_is_shown_and_the_guards_see_it(workspace):
     assert (outcomes(result.lines), result.updated_input) == (["rewrote", "asked"], {"command": "git push"})
 
 
+async def test_a_prompt_hook_asks_the_chats_model(workspace):
+    async def ask_model(prompt, model):
+        return '{"ok": false, "reason": "not yet"}'
+
+    workspace.hook("Stop", type="prompt", prompt="Is it done?")
+    system = HookSystem(workspace.places, ask_model=ask_model)
+    (line,) = (await trial(system, make_event(system, "Stop"))).lines
+    assert (line.outcome, line.detail) == ("blocked", "not yet")
+
+
 async def test_a_trial_leaves_no_mark_on_the_chat_or_the_statistics(workspace):
     workspace.hook("Stop", "exit 2")
     async with aclosing(HookSystem(workspace.places)) as system:
@@ -77,6 +87,17 @@ async def test_every_event_has_a_payload_with_a_real_transcript(workspace, event
         (("PostToolUseFailure", "Bash"), {"exit_code": 1}),
         (("BeforeAgent", None, {"prompt": "hi"}), {"prompt": "hi"}),
         (("SessionStart", None, {"source": "resume"}), {"source": "resume"}),
+        (("UserPromptSubmit", None, {"hook_event_name": "x", "cwd": "/", "prompt": "hi"}), {"prompt": "hi"}),
+        (("PreCompact", None, {"custom_instructions": None}), {"custom_instructions": None}),
+        (("Stop", None, {"stop_hook_active": True}), {"stop_hook_active": True}),
+        (
+            ("PostToolUse", "db__query", {"tool_input": {}, "tool_response": "1 row"}),
+            {"tool_response": "1 row"},
+        ),
+        (
+            ("PostToolUseFailure", "Bash", {"tool_input": {}, "error": "Exit code 9"}),
+            {"error": "Exit code 9"},
+        ),
         (("SubagentStop", None, {"agent_type": "reviewer"}), {"agent_type": "reviewer"}),
     ],
 )
@@ -108,7 +129,9 @@ async def test_changed_files_can_be_given_or_follow_from_the_tool(workspace):
         (("Stop", "Bash"), "not about a tool"),
         (("Stop", None, {"changed_files": "a"}), "must be a list"),
         (("Stop", None, {"prompt": "a"}), "It takes last_assistant_message, changed_files"),
+        (("Stop", None, {"stop_hook_active": 1}), "must be true or false"),
         (("SessionStart", None, {"source": "x"}), "one of startup"),
+        (("SubagentStop", None, {"agent_type": None}), "agent_type must be text"),
     ],
 )
 async def test_a_case_that_makes_no_sense_gets_a_plain_message(workspace, case, expected):

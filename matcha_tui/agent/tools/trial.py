@@ -55,7 +55,7 @@ class TestHookTool(Tool):
         from hooks_core.workbench.trial import trial
 
         hook, event = _case(call, context)
-        result = await trial(context.hooks, event, only=hook.id, ask_model=context.hooks.ask_model)
+        result = await trial(context.hooks, event, only=hook.id)
         return ToolResult(text=trim(masked_message(trial_text(event, result, context.hooks.places))))
 
 
