@@ -14,6 +14,7 @@ from matcha_tui.agent.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.clearance import Clearance, Denial
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
+from matcha_tui.agent.streaming import KeyFilter
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
 
@@ -54,13 +55,13 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
 
 
 def _context(actor: Actor, call: ToolCall) -> ToolContext:
-    hooks = actor.shared.hooks
+    hooks, keys = actor.shared.hooks, KeyFilter()
     return ToolContext(
         hooks=hooks,
         chat=actor.chat,
         agent=actor.agent,
         ask=actor.shared.approver.ask,
-        on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, redact(text))),
+        on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, keys.feed(text))),
     )
 
 

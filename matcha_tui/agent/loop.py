@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from hooks_core.events import EventName, ToolCall
-from hooks_core.facts import Notice
 from hooks_core.masking import redact
 from hooks_core.verdict import Decision
 from matcha_tui.agent.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.calls import reject_call, run_call
 from matcha_tui.agent.compaction import compact, is_nearly_full
-from matcha_tui.agent.facts import Ending, ReplyDelta, ReplyDiscarded, StatusChanged
+from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.instructions import system_prompt
-from matcha_tui.agent.model.interface import ModelError, Progress, Reply, RequestedCall
+from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall
 from matcha_tui.agent.model_pool import required
+from matcha_tui.agent.streaming import ReplyStream
 from matcha_tui.agent.tools.base import Effect, Tool
 
 
@@ -32,7 +32,6 @@ class Loop:
             self._hooks.places, actor.profile, actor.shared.guidance, is_subagent=actor.parent is not None
         )
         self._may_compact = True
-        self._streamed: list[Progress] = []
         self.has_replied = False
 
     async def run(self) -> Ending:
@@ -82,30 +81,16 @@ class Loop:
         conversation.deliver_reminders()
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]
-        self._streamed.clear()
+        stream = ReplyStream(self._hooks.bus, conversation.parent_id)
         try:
-            reply = await model.reply(
-                self._instructions, conversation.history.messages, specs, self._progress
-            )
+            reply = await model.reply(self._instructions, conversation.history.messages, specs, stream.add)
         except (asyncio.CancelledError, ModelError):
-            if self._streamed:
-                self._keep(Reply(self._so_far("text"), reasoning=self._so_far("reasoning")), model.name)
+            if part := stream.so_far():
+                self._keep(part, model.name)
             raise
+        stream.flush()
         self._keep(reply, model.name)
         return reply
-
-    def _progress(self, progress: Progress) -> None:
-        bus, parent_id = self._hooks.bus, self._conversation.parent_id
-        if progress.kind == "retry":
-            self._streamed.clear()
-            bus.publish(ReplyDiscarded(parent_id))
-            bus.publish(Notice(progress.text, "warning"))
-        else:
-            self._streamed.append(progress)
-            bus.publish(ReplyDelta(redact(progress.text), progress.kind == "reasoning", parent_id))
-
-    def _so_far(self, kind: str) -> str:
-        return "".join(progress.text for progress in self._streamed if progress.kind == kind)
 
     def _keep(self, reply: Reply, model: str) -> None:
         self.has_replied = True

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from pathlib import Path
 
 from hooks_core.events import ToolCall, ToolResult
+from hooks_core.masking import MASK, api_keys
 from hooks_core.questions import Section
 from hooks_core.text import Json, count, unified_diff
 from hooks_core.tools import EDIT, READ, WRITE
@@ -95,7 +96,10 @@ class WriteTool(_ChangeTool):
     )
 
     def _changed(self, file: TextFile, input: Json) -> str:
-        return file.with_own_newlines(input["content"])
+        before, after = file.text or "", file.with_own_newlines(input["content"])
+        if after.count(MASK) > before.count(MASK):
+            _refuse_lost_key(file, after)
+        return after
 
 
 class EditTool(_ChangeTool):
@@ -119,6 +123,8 @@ class EditTool(_ChangeTool):
         if old == input["new_string"]:
             raise ToolError("old_string and new_string are the same, so there is nothing to change.")
         after, found = _replace(file.text, old, new)
+        if not found and MASK in old:
+            _refuse_lost_key(file, new)
         if not found:
             raise ToolError(
                 f"old_string is not in {file.path}. Read the file again and copy the text exactly."
@@ -128,6 +134,15 @@ class EditTool(_ChangeTool):
                 f"old_string occurs {found} times in {file.path}. Include more around it, or set replace_all."
             )
         return after
+
+
+def _refuse_lost_key(file: TextFile, written: str) -> None:
+    """The model reads a mask in place of each API key, and may write that back."""
+    if any(key in (file.text or "") and key not in written for key in api_keys()):
+        raise ToolError(
+            f"{file.path} holds an API key, which is shown to you as {MASK} and must not be replaced by it. "
+            "Nothing was changed. Use edit_file, and keep the key out of old_string."
+        )
 
 
 def _replace(text: str, old: str, new: str) -> tuple[str, int]:

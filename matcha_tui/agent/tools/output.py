@@ -29,4 +29,5 @@ def fitting(lines: Iterable[str]) -> list[str]:
 
 
 def clip_line(line: str, limit: int) -> str:
+    line = redact(line) if len(line) > limit else line
     return line if len(line) <= limit else f"{line[:limit]} [cut: {len(line) - limit:,} more characters]"
