@@ -1,9 +1,7 @@
 """Bounding text and making it safe to show."""
 
 import json
-import operator
 import re
-from itertools import takewhile
 from typing import Any
 
 Json = dict[str, Any]
@@ -16,8 +14,6 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
 _NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
-_HUNK_STARTS = re.compile(r"(?<=^@@ -)(\d+)(\S* \+)(\d+)", re.MULTILINE)
-_MOST_LINES_COMPARED = 20_000
 
 
 def compact_json(value: object) -> str:
@@ -68,23 +64,9 @@ def count(number: int, noun: str) -> str:
 
 def unified_diff(before: str, after: str, context: int = 3) -> str:
     """Hunks only, with no file header; empty if the texts are equal."""
-    import difflib
+    from hooks_core.diffing import hunk_lines
 
-    # difflib takes minutes over a long file with repeated lines, so it gets only the part that differs.
-    old, new = _lines(before), _lines(after)
-    start = max(_same_lines(old, new) - context, 0)
-    end = max(_same_lines(old[start:][::-1], new[start:][::-1]) - context, 0)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if min(len(old), len(new)) > _MOST_LINES_COMPARED:
-        lines = [f"@@ -1,{len(old)} +1,{len(new)} @@"]
-        lines += [f"-{line}" for line in old] + [f"+{line}" for line in new]
-    else:
-        lines = list(difflib.unified_diff(old, new, n=context, lineterm=""))[2:]
-    return _HUNK_STARTS.sub(lambda at: f"{int(at[1]) + start}{at[2]}{int(at[3]) + start}", "\n".join(lines))
-
-
-def _same_lines(old: list[str], new: list[str]) -> int:
-    return sum(takewhile(bool, map(operator.eq, old, new)))
+    return "\n".join(hunk_lines(_lines(before), _lines(after), context))
 
 
 def _lines(text: str) -> list[str]:

@@ -35,6 +35,14 @@ def test_one_changed_line_in_a_long_repetitive_file_is_one_small_hunk():
     assert diff == "@@ -150000,3 +150000,3 @@\n line 999\n-old\n+new\n line 0"
 
 
-def test_a_very_long_changed_part_is_shown_as_replaced_whole():
+def test_a_replacement_all_through_a_long_file_leaves_the_other_lines_alone():
+    before = [f"v{number % 150} = 1" if number % 3 else "foo" for number in range(5000)]
+    after = [line.replace("foo", "bar") for line in before]
+    diff = unified_diff("\n".join(before), "\n".join(after))
+    assert patched(before, diff) == after
+    assert "\n-v" not in diff
+
+
+def test_changes_far_apart_in_a_file_of_one_repeated_line_are_both_kept():
     before, after = (["same"] * 9 + [word] + ["same"] * 30_000 + [word] for word in ("old", "new"))
     assert patched(before, unified_diff("\n".join(before), "\n".join(after))) == after
