@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hooks_core.dialects.views import UnfitRewriteError, argument, file_text
 from hooks_core.events import ToolCall, ToolResult
-from hooks_core.text import Json
+from hooks_core.text import Json, unified_diff
 from hooks_core.tools import EDIT, WRITE
 
 _ONE_FILE = re.compile(
@@ -61,7 +61,9 @@ def _edit_from(path: str, lines: list[str]) -> Json:
 
 
 def _update(call: ToolCall, before: str | None) -> list[str]:
-    return ["@@", *_hunk(*_whole_lines(call, (before or "").replace("\r\n", "\n")))]
+    old, new = _whole_lines(call, (before or "").replace("\r\n", "\n"))
+    # With every line as context there is one hunk, whose numbered header a patch leaves out.
+    return ["@@", *_lines(unified_diff(old, new, context=len(old)))[1:]]
 
 
 def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:
@@ -75,20 +77,6 @@ def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:
         end = before.find("\n", end) + 1 or len(before)
     span = before[before.rfind("\n", 0, first) + 1 : end]
     return span, span.replace(old, new, -1 if everywhere else 1)
-
-
-def _hunk(old: str, new: str) -> list[str]:
-    from difflib import SequenceMatcher
-
-    removed, added = _lines(old), _lines(new)
-    hunk: list[str] = []
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, removed, added).get_opcodes():
-        if tag == "equal":
-            hunk += [f" {line}" for line in removed[start:end]]
-        else:
-            hunk += [f"-{line}" for line in removed[start:end]]
-            hunk += [f"+{line}" for line in added[new_start:new_end]]
-    return hunk
 
 
 def _lines(text: str) -> list[str]:
