@@ -33,6 +33,8 @@ _HEAD_START_SECONDS = 0.04
 _LOADED_AHEAD = ("matcha_tui.ui.chat.answer_row", "textual.highlight", "matcha_tui.ui.extensions.screen")
 # Python's default of 5 ms would be paid at every step of drawing a key while a thread imports a library.
 _THREAD_SWITCH_SECONDS = 0.0005
+# The collector's rare long pauses suit the launch, but would be felt between keys.
+_SHORT_COLLECTIONS = (3_000, 3, 400)
 
 
 class MatchaApp(App[None], inherit_bindings=False):
@@ -77,6 +79,7 @@ class MatchaApp(App[None], inherit_bindings=False):
             self._waiting.pop(0)(link)
         for module in _LOADED_AHEAD:
             await asyncio.to_thread(import_module, module)
+        gc.set_threshold(*_SHORT_COLLECTIONS)
 
     def _when_connected(self, act: Callable[["SessionLink"], object]) -> None:
         """Keys work before the session is imported: what they ask for waits, in order."""

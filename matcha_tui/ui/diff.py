@@ -2,10 +2,10 @@
 
 import re
 
-from textual.content import Content
+from textual.content import Content, Span
 
 from hooks_core.text import visible
-from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+from matcha_tui.ui.typeset import MUTED, folded
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _STYLES = {"+": "$text-success on $success 12%", "-": "$text-error on $error 12%"}
@@ -15,15 +15,21 @@ def diff_content(diff: str, width: int) -> Content:
     """Unified hunks with line numbers and signs. Long lines fold, so that nothing is out of sight."""
     numbered = _numbered(visible(diff))
     digits = max((len(number) for number, _ in numbered), default=0)
-    return NEWLINE.join(
-        hanging(
-            Content.assemble((f"{number:>{digits}} ", MUTED), (f"{line[:1]:<2}", _STYLES.get(line[:1], ""))),
-            Content.styled(line[1:], _STYLES.get(line[:1], "")),
-            width,
-            exact=True,
-        )
-        for number, line in numbered
-    )
+    # Plain strings and spans, not a Content for each line: a diff may have many thousands.
+    lines: list[str] = []
+    spans: list[Span] = []
+    start = 0
+    for number, line in numbered:
+        sign = line[:1]
+        gutter = f"{number:>{digits}} {sign:<2}"
+        for piece in folded(line[1:].expandtabs(4), width - len(gutter)):
+            end = start + len(gutter) + len(piece)
+            spans.append(Span(start, start + digits, MUTED))
+            if sign in _STYLES:
+                spans.append(Span(start + digits + 1, end, _STYLES[sign]))
+            lines.append(gutter + piece)
+            start, gutter = end + 1, " " * len(gutter)
+    return Content("\n".join(lines), spans)
 
 
 def diff_summary(diff: str) -> Content:

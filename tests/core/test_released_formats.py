@@ -31,11 +31,27 @@ enabled = true
 scripts = {}
 """
 RUN_1 = {
-    **{"id": "4cc7f338", "hook_id": "cf9dfe903adc", "label": "./guard.sh", "command": "./guard.sh"},
-    **{"event": "PreToolUse", "matcher": "Bash", "source": "/shop/a.json", "dialect": "matcha"},
-    **{"session_id": "old", "agent": "main", "parent_id": "", "tool": "run_terminal_command"},
-    **{"call_id": "c1", "in_background": False, "started_at": 1798237934.2, "duration_ms": 4.21},
-    **{"outcome": "blocked", "exit_code": 2, "reason": "no", "stderr": "no\n", "notes": []},
+    "id": "4cc7f338",
+    "hook_id": "cf9dfe903adc",
+    "label": "./guard.sh",
+    "command": "./guard.sh",
+    "event": "PreToolUse",
+    "matcher": "Bash",
+    "source": "/shop/a.json",
+    "dialect": "matcha",
+    "session_id": "old",
+    "agent": "main",
+    "parent_id": "",
+    "tool": "run_terminal_command",
+    "call_id": "c1",
+    "in_background": False,
+    "started_at": 1798237934.2,
+    "duration_ms": 4.21,
+    "outcome": "blocked",
+    "exit_code": 2,
+    "reason": "no",
+    "stderr": "no\n",
+    "notes": [],
     **dict.fromkeys(("reminder", "message", "failure", "rewrite", "stdout"), ""),
 }
 RUN_LOG_1 = """

@@ -12,10 +12,10 @@ from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
 
-from hooks_core.questions import REFUSE, Choice, Question
+from hooks_core.questions import REFUSE, Choice, Question, Section
 from hooks_core.text import visible
 from matcha_tui.ui.cards.guard import deaf_spell
-from matcha_tui.ui.cards.sections import section_widgets
+from matcha_tui.ui.cards.sections import section_content
 from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
 
 _GRAVE_KINDS = ("trust", "mode")
@@ -30,12 +30,20 @@ class _Title(Typeset):
         return hanging(Content.styled("? ", "bold $text-warning"), self._title, width)
 
 
+class _Section(Typeset):
+    def __init__(self, section: Section) -> None:
+        super().__init__()
+        self._section = section
+
+    def typeset(self, width: int) -> Content:
+        return section_content(self._section, width)
+
+
 class _Choices(Typeset):
     ALLOW_SELECT = False
 
     def __init__(self, question: Question) -> None:
         super().__init__()
-        self.auto_links = False
         self.choices = question.choices
         self.current: int | None = None if question.kind in _GRAVE_KINDS else 0
         self.listening = False
@@ -83,6 +91,8 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         Binding("down", "scroll_details(1)", "Scroll down", show=False),
         Binding("pageup", "page_details(-1)", "Page up", show=False),
         Binding("pagedown", "page_details(1)", "Page down", show=False),
+        Binding("home", "start_of_details", "Start", show=False),
+        Binding("end", "end_of_details", "End", show=False),
     ]
 
     class Answered(Message):
@@ -104,7 +114,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         self._room = room
         self._typed_over = False
         self._title = _Title(question.title)
-        self._details = VerticalScroll(*section_widgets(question.sections))
+        self._details = VerticalScroll(*map(_Section, question.sections))
         self._choices = _Choices(question)
 
     @property
@@ -187,6 +197,12 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     def action_scroll_details(self, lines: int) -> None:
         self._details.scroll_relative(y=lines, animate=False)
+
+    def action_start_of_details(self) -> None:
+        self._details.scroll_home(animate=False)
+
+    def action_end_of_details(self) -> None:
+        self._details.scroll_end(animate=False)
 
     def action_page_details(self, pages: int) -> None:
         self.action_scroll_details(pages * max(self._details.size.height - 1, 1))

@@ -1,41 +1,28 @@
 """What a person is asked to approve, with every character in sight."""
 
-from collections.abc import Iterable
-
 from textual.content import Content
-from textual.widget import Widget
 
 from hooks_core.questions import Section
 from hooks_core.text import visible
 from matcha_tui.ui.diff import diff_content
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
 _LONGEST_HIGHLIGHTED = 20_000
 
 
-def section_widgets(sections: Iterable[Section]) -> Iterable[Widget]:
-    return [SectionView(section) for section in sections]
-
-
-class SectionView(Typeset):
-    def __init__(self, section: Section) -> None:
-        super().__init__()
-        self.section = section
-
-    def typeset(self, width: int) -> Content:
-        section = self.section
-        label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
-        is_code = section.style in _LANGUAGES
-        if section.style == "diff":
-            body = diff_content(section.text, width)
-        elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
-            body = hanging(Content("  " if label else ""), _styled(section), width, exact=is_code)
-        elif section.style == "shell" and not label:
-            return hanging(Content.styled("$ ", MUTED), _styled(section), width, exact=True)
-        else:
-            return hanging(label, _styled(section), width, exact=is_code)
-        return NEWLINE.join([hanging(Content(), label, width), body]) if label else body
+def section_content(section: Section, width: int) -> Content:
+    label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
+    is_code = section.style in _LANGUAGES
+    if section.style == "diff":
+        body = diff_content(section.text, width)
+    elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
+        body = hanging(Content("  " if label else ""), _styled(section), width, exact=is_code)
+    elif section.style == "shell" and not label:
+        return hanging(Content.styled("$ ", MUTED), _styled(section), width, exact=True)
+    else:
+        return hanging(label, _styled(section), width, exact=is_code)
+    return NEWLINE.join([hanging(Content(), label, width), body]) if label else body
 
 
 def _styled(section: Section) -> Content:

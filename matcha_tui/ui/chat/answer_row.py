@@ -1,20 +1,20 @@
 """The model's reply, as Markdown."""
 
 import asyncio
+from dataclasses import replace
 from typing import ClassVar
 
-from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import work
-from textual.geometry import Region, Size
-from textual.selection import Selection
+from textual.geometry import Region
 from textual.strip import Strip
 
 from hooks_core.text import plain
 from matcha_tui.ui.chat.entries import Answer
 from matcha_tui.ui.chat.markdown import Palette, Rendering
-from matcha_tui.ui.chat.rows import Row
+from matcha_tui.ui.chat.rows import Row, ViewState
+from matcha_tui.ui.typeset import folded
 
 _FRAME_SECONDS = 1 / 18
 _QUICK = 4_000
@@ -36,15 +36,15 @@ class AnswerRow(Row[Answer]):
     }
     """
 
-    _rendering: Rendering | None = None
-    _base_style = Style()
-    _catching_up = False
+    def __init__(self, entry: Answer, view: ViewState) -> None:
+        super().__init__(entry, view)
+        self._rendering: Rendering | None = None
+        self._catching_up = False
+        self._drawn: dict[int, tuple[Strip, Strip]] = {}
 
     def redraw(self) -> None:
         if self._rendering is None:
             self.refresh(layout=True)
-        elif not self.entry.streaming and len(self.entry.text) - len(self._rendering.settled_text) < _QUICK:
-            self._show(self._rendering.of(plain(self.entry.text)))
         elif not self._catching_up:
             self._catching_up = True
             self._catch_up()
@@ -52,7 +52,8 @@ class AnswerRow(Row[Answer]):
     @work
     async def _catch_up(self) -> None:
         while (old := self._rendering) and old.text != (text := plain(self.entry.text)):
-            new = await asyncio.to_thread(old.of, text)
+            is_quick = len(text) - len(old.settled_text) < _QUICK
+            new = old.of(text) if is_quick else await asyncio.to_thread(old.of, text)
             if self._rendering is old:
                 self._show(new)
             await asyncio.sleep(_FRAME_SECONDS)
@@ -64,6 +65,7 @@ class AnswerRow(Row[Answer]):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
+        self._drawn = {}
         if self._rendering and self._rendering.palette != self._palette():
             self._rendering = None
 
@@ -72,34 +74,35 @@ class AnswerRow(Row[Answer]):
         block = styles.pop("block").background_style
         return Palette(block=block, **{name: Style(color=style.color) for name, style in styles.items()})
 
-    def _lines(self, width: int) -> tuple[Strip, ...]:
+    def _strips(self, width: int) -> tuple[Strip, ...]:
         if self._rendering is None or self._rendering.width != width:
-            self._rendering = Rendering(width, self._palette()).of(plain(self.entry.text))
+            empty, text = Rendering(width, self._palette()), plain(self.entry.text)
+            if len(text) < _QUICK:
+                self._rendering = empty.of(text)
+            else:
+                # Its source stands in, until a thread has laid it out.
+                pieces = (piece for line in text.expandtabs(4).split("\n") for piece in folded(line, width))
+                self._rendering = replace(empty, lines=tuple(Strip([Segment(piece)]) for piece in pieces))
+                self.redraw()
         return self._rendering.lines
 
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(width))
+    def line_count(self, width: int) -> int:
+        return len(self._strips(width))
+
+    def strip_at(self, y: int, width: int) -> Strip:
+        return self._strips(width)[y].apply_style(self.visual_style.rich_style)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._base_style = self.rich_style  # too slow to work out for each line
-        return super().render_lines(crop)
+        """Textual would redo every line whenever the reply grows by one, so finished lines are kept here."""
+        strips, selected = self._strips(self.size.width), self.text_selection
+        if selected or crop != Region(0, crop.y, self.size.width, min(crop.height, len(strips) - crop.y)):
+            return super().render_lines(crop)
+        before, self._drawn = self._drawn, {}
+        for y in crop.line_range:
+            is_same = y in before and before[y][0] is strips[y]
+            drawn = before[y][1] if is_same else super().render_lines(Region(0, y, crop.width, 1))[0]
+            self._drawn[y] = (strips[y], drawn)
+        return [drawn for _, drawn in self._drawn.values()]
 
-    def render_line(self, y: int) -> Strip:
-        width = self.size.width
-        lines = self._lines(width)
-        line = lines[y] if y < len(lines) else Strip([])
-        if self.text_selection and (span := self.text_selection.get_span(y)):
-            line = self._highlighted(line, *span)
-        return line.adjust_cell_length(width).apply_style(self._base_style).apply_offsets(0, y)
-
-    def _highlighted(self, line: Strip, start: int, end: int) -> Strip:
-        start, end = cell_len(line.text[:start]), cell_len(line.text[: None if end == -1 else end])
-        background = self.screen.get_component_rich_style("screen--selection").background_style
-        selected = Strip(Segment.apply_style(line.crop(start, end), post_style=background))
-        return Strip.join([line.crop(0, start), selected, line.crop(end)])
-
-    def get_selection(self, selection: Selection) -> tuple[str, str]:
-        return selection.extract("\n".join(line.text.rstrip() for line in self._lines(self.size.width))), "\n"
-
-    def selection_updated(self, selection: Selection | None) -> None:
-        self.refresh()
+    def plain_lines(self, width: int) -> list[str]:
+        return [line.text.rstrip() for line in self._strips(width)]

@@ -5,6 +5,7 @@ streams; with this a reply is one widget, and the work can be done on a thread.
 """
 
 import io
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
@@ -75,7 +76,9 @@ def _blocks(text: str) -> list[str]:
 
 def _draw(block: str, width: int, palette: Palette) -> list[Strip]:
     console = _console(palette)
-    lines = console.render_lines(_Block(block, palette), console.options.update(width=width), pad=False)
+    document = copy(_EMPTY_BLOCK)
+    document.parsed, document.palette = _PARSER.parse(block), palette
+    lines = console.render_lines(document, console.options.update(width=width), pad=False)
     strips = [Strip(line) for line in lines]
     filled = [index for index, strip in enumerate(strips) if strip.text.strip()]
     return strips[filled[0] : filled[-1] + 1] if filled else []
@@ -159,8 +162,9 @@ class _Block(markdown.Markdown):
         "table_open": _Table,
     }
 
-    def __init__(self, source: str, palette: Palette) -> None:
-        # A link shows its address as text, so a click can open nothing that the reader has not seen.
-        super().__init__("", hyperlinks=False)
-        self.parsed = _PARSER.parse(source)
-        self.palette = palette
+    palette: Palette
+
+
+# Each is a copy of this one, since making one builds a parser. A link shows its address as text, so a click
+# can open nothing that the reader has not seen.
+_EMPTY_BLOCK = _Block("", hyperlinks=False)

@@ -1,6 +1,7 @@
 """The chat's plainer rows, and what all folding rows share."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Generic, TypeVar
 
 from textual.content import Content
@@ -9,6 +10,7 @@ from hooks_core.places import Places
 from hooks_core.text import count, cut, one_line, plain
 from matcha_tui.ui.chat.entries import Aside, Entry, Greeting, HookUse, Note, Said
 from matcha_tui.ui.chat.run_details import run_details, run_mark
+from matcha_tui.ui.lines import Lines
 from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
 
 E = TypeVar("E", bound=Entry)
@@ -42,11 +44,11 @@ def wrapped(text: str, width: int, style: str = "") -> Content:
 
 
 def first_lines(body: Content, limit: int) -> Content:
-    lines = body.split(allow_blank=True)
+    lines = Lines(body)
     if len(lines) <= limit + 1:
         return body
     return NEWLINE.join(
-        [*lines[:limit], Content.styled(f"… {count(len(lines) - limit, 'more line')}", MUTED)]
+        [*islice(lines, limit), Content.styled(f"… {count(len(lines) - limit, 'more line')}", MUTED)]
     )
 
 
@@ -73,7 +75,7 @@ class FoldingRow(Row[E]):
         expanded = self.view.is_expanded(self.entry)
         heading = Content.styled("▾ " if expanded else "▸ ", MUTED) + self.heading(width - 2)
         body = (self.details if expanded else self.preview)(width - _INDENT)
-        return NEWLINE.join([heading, hanging(Content(" " * _INDENT), body, None)]) if body else heading
+        return NEWLINE.join([heading, Lines(body).indented(_INDENT)]) if body else heading
 
 
 def headline(mark: tuple[str, str], subject: Content, ending: Content, width: int) -> Content:

@@ -29,8 +29,8 @@ def run_mark(outcome: Outcome) -> tuple[str, str]:
     return _MARKS.get(outcome, ("○", "$text-warning"))
 
 
-def run_details(run: HookRun, places: Places, width: int | None = None) -> Content:
-    """One labelled line for each thing that the run has. With `width`, long values wrap in their column."""
+def run_details(run: HookRun, places: Places, width: int) -> Content:
+    """One labelled line for each thing that the run has. Long values wrap in their column."""
     exit_code = "" if run.exit_code is None else f"exit {run.exit_code}"
     fields = [
         ("Event", _joined(run.event, run.matcher and f"matcher {run.matcher}")),

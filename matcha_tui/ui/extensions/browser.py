@@ -73,6 +73,7 @@ class Browser(Vertical, Generic[Item]):
         self._described: str | None = None
         self._search = Input(placeholder="Search", id="search", compact=True, select_on_focus=False)
         self._list = RowList(compact=True)
+        self._list.auto_links = False
         self._details = Sheet()
 
     def rows(self) -> Sequence[Row[Item]]:

@@ -7,7 +7,7 @@ from textual.content import Content
 from hooks_core.hook import Hook, State
 from hooks_core.places import Places
 from hooks_core.storage.runlog import RunStats
-from hooks_core.text import count, one_line
+from hooks_core.text import count
 from hooks_core.workbench.health import advice
 from matcha_tui.ui.clock import duration
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
@@ -25,7 +25,7 @@ from matcha_tui.ui.extensions.wording import (
     text,
 )
 
-_TRIGGER_WIDTH = 19
+_TRIGGER_WIDTH = 18
 STATE_MARKS = {
     State.ACTIVE: ON,
     State.DISABLED: OFF,
@@ -42,9 +42,9 @@ def hook_line(hook: Hook, stats: RunStats | None) -> Content:
     state = "" if hook.state is State.ACTIVE else hook.state.value
     if not state and stats and advice(hook, stats):
         mark, state = ATTENTION, "see advice"
-    trigger = line(mark, (hook.event, MUTED), (one_line(hook.matcher, 16), ACCENT))
+    trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
     what = line(None, (state and f"({state})", mark.style), (hook.label, "" if hook.runs else MUTED))
-    return trigger.pad_right(max(_TRIGGER_WIDTH - trigger.cell_length, 1)) + what
+    return trigger.truncate(_TRIGGER_WIDTH, ellipsis=True, pad=True) + " " + what
 
 
 def hook_details(hook: Hook, stats: RunStats | None, places: Places) -> Iterator[Block]:

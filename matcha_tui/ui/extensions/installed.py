@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import ClassVar
 
@@ -81,15 +82,17 @@ class InstalledView(Browser[Listed]):
             path: Source(f"Added · {places.short(path)}", path) for path in self.hooks.catalog.added_paths
         }
         standard: dict[str, Source] = {}
-        for hook in self.hooks.catalog.hooks:
-            title = dotted(SCOPE_NAMES[hook.scope], "" if hook.is_own else dialect_named(hook.dialect).title)
-            if hook.origin.added in added:
-                source = added[hook.origin.added]
-            else:
-                source = standard.setdefault(title, Source(title))
-            if hook.source.parent == places.user_hooks:
+        for origin, of_file in groupby(self.hooks.catalog.hooks, key=lambda hook: hook.origin):
+            first, *rest = of_file
+            title = dotted(
+                SCOPE_NAMES[first.scope], "" if first.is_own else dialect_named(first.dialect).title
+            )
+            source = (
+                added[origin.added] if origin.added in added else standard.setdefault(title, Source(title))
+            )
+            if first.source.parent == places.user_hooks:
                 source.path = places.user_hooks
-            source.hooks.append(hook)
+            source.hooks += [first, *rest]
         return [*standard.values(), *added.values()]
 
     def _hook_row(self, hook: Hook) -> Row[Hook]:

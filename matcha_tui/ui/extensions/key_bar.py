@@ -2,10 +2,8 @@
 
 from textual.binding import ActiveBinding
 from textual.content import Content
-from textual.events import Click
-from textual.style import Style
 
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset
+from matcha_tui.ui.typeset import NEWLINE, Typeset, key_hint
 
 _GAP = "  "
 
@@ -28,13 +26,9 @@ class KeyBar(Typeset):
                 rows.append(hint)
         return NEWLINE.join(rows)
 
-    def on_click(self, event: Click) -> None:
-        if key := event.style.meta.get("key"):
-            self.app.simulate_key(key)
-
 
 def _hint(active: ActiveBinding) -> Content:
     binding = active.binding
-    key = (binding.key_display or binding.key, "$text-primary" if active.enabled else MUTED)
-    hint = Content.assemble(key, (f" {binding.description}", MUTED))
-    return hint.stylize(Style.from_meta({"key": binding.key}))
+    return key_hint(
+        binding.key_display or binding.key, binding.description, binding.key, enabled=active.enabled
+    )

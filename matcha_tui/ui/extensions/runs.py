@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from textual.content import Content
+
 from hooks_core.facts import HookFinished
 from hooks_core.places import Places
 from hooks_core.runs import HookRun
@@ -14,6 +16,7 @@ from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
 
 _MOST_SHOWN = 300
+_OUTCOME_WIDTH = 8
 
 
 def run_report(run: HookRun, places: Places) -> Block:
@@ -39,7 +42,11 @@ class RunsView(Browser[HookRun]):
 
 def _row(run: HookRun) -> Row[HookRun]:
     mark = Mark(*run_mark(run.outcome))
-    cells = partial(
-        line, mark, (moment(run.started_at), MUTED), (run.outcome.value, mark.style), (run.label, "")
-    )
+
+    def cells() -> Content:
+        outcome = text(run.outcome.value.ljust(_OUTCOME_WIDTH), mark.style)
+        return Content(" ").join(
+            [line(mark, (moment(run.started_at), MUTED)), outcome, line(None, (run.label, ""))]
+        )
+
     return Row(run.id, cells, run, " ".join((run.hook_id, run.event, run.tool, run.reason, run.failure)))

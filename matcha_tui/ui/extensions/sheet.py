@@ -1,6 +1,7 @@
 """Paragraphs of details, drawn by one widget however many there are."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import ClassVar
 
 from textual.actions import SkipAction
@@ -10,8 +11,9 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from hooks_core.questions import Section
-from matcha_tui.ui.cards.sections import SectionView
+from matcha_tui.ui.cards.sections import section_content
 from matcha_tui.ui.extensions.wording import MUTED, Mark, text
+from matcha_tui.ui.lines import Lines
 from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
 
 Block = Content | Callable[[int], Content]
@@ -38,7 +40,7 @@ def marked(mark: Mark, words: str) -> Block:
 
 
 def indented(block: Block) -> Block:
-    return lambda width: hanging(Content("  "), NEWLINE.join(_laid_out([block], width - 2)), None)
+    return lambda width: Lines(NEWLINE.join(_laid_out([block], width - 2))).indented(2)
 
 
 def labelled(*pairs: tuple[str, str]) -> Block:
@@ -49,7 +51,7 @@ def labelled(*pairs: tuple[str, str]) -> Block:
 
 
 def section(content: Section) -> Block:
-    return SectionView(content).typeset
+    return partial(section_content, content)
 
 
 class _Paragraphs(Typeset):

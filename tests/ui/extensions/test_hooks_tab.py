@@ -90,7 +90,7 @@ async def test_recent_runs_have_their_details(matcha, workspace, size):
         await ui.press("right")
         await ui.sees("no objection")
         await ui.session.run_shell("echo rm -rf")
-        await ui.sees("blocked Checking")
+        await ui.sees("blocked  Checking")
         await ui.press("home")
         await ui.sees("blocked by PreToolUse hook")
         assert [row.item.outcome for row in ui.app.screen.view.shown] == ["blocked", "passed"]
