@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from hooks_core import tools
-from hooks_core.events import Event
+from hooks_core.dialects.reply import WITHHELD
+from hooks_core.events import Event, ToolResult
 from hooks_core.hook import Hook
 from hooks_core.judging import can_fail_closed
 from hooks_core.places import Places
@@ -16,6 +17,7 @@ from hooks_core.text import Json
 from hooks_core.verdict import Answer, Decision
 
 MAX_AT_ONCE = 128
+_RUNS_AGAIN = Answer(notes=("It ran again, on the output as an earlier hook replaced it.",))
 
 Misfit = Callable[[Json], str]
 """Why an input does not fit the tool's arguments; empty if it does."""
@@ -45,6 +47,8 @@ class Rounds:
         self._rewriters: list[str] = []
         self._current: set[str] = set()
         """The hooks that saw or made the present input."""
+        self._output: str | None = None
+        """The tool's output as last replaced."""
 
     async def run(self) -> None:
         while True:
@@ -79,7 +83,7 @@ class Rounds:
                 if self._is_rescuable(item):
                     item = await self._rescue(item, self.event)
                 item, rewrite = self._take_rewrite(item, rewrite)
-                item = self._runner.record(item, self.event)
+                item = self._runner.record(await self._chain_output(item), self.event)
             results.append(item)
         self.results += results
         if rewrite is None or any(r.answer.halt or r.answer.decision is Decision.BLOCK for r in results):
@@ -110,7 +114,12 @@ class Rounds:
 
     def _record_if_final(self, attempt: Attempt) -> Attempt | Result:
         """Its row shows at once, unless the other hooks or a person have a say in what it did."""
-        if attempt.answer.updated_input is not None or self._is_rescuable(attempt):
+        answer = attempt.answer
+        if (
+            answer.updated_input is not None
+            or answer.updated_output is not None
+            or self._is_rescuable(attempt)
+        ):
             return attempt
         return self._runner.record(attempt, self.event)
 
@@ -137,6 +146,28 @@ class Rounds:
             return attempt, taken
         self._rewriters.append(hook.id)
         return attempt, replace(self.event, tool=new)
+
+    async def _chain_output(self, attempt: Attempt) -> Attempt:
+        """A later replacement is made again from the earlier one, or one redactor would undo another."""
+        first, result = attempt.answer, self.event.result
+        if result is None or first.updated_output is None or attempt.hook.watch_only:
+            return attempt
+        if self._output is not None and first.updated_output != WITHHELD:
+            self._runner.record(replace(attempt, answer=_RUNS_AGAIN), self.event)
+            again = await self._runner.attempt(
+                attempt.hook, replace(self.event, result=_with_output(result, self._output))
+            )
+            # What it decided about the real output stands.
+            changes = {"updated_output": again.answer.updated_output, "failure": again.answer.failure}
+            attempt = amended(replace(again, answer=first), **changes)
+        if attempt.answer.updated_output is not None:
+            self._output = attempt.answer.updated_output
+        return attempt
+
+
+def _with_output(result: ToolResult, text: str) -> ToolResult:
+    raw = result.raw and {"content": [{"type": "text", "text": text}]}
+    return replace(result, text=text, stdout=text, stderr="", content=text, before=None, files=(), raw=raw)
 
 
 def _most_at_once() -> int:

@@ -94,6 +94,8 @@ def combine(answers: Sequence[Answer], runs: Sequence[HookRun] = ()) -> Verdict:
         decision=max(decisions, key=_STRENGTH.__getitem__, default=Decision.PASS),
         reasons=tuple(dict.fromkeys(reasons)),
         reminders=tuple(answer.reminder for answer in answers if answer.reminder),
-        updated_output=next((a.updated_output for a in answers if a.updated_output is not None), None),
+        updated_output=next(
+            (a.updated_output for a in reversed(answers) if a.updated_output is not None), None
+        ),
         runs=tuple(runs),
     )

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from hooks_core.verdict import Answer, Decision, Output
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
 """The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 _CANNOT_RUN = {126: "could not be run", 127: "was not found"}
+_CRLF = "Its script {} has Windows line endings (CRLF). Save it with LF."
 _CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such file|not found|failed to spawn")
 _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
@@ -27,17 +29,20 @@ _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect, launch = dialect_named(hook.dialect), hook.launch
     assert launch is not None
-    payload = compact_json(dialect.encode(hook, event, context.places))
+
+    def payload() -> bytes:
+        return f"{compact_json(dialect.encode(hook, event, context.places))}\n".encode()
+
     try:
         env = _environment(hook, launch, event, context)
-        finished = await _run(launch, env, f"{payload}\n".encode(), hook.timeout)
+        finished = await _run(launch, env, payload, hook.timeout)
     except OSError as error:
         program = error.filename or launch.argv[0]
         return failed(_bad_first_line(launch) or f"{program} could not be started: {error.strerror}")
     except ValueError as error:
         return failed(f"It could not be started: {error}")
     exit_code = None if finished.timed_out else finished.exit_code
-    output = Output(exit_code=exit_code, stdout=finished.stdout, stderr=finished.stderr)
+    output = Output(exit_code=exit_code, stdout=finished.stdout, stderr=_explained(launch, finished.stderr))
     if why := _breakage(hook, launch, finished, output):
         return failed(why, output)
     answer = dialect.decode(hook, event, output)
@@ -47,7 +52,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     return Handled(answer, output)
 
 
-async def _run(launch: Launch, env: dict[str, str], stdin: bytes, timeout: float) -> Finished:
+async def _run(launch: Launch, env: dict[str, str], stdin: Callable[[], bytes], timeout: float) -> Finished:
     if launch.direct:
         # If it cannot start, the shell either manages (a script with no #! line) or says why.
         with suppress(OSError):
@@ -100,8 +105,17 @@ def _bad_first_line(launch: Launch) -> str:
     """The system blames a missing file for this, which sends people looking in the wrong place."""
     for script in launch.scripts:
         if re.match(rb"#!.*\r\n", content(script).data or b""):
-            return f"Its script {script} has Windows line endings (CRLF). Save it with LF."
+            return _CRLF.format(script)
     return ""
+
+
+def _explained(launch: Launch, stderr: str) -> str:
+    """A shell that is handed a CRLF script exits 2 over its syntax, and does not name the cause."""
+    for script in launch.scripts if stderr else ():
+        complains = re.search(rf"{re.escape(script.name)}: (line )?\d+: ", stderr)
+        if complains and b"\r\n" in (content(script).data or b""):
+            return f"{stderr.rstrip()}\n{_CRLF.format(script)}\n"
+    return stderr
 
 
 def _missing_script(launch: Launch, stderr: str) -> str:

@@ -33,21 +33,23 @@ async def run_process(
     *,
     folder: Path,
     env: Mapping[str, str] | Mapping[bytes, bytes],
-    stdin: bytes = b"",
+    stdin: Callable[[], bytes] = bytes,
     timeout: float | None = None,
     on_output: Callable[[bytes], None] | None = None,
 ) -> Finished:
     """Run until the process exits, even if a child that it left behind still holds its pipes.
 
+    `stdin` is called once the process has started, so that making the input overlaps its start-up.
     A timeout or cancellation ends the whole group. A failed start raises OSError or ValueError.
     """
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
-    feed = _Feed(loop, to_stdin, stdin)
+    feed = _Feed(loop, to_stdin)
     stdout, stderr = _Capture(loop, from_stdout, on_output), _Capture(loop, from_stderr, on_output)
     exited = _Exit(loop, process)
     listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
     try:
+        feed.send(stdin())
         timed_out = not await exited.within(timeout)
     finally:
         feed.close()
@@ -170,14 +172,17 @@ class _Exit:
 class _Feed:
     """Writes stdin as fast as the process reads it. It need not read any."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, descriptor: int, data: bytes) -> None:
-        self._loop, self._descriptor, self._data = loop, descriptor, memoryview(data)
+    def __init__(self, loop: asyncio.AbstractEventLoop, descriptor: int) -> None:
+        self._loop, self._descriptor, self._data = loop, descriptor, memoryview(b"")
         self._waiting = False
         os.set_blocking(descriptor, False)
+
+    def send(self, data: bytes) -> None:
+        self._data = memoryview(data)
         self._write()
         if self._descriptor >= 0:
             self._waiting = True
-            loop.add_writer(descriptor, self._write)
+            self._loop.add_writer(self._descriptor, self._write)
 
     def _write(self) -> None:
         try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from hooks_core.bus import Bus
+from hooks_core.errors import HookError
 from hooks_core.facts import Fact
 from matcha_tui.agent.facts import Ending
 
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from matcha_tui.agent.session import Session
 
 View = Literal["hooks", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"]
+
+
+class UsageError(HookError):
+    """A command was given arguments that it does not take."""
 
 
 class Frontend(Protocol):

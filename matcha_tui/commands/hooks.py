@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from hooks_core.errors import HookError
 from hooks_core.system import HookSystem
 from matcha_tui.commands import hooks_text
-from matcha_tui.commands.base import Command, Frontend
+from matcha_tui.commands.base import Command, Frontend, UsageError
 
 if TYPE_CHECKING:
     from matcha_tui.agent.session import Session
@@ -32,7 +31,7 @@ async def _remove(session: "Session", frontend: Frontend, text: str) -> None:
 
 async def _trust(session: "Session", frontend: Frontend, text: str) -> None:
     if text not in ("", "--always"):
-        raise HookError(
+        raise UsageError(
             "/hooks-trust takes only --always. It is about the project that Matcha was started in."
         )
     if text or not await frontend.show("trust"):

@@ -1,13 +1,11 @@
 """Commands that change the model, the permission mode and the theme."""
 
 from hooks_core.events import PermissionMode
-from hooks_core.facts import Notice
 from matcha_tui.agent.config import MODE_NAMES
-from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.model.connect import suggested_models
 from matcha_tui.agent.modes import MODE_MEANINGS
 from matcha_tui.agent.session import Session
-from matcha_tui.commands.base import Frontend
+from matcha_tui.commands.base import Frontend, UsageError
 from matcha_tui.commands.hooks_text import columns
 
 
@@ -20,19 +18,17 @@ async def model(session: Session, frontend: Frontend, text: str) -> None:
         frontend.say(f"Model: {session.model_name or 'none'}. Set one with /model NAME:\n{choices}")
 
 
-async def mode(session: Session, frontend: Frontend, text: str) -> Ending | None:
+async def mode(session: Session, frontend: Frontend, text: str) -> None:
     name = "-".join(text.lower().replace("_", " ").split())
     if not name:
         rows = [("●" if mode is session.mode else " ", mode, text) for mode, text in MODE_MEANINGS.items()]
         frontend.say(f"Mode: {session.mode.label}. Set one with /mode MODE:\n{columns(rows)}")
     elif name not in MODE_NAMES:
-        session.bus.publish(Notice(f'There is no mode "{text}". Use {", ".join(MODE_NAMES)}.', "error"))
-        return Ending.MISUSED
+        raise UsageError(f'There is no mode "{text}". Use {", ".join(MODE_NAMES)}.')
     elif await session.set_mode(PermissionMode(name)):
         frontend.say(f"Mode: {session.mode.label}. {MODE_MEANINGS[session.mode]}")
     else:
         frontend.say(f"The mode is still {session.mode.label}.")
-    return None
 
 
 async def theme(session: Session, frontend: Frontend, text: str) -> None:

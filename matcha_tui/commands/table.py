@@ -8,7 +8,7 @@ from hooks_core.facts import Notice
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session import Session
 from matcha_tui.commands import chat, settings, status
-from matcha_tui.commands.base import Command, Frontend
+from matcha_tui.commands.base import Command, Frontend, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
 
@@ -70,6 +70,8 @@ async def _run(session: Session, frontend: Frontend, text: str, name: str, argum
         return _misused(session, text, f"Usage: /{command.name} {command.arguments}")
     try:
         return await command.run(session, frontend, arguments) or Ending.FINISHED
+    except UsageError as error:
+        return _misused(session, text, str(error))
     except HookError as error:
         session.bus.publish(Notice(str(error), "error"))
         return Ending.FAILED

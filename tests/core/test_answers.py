@@ -109,6 +109,39 @@ async def test_output_can_be_replaced(workspace):
     assert (await fire(workspace, after_shell(output="secret"))).updated_output == "hidden"
 
 
+def redactor(workspace, word, also=""):
+    script = workspace.write(
+        f"~/{word}.py",
+        "import json, sys\n"
+        "text = json.load(sys.stdin)['tool_response']['stdout']\n"
+        f"if {word!r} in text:\n"
+        f"    print(json.dumps({{'updatedToolOutput': text.replace({word!r}, '*'), {also}}}))\n",
+    )
+    return f"python3 {script}"
+
+
+async def test_replacements_chain_and_only_replacers_run_again(workspace):
+    for word in ("key", "mail", "key2"):
+        workspace.hook("PostToolUse", redactor(workspace, word))
+    workspace.hook("PostToolUse", "echo >> ~/logged")
+    verdict = await fire(workspace, after_shell(output="key2 and mail"))
+    assert verdict.updated_output == "*2 and *"
+    assert workspace.path("~/logged").read_text() == "\n"
+
+
+async def test_a_block_on_the_real_output_outlives_an_earlier_replacement(workspace):
+    workspace.hook("PostToolUse", redactor(workspace, "key"))
+    workspace.hook("PostToolUse", redactor(workspace, "key2", "'decision': 'block', 'reason': 'a leak'"))
+    verdict = await fire(workspace, after_shell(output="key2"))
+    assert (verdict.updated_output, verdict.reason) == ("*2", "a leak")
+
+
+async def test_a_withheld_result_stays_withheld_after_a_replacement(workspace):
+    workspace.hook("PostToolUse", redactor(workspace, "key"))
+    workspace.hook("PostToolUse", "grep -q key && echo no >&2 && exit 2", file="~/.codex/hooks.json")
+    assert "withheld" in (await fire(workspace, after_shell(output="a key"))).updated_output
+
+
 async def test_the_strongest_answer_wins_and_all_reasons_keep_hook_order(workspace):
     workspace.hook("PreToolUse", "until test -e b; do sleep 0.01; done; echo first >&2; exit 2")
     workspace.hook(

@@ -216,7 +216,9 @@ async def test_a_flood_keeps_its_start_and_its_end():
 
 async def test_exits_are_seen_where_the_system_has_no_pidfd(monkeypatch):
     monkeypatch.delattr(os, "pidfd_open", raising=False)
-    done = await run_process(["sh", "-c", "cat; exit 3"], folder=Path.cwd(), env=os.environ, stdin=b"hi")
+    done = await run_process(
+        ["sh", "-c", "cat; exit 3"], folder=Path.cwd(), env=os.environ, stdin=lambda: b"hi"
+    )
     slow = await run_process(["sleep", "60"], folder=Path.cwd(), env=os.environ, timeout=0.05)
     assert (done.exit_code, done.stdout, done.timed_out, slow.timed_out) == (3, "hi", False, True)
 
@@ -251,3 +253,12 @@ async def test_an_async_hook_is_ended_at_exit(workspace, monkeypatch):
 async def test_timeouts_and_interrupts_leave_nothing_behind(workspace):
     endings = await churn(workspace, 48)
     assert (endings.total(), set(endings)) == (48, {"passed", "failed", "interrupted"})
+
+
+@pytest.mark.parametrize("shell", ["bash", "sh"])
+async def test_a_guard_that_trips_on_crlf_still_blocks_and_names_the_cause(workspace, shell):
+    workspace.write("~/notepad.sh", "if grep -q rm; then\r\n  exit 2\r\nfi\r\n")
+    workspace.hook("PreToolUse", f"{shell} ~/notepad.sh")
+    verdict = await fire(workspace, before_shell())
+    assert verdict.blocked
+    assert "(CRLF)" in verdict.reason

@@ -24,6 +24,7 @@ async def test_a_command_answers_with_no_model_and_no_screen(workspace, name):
         ("/compcat", "Did you mean /compact?"),
         ("/clear all", "no arguments"),
         ("/hooks-add", "/hooks-add PATH"),
+        ("/hooks-trust please", "only --always"),
         ("/mode yolo", "accept-edits"),
     ],
 )
