@@ -81,7 +81,8 @@ class ChatScreen(Screen[None]):
             self.cards.card.restart_guard()
 
     def on_key(self, event: events.Key) -> None:
-        if event.is_printable and event.character and event.key not in self.active_bindings:
+        is_bound = isinstance(self.focused, ChatPane | Card) and event.key in self.active_bindings
+        if event.is_printable and event.character and not is_bound:
             self._to_prompt().insert(event.character)
 
     def on_card_typed_over(self, message: Card.TypedOver) -> None:
