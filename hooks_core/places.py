@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from hooks_core.errors import HookError
@@ -76,6 +77,14 @@ class Places:
         if path != self.root and self._holds(path):
             return str(path.relative_to(self.root))
         return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)
+
+
+@cache
+def bash_path() -> str:
+    """Found once, and on Matcha's own PATH, since a hook's `env` may replace that."""
+    import shutil
+
+    return str(Path(shutil.which("bash") or "/bin/bash").absolute())
 
 
 def refuse_inside_session() -> None:

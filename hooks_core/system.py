@@ -95,9 +95,11 @@ class HookSystem:
 
     def start_watching(self) -> None:
         if self._watcher is None:
-            self._watcher = asyncio.create_task(
-                watch(self.catalog, lambda: notices.reload_and_tell(self.catalog, self.bus))
-            )
+            self._watcher = asyncio.create_task(watch(self.catalog, self.reload_if_stale))
+
+    def reload_if_stale(self) -> None:
+        if self.catalog.is_stale():
+            notices.reload_and_tell(self.catalog, self.bus)
 
     def set_full_access(self, on: bool) -> None:
         if on != self.catalog.full_access:

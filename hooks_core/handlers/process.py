@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 STREAM_LIMIT = 1 << 20
@@ -36,6 +35,7 @@ async def run_process(
     stdin: Callable[[], bytes] = bytes,
     timeout: float | None = None,
     on_output: Callable[[bytes], None] | None = None,
+    limit: int = STREAM_LIMIT,
 ) -> Finished:
     """Run until the process exits, even if a child that it left behind still holds its pipes.
 
@@ -45,7 +45,7 @@ async def run_process(
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
     feed = _Feed(loop, to_stdin)
-    stdout, stderr = _Capture(loop, from_stdout, on_output), _Capture(loop, from_stderr, on_output)
+    stdout, stderr = (_Capture(loop, end, on_output, limit) for end in (from_stdout, from_stderr))
     exited = _Exit(loop, process)
     listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
     try:
@@ -77,7 +77,6 @@ def _start(
             ends += os.pipe()
         process = subprocess.Popen(
             argv,
-            executable=_bash() if argv[0] == "bash" else None,
             cwd=folder,
             env=env,
             stdin=ends[0],
@@ -92,19 +91,6 @@ def _start(
     for theirs in (ends[0], ends[3], ends[5]):
         os.close(theirs)
     return process, (ends[1], ends[2], ends[4])
-
-
-@cache
-def _bash() -> str | None:
-    """Found once: the search is a fifth of our cost of a run, and a hook's own PATH need not hold bash."""
-    return next(
-        (
-            f"{folder}/bash"
-            for folder in os.get_exec_path()
-            if folder.startswith("/") and os.access(f"{folder}/bash", os.X_OK)
-        ),
-        None,
-    )
 
 
 async def _end_group(process: subprocess.Popen[bytes], exited: "_Exit") -> None:
@@ -206,11 +192,15 @@ class _Capture:
     """Keeps a stream's start and end: a reminder is at one, and an answer or a test summary at the other."""
 
     def __init__(
-        self, loop: asyncio.AbstractEventLoop, descriptor: int, on_output: Callable[[bytes], None] | None
+        self,
+        loop: asyncio.AbstractEventLoop,
+        descriptor: int,
+        on_output: Callable[[bytes], None] | None,
+        limit: int,
     ) -> None:
         self._loop, self._descriptor, self._on_output = loop, descriptor, on_output
         self._head, self._tail = bytearray(), bytearray()
-        self.dropped = 0
+        self._half, self.dropped = limit // 2, 0
         self._keeping, self._listening = True, False
         os.set_blocking(descriptor, False)
 
@@ -234,10 +224,10 @@ class _Capture:
         return bool(chunk)
 
     def _keep(self, chunk: bytes) -> None:
-        room = STREAM_LIMIT // 2 - len(self._head)
+        room = self._half - len(self._head)
         self._head += chunk[:room]
         self._tail += chunk[room:]
-        if (excess := len(self._tail) - STREAM_LIMIT // 2) > 0:
+        if (excess := len(self._tail) - self._half) > 0:
             del self._tail[:excess]
             self.dropped += excess
         if self._on_output:

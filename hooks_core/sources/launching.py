@@ -3,16 +3,14 @@
 import os
 import re
 import shlex
-import shutil
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
 from hooks_core.hook import Hook, Launch
-from hooks_core.places import Places
+from hooks_core.places import Places, bash_path
 from hooks_core.shell import GIT_ROOT, Command, Word, parse_line
 from hooks_core.sources.scripts import Script, scripts_of
 
@@ -24,12 +22,6 @@ _LITERAL = re.compile(r"(~/)?[\w \"'./=:,@+-]*")
 def plan_launch(hook: Hook, places: Places) -> Launch:
     planner = _Planner(hook, places)
     return planner.with_shell() if hook.args is None else planner.without_shell(hook.args)
-
-
-@cache
-def _bash() -> str:
-    """Found on Matcha's own PATH, since a hook's `env` may replace that."""
-    return str(Path(shutil.which("bash") or "/bin/bash").absolute())
 
 
 class _Planner:
@@ -58,7 +50,7 @@ class _Planner:
         for (start, end), text in sorted(edits.items(), reverse=True):
             source = source[:start] + text + source[end:]
         command = os.fsdecode(source)
-        argv = (_bash(), "--norc", "-c", command)
+        argv = (bash_path(), "--norc", "-c", command)
         if not line.is_single:
             whole = Word(self._filled_in(command.strip(), _VARIABLE), span=(-1, -1))
             return self._launch(argv, [whole], is_single=len(line.commands) == 1 and not line.has_error)

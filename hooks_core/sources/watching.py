@@ -13,16 +13,15 @@ from hooks_core.sources.catalog import Catalog
 POLL_SECONDS = 1
 
 
-async def watch(catalog: Catalog, on_stale: Callable[[], None]) -> None:
-    """Call `on_stale`, which should reload, whenever the catalog is out of date. Runs until cancelled."""
+async def watch(catalog: Catalog, refresh: Callable[[], None]) -> None:
+    """Call `refresh` whenever the catalog may be out of date. Runs until cancelled."""
     listener = _Listener()
     try:
         while True:
             listener.follow(catalog.watched)
             while not (await listener.hears_within(POLL_SECONDS) or catalog.is_stale()):
                 pass
-            if catalog.is_stale():
-                on_stale()
+            refresh()
     finally:
         await listener.aclose()
 

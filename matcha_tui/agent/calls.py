@@ -44,6 +44,7 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
     hooks.bus.publish(ToolRunning(call))
     async with hooks.changes.track(call) as changed:
         result = await _run_tool(actor, tool, call)
+    hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
     return await _conclude(actor, tool, call, result, changed.paths)
 
 

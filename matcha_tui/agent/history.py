@@ -1,13 +1,18 @@
 """The messages that go to the model, and how much room and money they take."""
 
+import re
+
 from matcha_tui.agent.model.interface import Message, Reply, RequestedCall, ToolReturn, UserText
 
 CHARACTERS_PER_TOKEN = 4
 _REMINDER = "<system-reminder>\n"
+_CLOSING_TAG = re.compile(r"<(?=/system-reminder)", re.IGNORECASE)
 
 
 def reminder(text: str) -> UserText:
-    return UserText(f"{_REMINDER}{text}\n</system-reminder>")
+    # An attached file or a command's output must not be able to end the reminder and speak as the user.
+    inside = _CLOSING_TAG.sub("&lt;", text)
+    return UserText(f"{_REMINDER}{inside}\n</system-reminder>")
 
 
 def is_reminder(message: Message) -> bool:

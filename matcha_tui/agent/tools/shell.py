@@ -6,6 +6,7 @@ import shlex
 
 from hooks_core.events import ToolCall, ToolResult
 from hooks_core.handlers.process import Finished, run_process
+from hooks_core.places import bash_path
 from hooks_core.questions import Section
 from hooks_core.text import Json, plain
 from hooks_core.tools import SHELL
@@ -15,6 +16,8 @@ from matcha_tui.agent.tools.specs import builtin_spec
 
 DEFAULT_TIMEOUT_MS = 120_000
 MAX_TIMEOUT_MS = 3_600_000
+KEPT_BYTES = 8 << 20
+"""Of each stream. The model gets far less, but hooks are given all of this."""
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
@@ -51,11 +54,12 @@ class ShellTool(Tool):
         decoder = _Decoder(errors="replace")
         try:
             finished = await run_process(
-                ["bash", "-c", "--", script],
+                [bash_path(), "-c", "--", script],
                 folder=folder,
                 env={**os.environb, b"MATCHA_SESSION_ID": context.chat.session_id.encode()},
                 timeout=seconds,
                 on_output=lambda chunk: context.on_output(decoder.decode(chunk)),
+                limit=KEPT_BYTES,
             )
         except (OSError, ValueError) as error:
             raise ToolError(f"The command could not be started: {error}") from error
