@@ -66,6 +66,7 @@ class Session:
         self._turns: Turns | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
+        self._farewell: asyncio.Task[None] | None = None
         self._wakes = 0
         self._has_announced = False
         self._choose_first_model()
@@ -217,6 +218,11 @@ class Session:
         self._closing = self._closing or asyncio.create_task(self._close(reason))
         await asyncio.shield(self._closing)
 
+    def skip_session_end(self) -> None:
+        """End the SessionEnd hooks that `close` is waiting for."""
+        if self._farewell:
+            self._farewell.cancel()
+
     async def _close(self, reason: str) -> None:
         for task in self._background:
             task.cancel()
@@ -224,7 +230,9 @@ class Session:
         await asyncio.gather(self._jobs.idle(), *self._background, return_exceptions=True)
         try:
             await self._attention.aclose()
-            await self._end_chat(reason)
+            self._farewell = asyncio.create_task(self._end_chat(reason))
+            with suppress(asyncio.CancelledError):
+                await self._farewell
         finally:
             await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
             if self._turns:

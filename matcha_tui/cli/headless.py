@@ -10,7 +10,7 @@ from hooks_core.questions import REFUSE, Question
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.options import Options
 from matcha_tui.agent.session import Session
-from matcha_tui.agent.signals import on_ending_signals
+from matcha_tui.agent.signals import on_ending_signals, skippable
 from matcha_tui.cli.piped import read_piped
 from matcha_tui.cli.printer import CardRefused, Printer
 from matcha_tui.commands.base import Screenless
@@ -72,7 +72,8 @@ class _Run:
             await asyncio.wait([work, printing], return_when=asyncio.FIRST_COMPLETED)
             work.cancel()  # if the reader of our output has gone
             await asyncio.wait([work])
-            await self._session.close()
+            with skippable(self._session.skip_session_end):
+                await self._session.close()
             self._facts.close()
             await printing
         ending = Ending.INTERRUPTED if work.cancelled() else work.result()

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.chat import json_lines
 from tests.support.model_server import ModelServer
+from tests.support.real_terminal import RealTerminal
 from tests.support.scripted import say, shell
 from tests.support.waiting import wait_until
 from tests.support.workspace import MATCHA, PROJECT_FILE
@@ -79,6 +80,15 @@ def test_a_signal_ends_the_children_and_fires_session_end_once(workspace, number
     assert len(json_lines(workspace.path("ended"))) == 1
     with pytest.raises(ProcessLookupError):
         os.kill(int(workspace.path("pid").read_text()), 0)
+
+
+def test_ctrl_c_skips_a_slow_session_end_hook(workspace):
+    workspace.hook("SessionEnd", "sleep 100", statusMessage="Uploading")
+    with RealTerminal(workspace, "-p", "!true") as terminal:
+        terminal.sees("Ctrl+C skips SessionEnd")
+        terminal.type("\x03")
+        assert terminal.exit_code() == 0
+        assert "Uploading · interrupted" in terminal.text
 
 
 def test_a_chat_killed_during_a_tool_call_continues(workspace):
