@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from hooks_core.rules.wildcards import wildcard_matches
-from hooks_core.shell import parse_commands, parse_line
+from hooks_core.shell import parse_as_written, parse_commands
 
 Words = list[str]
 
@@ -33,7 +33,6 @@ _SCRIPTED_READERS = {"awk", "grep", "jq", "rg", "sed"}
 _READERS = {"base64", "cat", "cp", "cut", "diff", "head", "less", "ls", "more", "mv", "nl", "od", "sort"}
 _READERS |= {"source", ".", "stat", "strings", "tac", "tail", "uniq", "wc", "xxd"}
 _WRITERS = {"mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate"}
-_REDIRECTION = re.compile(rb"""[ \t]*\d*(&?[<>]+[-&|]?)[ \t]*((?:"[^"]*"|'[^']*'|\\.|[^\s;|&<>()"'\\])+)""")
 _MAX_DEPTH = 16
 
 
@@ -70,24 +69,8 @@ def files_used(line: str, *, written: bool) -> list[str]:
     """The files that the line's redirections and well-known commands read, or write."""
     pick = _written if written else _read
     named = [name for words in read_line(line, deep=True).commands for name in pick(words)]
-    return named + [name for arrow, name in _redirections(line) if (">" in arrow) == written]
-
-
-@lru_cache(maxsize=8)
-def _redirections(line: str) -> list[tuple[str, str]]:
-    """Each arrow that follows a command's word, with its file. Text in quotes or a here-document has none."""
-    if not re.search("[<>]", line) or not read_line(line, deep=True).parsed:
-        return []
-    source, found = line.encode(errors="replace"), []
-    for command in parse_line(line, None).commands:
-        for word in command.words:
-            position = word.span[1]
-            while redirection := _REDIRECTION.match(source, position):
-                arrow, name = (part.decode(errors="replace") for part in redirection.groups())
-                position = redirection.end()
-                if "<<" not in arrow and not arrow.endswith("&"):
-                    found.append((arrow, re.sub(r"[\"'\\]", "", name)))
-    return found
+    redirected = parse_as_written(line)
+    return [*named, *(redirected.outputs if written else redirected.inputs)]
 
 
 @lru_cache(maxsize=1024)

@@ -1,7 +1,10 @@
+import random
+import subprocess
+
 import pytest
 
 from hooks_core.matching import MatcherError, MatchStyle, matches
-from hooks_core.shell import parse_commands
+from hooks_core.shell import parse_commands, parse_line
 from hooks_core.system import HookSystem
 from tests.support.workspace import PROJECT_FILE
 
@@ -19,8 +22,23 @@ from tests.support.workspace import PROJECT_FILE
         ("for f in *; do (rm $f); done # rm x", [["rm", "$f"]]),
         ("cat <<E\n`rm a`\nE\n", [["cat"], ["rm", "a"]]),
         ("cat <<'E'\n`rm a` $(rm b)\nE\n", [["cat"]]),
+        ("ls | sort | head\nrm x > /dev/null", [["ls"], ["sort"], ["head"], ["rm", "x"]]),
+        ("ls\n\\rm x", [["ls"], ["rm", "x"]]),
+        ("python3 - <<E 2>&1 | tail\nrm x\nE", [["python3", "-"], ["tail"]]),
+        ("cat <<A <<-B; ls\n A\nA\n\t$(rm a)\n\tB\nid", [["cat"], ["ls"], ["rm", "a"], ["id"]]),
+        ("a $(cat <<E\n)'\nE)", [["a", "$(cat <<E\n)'\nE)"], ["cat"]]),
+        ("a `b \\`c\\`` `d`", [["a", "`b \\`c\\``", "`d`"], ["b", "`c`"], ["c"], ["d"]]),
+        ("a ${x:-`b`} <(c)", [["a", "${x:-`b`}", "<(c)"], ["b"], ["c"]]),
+        ("(( $(a) > (1) )); ((b); c)", [["a"], ["b"], ["c"]]),
+        ("[ -f x ] && [[ $(a) =~ ^(#|b) ]]", [["[", "-f", "x", "]"], ["a"]]),
+        ("time { a; }; ! { b; }; time c", [["a"], ["b"], ["time", "c"]]),
+        ("f() { a; }; function g { b; }; x=(1 $(c))", [["a"], ["b"], ["c"]]),
         ("", []),
         ("echo 'open", None),
+        ("echo $(a", None),
+        ("a &&", None),
+        ("if a; then fi", None),
+        ("a; done", None),
     ],
 )
 def test_commands_are_the_words_that_would_run(line, commands):
@@ -32,13 +50,48 @@ def test_commands_are_the_words_that_would_run(line, commands):
     [
         "$(" * 3000 + "x" + ")" * 3000,
         ")(" * 100_000,
-        "cat <<E\n" + "a $b " * 100_000 + "\nE",
+        "a " * 400_000,
         "a" * 2_000_000,
     ],
     ids=["nested", "junk", "wide", "long"],
 )
 def test_a_line_that_would_take_too_long_to_read_counts_as_not_parsed(line):
     assert parse_commands(line) is None
+
+
+PROGRAMS = ["aa", "\\bb", '"cc"', "A=1 dd", 'A="x y" B= ee', ">f gg", "7zz"]
+WORDS = """- -1 -- == =~ ] } {} \\; a#b a$ $ é "" '\\' "a\\"b" a=b in do ! *.py $'\\x41'""".split()
+WORDS += ["'a\nb'", "a\\ b", "\\\n"]
+ENDINGS = ["", "", "", " >f", " 2>&1", " <>f", " <<<x", " &>f"]
+FRAMES = ["%s"] * 9 + ["( %s )", "{ %s; }", "for i in 1; do %s; done", "case a in a) %s;; esac", 'X="$(%s)"']
+JOINERS = [" && ", "; ", " | ", " | ", "\n", "\n", " # c\n", " |\n"]
+# No program is found, so bash runs none and only records the words that each would have had.
+RECORDER = """
+command_not_found_handle() { local IFS=$'\\37'; printf '%s\\0' "$*" >> ran; }
+PATH=/nowhere; set -f; for line; do eval "$line"; printf '\\36' >> ran; done
+"""
+
+
+def random_line(pick):
+    def command():
+        words = [pick.choice(PROGRAMS), *pick.choices(WORDS, k=pick.randrange(3))]
+        return pick.choice(FRAMES) % (" ".join(words) + " x" + pick.choice(ENDINGS))
+
+    return command() + "".join(pick.choice(JOINERS) + command() for _ in range(pick.randrange(4)))
+
+
+def test_commands_are_what_bash_runs(tmp_path):
+    lines = [random_line(random.Random(seed)) for seed in range(300)]
+    subprocess.run(["bash", "--norc", "-c", RECORDER, "bash", *lines], cwd=tmp_path, check=True)
+    records = (tmp_path / "ran").read_text().split("\x1e")[:-1]
+    for line, record in zip(lines, records, strict=True):
+        ran = [words.split("\x1f") for words in record.split("\0")[:-1]]
+        assert sorted(parse_commands(line)) == sorted(ran), line
+
+
+def test_every_redirected_file_is_named():
+    line = parse_line("> a; { x; } >> 'b c' 2>&1; while y; do z <<< d; done < e; echo '> f' >&-", None)
+    assert (line.inputs, line.outputs) == (("e",), ("a", "b c"))
 
 
 def test_a_long_ordinary_line_is_read_whole():
