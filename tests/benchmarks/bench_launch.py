@@ -1,14 +1,7 @@
-"""Launch until typed text shows, in tmux.
-
-    python -m tests.benchmarks.bench_launch [--runs N] [--home FOLDER] [COMMAND ...]
-
-Each COMMAND is a shell line, timed in turn with Matcha. FOLDER is copied into the scratch home, for a program
-that needs settings to reach its prompt.
-"""
+"""Launch until typed text shows, in tmux."""
 
 import argparse
 import shlex
-import shutil
 import statistics
 import subprocess
 import sys
@@ -16,8 +9,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.agents import add_peer_options, matcha
+from tests.support.model_server import ModelServer
 from tests.support.waiting import wait_until
-from tests.support.workspace import MATCHA, Workspace
+from tests.support.workspace import Workspace
 
 BARE_TEXTUAL = """
 from textual.app import App
@@ -62,20 +57,22 @@ def time_launch(tmux, command):
         time.sleep(1.5)  # for it to finish exiting, which would slow the next
 
 
+def command_of(agent, workspace, server):
+    variables = (f"{name}={value}" for name, value in agent.prepare(workspace, server).items())
+    return shlex.join([*variables, agent.program])
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("commands", nargs="*", metavar="COMMAND")
-    parser.add_argument("--runs", type=int, default=7)
-    parser.add_argument("--home", type=Path, metavar="FOLDER")
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_peer_options(parser)
+    parser.add_argument("--runs", type=int, default=15)
     arguments = parser.parse_args()
-    commands = {
-        "matcha": f"MATCHA_MODEL=ollama:none {shlex.quote(MATCHA)}",
-        "a bare Textual app": shlex.join([sys.executable, "-c", BARE_TEXTUAL]),
-    } | {command: command for command in arguments.commands}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ModelServer() as server:
         workspace = Workspace.create(Path(folder))
-        if arguments.home:
-            shutil.copytree(arguments.home, workspace.home, dirs_exist_ok=True)
+        commands = {
+            agent.name: command_of(agent, workspace, server) for agent in (matcha(), *arguments.peers)
+        }
+        commands["a bare Textual app"] = shlex.join([sys.executable, "-c", BARE_TEXTUAL])
         tmux = Tmux(workspace)
         tmux("new-session", "-d", "-s", "idle", "cat")
         try:
