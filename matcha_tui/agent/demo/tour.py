@@ -11,6 +11,8 @@ from matcha_tui.agent.model.interface import Message, Progress, Reply, Requested
 
 REQUEST = "Tidy up, take 10% off orders of three tins or more, and add a hook that protects .env files."
 _WORD_SECONDS = 0.03
+# On a small screen the next step soon pushes the last out of sight.
+_READING_SECONDS = 1.5
 _FULL_PRICE = "    return PRICES[tea] * tins\n"
 _ALWAYS_OFF = "    return PRICES[tea] * tins * 0.9\n"
 _BULK_OFF = "    discount = 0.9 if tins >= 3 else 1\n    return PRICES[tea] * tins * discount\n"
@@ -60,7 +62,7 @@ class TourModel:
     context_window = 200_000
 
     def __init__(self, *, paced: bool) -> None:
-        self._pause = _WORD_SECONDS if paced else 0
+        self._paced = paced
         self._script: Script | None = None
         self._call_numbers = count(1)
 
@@ -74,10 +76,11 @@ class TourModel:
         tools: Sequence[ToolSpec],
         on_progress: Callable[[Progress], None],
     ) -> Reply:
+        await asyncio.sleep(_READING_SECONDS * self._paced)
         reply = self._next(history) if tools else Reply("This was a scripted tour of Matcha's hooks.")
         for word in re.findall(r"\s*\S+", reply.text):
             on_progress(Progress("text", word))
-            await asyncio.sleep(self._pause)
+            await asyncio.sleep(_WORD_SECONDS * self._paced)
         calls = tuple(replace(call, id=f"demo_{next(self._call_numbers)}") for call in reply.calls)
         return replace(reply, calls=calls)
 
