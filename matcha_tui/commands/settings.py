@@ -9,10 +9,15 @@ from matcha_tui.commands.base import Frontend, UsageError
 from matcha_tui.commands.hooks_text import columns
 
 
+async def switch_model(session: Session, name: str) -> str:
+    """Returns what to tell the user."""
+    await session.set_model(name)
+    return f"The model is now {name}, and is saved for next time."
+
+
 async def model(session: Session, frontend: Frontend, text: str) -> None:
     if text:
-        await session.set_model(text)
-        frontend.say(f"The model is now {text}, and is saved for next time.")
+        frontend.say(await switch_model(session, text))
     elif not await frontend.show("models"):
         choices = columns([(suggestion.name, suggestion.note) for suggestion in suggested_models()])
         frontend.say(f"Model: {session.model_name or 'none'}. Set one with /model NAME:\n{choices}")

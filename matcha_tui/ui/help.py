@@ -1,17 +1,18 @@
 """Every key and command, on one screen."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
 from textual.content import Content
 
 from hooks_core.system import HookSystem
 from matcha_tui.commands.table import COMMANDS
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
+from matcha_tui.ui.extensions.sheet import Sheet
+from matcha_tui.ui.typeset import NEWLINE, hanging
 
 _KEYS = {
     "Writing": (
@@ -35,20 +36,13 @@ _KEYS = {
 }
 
 
-class _Table(Typeset):
-    DEFAULT_CSS = "_Table { margin-bottom: 1; }"
-
-    def __init__(self, title: str, rows: Sequence[tuple[str, str]]) -> None:
-        super().__init__()
-        self._title, self._rows = title, rows
-
-    def typeset(self, width: int) -> Content:
-        column = max(9, *(len(key) for key, _ in self._rows)) + 2
-        rows = (
-            hanging(Content.styled(f"{key:<{column}}", "$text-primary"), Content(meaning), width)
-            for key, meaning in self._rows
-        )
-        return NEWLINE.join([Content.styled(self._title, "bold"), *rows])
+def _table(title: str, rows: Sequence[tuple[str, str]], width: int) -> Content:
+    column = max(9, *(len(key) for key, _ in rows)) + 2
+    lines = (
+        hanging(Content.styled(f"{key:<{column}}", "$text-primary"), Content(meaning), width)
+        for key, meaning in rows
+    )
+    return NEWLINE.join([Content.styled(title, "bold"), *lines])
 
 
 class HelpScreen(Dialog[None]):
@@ -60,4 +54,4 @@ class HelpScreen(Dialog[None]):
 
     def compose_body(self) -> ComposeResult:
         commands = [(f"/{c.name} {c.arguments}".strip(), c.summary) for c in COMMANDS if not c.hidden]
-        yield VerticalScroll(*(_Table(*table) for table in (_KEYS | {"Commands": tuple(commands)}).items()))
+        yield Sheet(partial(_table, *table) for table in (_KEYS | {"Commands": tuple(commands)}).items())

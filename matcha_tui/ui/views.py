@@ -11,6 +11,7 @@ from hooks_core.text import count
 from matcha_tui.agent.model.connect import suggested_models
 from matcha_tui.agent.session import Session
 from matcha_tui.commands.base import View
+from matcha_tui.commands.settings import switch_model
 from matcha_tui.ui import clock
 from matcha_tui.ui.picker import Pick, Picker
 from matcha_tui.ui.waiting import result_of
@@ -82,7 +83,7 @@ class Views:
             other=lambda typed: Pick(typed, typed, "as typed") if typed.partition(":")[2] else None,
         )
         if (chosen := await result_of(self._app, picker)) and chosen != current:
-            await self._session.set_model(chosen)
+            self._tell(await switch_model(self._session, chosen))
 
     async def _pick_theme(self) -> None:
         app, before = self._app, self._app.theme

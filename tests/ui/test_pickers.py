@@ -46,7 +46,7 @@ async def test_choosing_a_model(matcha, workspace, monkeypatch):
         await ui.sees("Choose a model", "needs ANTHROPIC_API_KEY")
         await ui.picture("open")
         await ui.send("ollama:tiny")
-        await ui.sees("· ollama:tiny ·")
+        await ui.sees("· ollama:tiny ·", "The model is now ollama:tiny, and is saved")
         assert 'model = "ollama:tiny"' in workspace.path("~/.matcha/config.toml").read_text()
 
 
@@ -69,3 +69,11 @@ async def test_a_theme_is_previewed_undone_and_saved(matcha):
             assert "print(sum([1, 2]))" in ui.text
     async with matcha() as ui:
         assert ui.app.theme == "textual-light"
+
+
+async def test_help_says_when_it_scrolls(matcha):
+    async with matcha(size=(60, 20)) as ui:
+        await ui.press("f1")
+        await ui.sees("↑↓ scroll")
+        await ui.press("end")
+        await ui.sees("/quit")
