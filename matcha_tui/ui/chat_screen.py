@@ -85,6 +85,9 @@ class ChatScreen(Screen[None]):
         if event.is_printable and event.character and not is_bound:
             self._to_prompt().insert(event.character)
 
+    def on_card_answered(self) -> None:
+        self.pane.leave()
+
     def on_card_typed_over(self, message: Card.TypedOver) -> None:
         self._to_prompt().insert(message.text)
 
@@ -147,7 +150,7 @@ class ChatScreen(Screen[None]):
         hints = [
             ("esc", "Stop generating", bool(self.activity.activity)),
             ("pgdn", "later messages", not self.pane.following),
-            ("^t", "review trust", bool(status and status.not_trusted)),
+            ("^t", "review trust", bool(status and status.to_review)),
             ("f1", "help", True),
             ("f2", "hooks", True),
             ("shift+tab", "mode", True),

@@ -163,7 +163,8 @@ def _status(session: Session) -> Status:
         context_percent=round(100 * usage.context_tokens / usage.context_window) if is_known else None,
         cost=usage.cost,
         hooks=sum(hook.state in (State.ACTIVE, State.UNTRUSTED, State.CHANGED) for hook in catalog.hooks),
-        not_trusted=len(catalog.awaiting_review),
+        not_trusted=sum(isinstance(item, Hook) for item in catalog.awaiting_review),
+        to_review=len(catalog.awaiting_review),
         problems=len(catalog.problems),
     )
 

@@ -32,6 +32,9 @@ class Status:
     cost: float | None
     hooks: int
     not_trusted: int
+    """Of the hooks."""
+    to_review: int
+    """Servers and agents too."""
     problems: int
 
 
@@ -68,9 +71,16 @@ class StatusLine(Typeset):
 
 def _status_line(status: Status, folder: str, model: str, percent: str) -> Content:
     used = status.context_percent
+    only_hooks_wait = status.not_trusted == status.to_review
+    waiting = Content.styled(
+        f"{status.to_review:,} {'not trusted' if only_hooks_wait else 'to review'}"
+        if status.to_review
+        else "",
+        "$text-warning",
+    )
     hooks = [
         Content.styled(count(status.hooks, "hook"), MUTED),
-        Content.styled(f"{status.not_trusted:,} not trusted" if status.not_trusted else "", "$text-warning"),
+        waiting if only_hooks_wait else None,
         Content.styled(count(status.problems, "problem") if status.problems else "", "$text-error"),
     ]
     parts = [
@@ -83,6 +93,7 @@ def _status_line(status: Status, folder: str, model: str, percent: str) -> Conte
         ),
         Content.styled(f"${status.cost:,.{2 if status.cost >= 0.01 else 4}f}" if status.cost else "", MUTED),
         Content.styled(", ", MUTED).join(filter(None, hooks)),
+        None if only_hooks_wait else waiting,
     ]
     return _DOT.join(filter(None, parts))
 

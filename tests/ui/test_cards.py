@@ -7,7 +7,7 @@ import pytest
 from hooks_core.events import PermissionMode
 from hooks_core.questions import Question, Section
 from matcha_tui.ui.cards import guard
-from tests.support.scripted import call, shell
+from tests.support.scripted import call, say, shell
 from tests.support.waiting import until
 from tests.support.workspace import PROJECT_FILE
 
@@ -206,3 +206,14 @@ async def test_a_covered_card_guards_itself_again(matcha, guarded):
         guarded.seconds += 5
         await ui.answer("y")
         assert await asking == "allow"
+
+
+async def test_answering_returns_to_the_end_of_the_chat(matcha):
+    story = say("\n\n".join(f"Part {number}." for number in range(30)))
+    async with matcha([story + shell("echo first"), shell("echo second")]) as ui:
+        await ui.send("go")
+        await ui.card()
+        await ui.press("pageup")
+        await ui.sees_no("○ run_terminal_command")
+        await ui.press("y")
+        await ui.sees("○ run_terminal_command  echo second")

@@ -15,7 +15,7 @@ from textual.widget import Widget
 from hooks_core.questions import REFUSE, Choice, Question, Section
 from hooks_core.text import visible
 from matcha_tui.ui.cards.guard import deaf_spell
-from matcha_tui.ui.cards.sections import section_content
+from matcha_tui.ui.cards.sections import counterpart, section_content
 from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
 
 _GRAVE_KINDS = ("trust", "mode")
@@ -31,12 +31,13 @@ class _Title(Typeset):
 
 
 class _Section(Typeset):
-    def __init__(self, section: Section) -> None:
+    def __init__(self, section: Section, question: Question) -> None:
         super().__init__()
         self._section = section
+        self._counterpart = counterpart(section, question.sections)
 
     def typeset(self, width: int) -> Content:
-        return section_content(self._section, width)
+        return section_content(self._section, width, self._counterpart)
 
 
 class _Choices(Typeset):
@@ -114,7 +115,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         self._room = room
         self._typed_over = False
         self._title = _Title(question.title)
-        self._details = VerticalScroll(*map(_Section, question.sections))
+        self._details = VerticalScroll(*(_Section(section, question) for section in question.sections))
         self._choices = _Choices(question)
 
     @property

@@ -1,23 +1,38 @@
 """What a person is asked to approve, with every character in sight."""
 
+from collections.abc import Iterable
+
 from textual.content import Content
 
 from hooks_core.questions import Section
 from hooks_core.text import visible
 from matcha_tui.ui.diff import diff_content
+from matcha_tui.ui.lines import Lines
 from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
 _LONGEST_HIGHLIGHTED = 20_000
+_CHANGES = {"Before": "on $error 25%", "After": "on $success 25%"}
 
 
-def section_content(section: Section, width: int) -> Content:
+def counterpart(section: Section, sections: Iterable[Section]) -> str:
+    """The text of After for Before, and the reverse, where there is a hook on both sides."""
+    pair = {each.label: each.text for each in sections if each.label in _CHANGES and each.style == "json"}
+    if section.label not in pair:
+        return ""
+    return next((text for label, text in pair.items() if label != section.label), "")
+
+
+def section_content(section: Section, width: int, compared_with: str = "") -> Content:
     label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
     is_code = section.style in _LANGUAGES
     if section.style == "diff":
         body = diff_content(section.text, width)
     elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
-        body = hanging(Content("  " if label else ""), _styled(section), width, exact=is_code)
+        text = _styled(section)
+        if compared_with:
+            text = _with_changes_marked(text, compared_with, _CHANGES[section.label])
+        body = hanging(Content("  " if label else ""), text, width, exact=is_code)
     elif section.style == "shell" and not label:
         return hanging(Content.styled("$ ", MUTED), _styled(section), width, exact=True)
     else:
@@ -33,3 +48,11 @@ def _styled(section: Section) -> Content:
 
         return highlight(text, language=_LANGUAGES[section.style])
     return Content.styled(text, "$text-warning" if section.style == "warning" else "")
+
+
+def _with_changes_marked(text: Content, other: str, style: str) -> Content:
+    # A line that only gained or lost its comma says the same.
+    shared = {line.removesuffix(",") for line in visible(other).split("\n")}
+    return NEWLINE.join(
+        line if line.plain.removesuffix(",") in shared else line.stylize(style) for line in Lines(text)
+    )
