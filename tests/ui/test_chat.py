@@ -114,7 +114,7 @@ async def test_output_shows_while_a_command_runs(matcha):
         await ui.sees("◌ !echo building", "\n       building", "Running…")
         await ui.picture("running")
         await ui.press("escape")
-        await ui.sees("· interrupted")
+        await ui.sees("· interrupted\n       building")
 
 
 async def test_a_subagents_rows_nest_under_its_call(matcha, workspace):
@@ -211,3 +211,37 @@ async def test_a_key_in_a_tool_call_stays_off_the_screen(matcha, monkeypatch):
         await ui.press("ctrl+o")
         await ui.sees("$ echo")
         assert "0123456789" not in ui.text
+
+
+async def test_a_search_or_a_read_says_how_much_it_found(matcha, workspace):
+    workspace.write("cart.py", "total = 0\n" * 600)
+    workspace.write("empty.py", "")
+    searches = call("grep", pattern="nothing") + call("grep", pattern="total") + call("glob", pattern="*.py")
+    reads = call("read_file", file_path="empty.py") + call("read_file", file_path="cart.py", limit=5)
+    async with matcha([searches + reads + call("list_hooks")]) as ui:
+        await ui.send("look")
+        await ui.sees("nothing · 0 matches", "total · 500+ matches", "*.py · 2 files", "✓ list_hooks\n")
+        await ui.sees("empty.py · 0 lines", "cart.py · 5+ lines")
+
+
+async def test_what_a_language_server_finds_shows_under_the_edit(matcha, workspace):
+    server = '[lsp_servers.ruff]\ncommand = "ruff"\nargs = ["server"]\nextensions = ["py"]\n'
+    workspace.write("~/.matcha/config.toml", server)
+    async with matcha([call("write_file", file_path="till.py", content="print(total)\n")], mode=FULL) as ui:
+        await ui.send("go")
+        await ui.sees("1 + print(total)\n       Language servers report 1 problem:", "Undefined name `total`")
+
+
+@pytest.mark.parametrize(
+    ("paste", "folded"),
+    [("a line\n" * 100, "… 94 more lines, sent in full"), ("word " * 1000, "more characters, sent in full")],
+    ids=["lines", "one line"],
+)
+async def test_a_long_message_shows_both_ends_and_expands(matcha, paste, folded):
+    async with matcha([say("Seen.")]) as ui:
+        ui.app.link.submit(f"The log:\n{paste}What failed?")
+        await ui.sees("› The log:", folded, "failed?", "Seen.")
+        await ui.press("tab", "enter")
+        await ui.sees_no("sent in full")
+        await ui.press("enter")
+        await ui.sees(folded)

@@ -6,6 +6,9 @@ from hooks_core.events import ToolCall
 from hooks_core.runs import HookRun
 from matcha_tui.agent.facts import ToolStatus
 
+_LONG_LINES = 20
+_LONG_CHARACTERS = 2_000
+
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Entry:
@@ -20,6 +23,10 @@ class Entry:
 @dataclass(eq=False, slots=True)
 class Said(Entry):
     text: str
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > _LONG_CHARACTERS or self.text.count("\n") >= _LONG_LINES
 
 
 @dataclass(eq=False, slots=True)
@@ -43,6 +50,8 @@ class ToolUse(Entry):
     by_user: bool = False
     running: bool = False
     status: ToolStatus | None = None
+    printed: str = ""
+    """The end of what it printed while it ran. Once it has ended, kept only if it was interrupted."""
     output: str = ""
     diff: str = ""
     explained: bool = False
@@ -68,4 +77,4 @@ class Greeting(Entry):
 
 
 def folds(entry: Entry) -> bool:
-    return isinstance(entry, Aside | ToolUse | HookUse)
+    return entry.is_long if isinstance(entry, Said) else isinstance(entry, Aside | ToolUse | HookUse)

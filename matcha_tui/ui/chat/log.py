@@ -7,7 +7,7 @@ from hooks_core.events import EventName, ToolCall
 from hooks_core.facts import Fact, HookFinished, HookStarted, Notice
 from hooks_core.runs import HookRun, Outcome
 from matcha_tui.agent import facts
-from matcha_tui.agent.facts import Ending
+from matcha_tui.agent.facts import Ending, ToolStatus
 from matcha_tui.ui.chat.entries import Answer, Aside, Entry, Greeting, HookUse, Note, Said, ToolUse
 
 _LIVE_OUTPUT_CHARACTERS = 8_000
@@ -117,7 +117,7 @@ class ChatLog:
     @apply.register
     def _tool_output(self, fact: facts.ToolOutput) -> None:
         if (use := self._tools.get(fact.call_id)) and use.running:
-            use.output = (use.output + fact.text)[-_LIVE_OUTPUT_CHARACTERS:]
+            use.printed = (use.printed + fact.text)[-_LIVE_OUTPUT_CHARACTERS:]
             self.changed.add(use)
 
     @apply.register
@@ -125,6 +125,8 @@ class ChatLog:
         if use := self._tools.get(fact.call.id):
             use.call, use.running, use.status = fact.call, False, fact.status
             use.output, use.diff = fact.output, fact.diff
+            if fact.status is not ToolStatus.INTERRUPTED:
+                use.printed = ""
             self.changed.add(use)
 
     @apply.register

@@ -11,7 +11,7 @@ from hooks_core.events import ToolCall
 from hooks_core.facts import Fact, HookStarted
 from matcha_tui.agent.facts import ChatOpened
 from matcha_tui.ui.chat.entries import Entry, ToolUse, folds
-from matcha_tui.ui.chat.rows import FoldingRow
+from matcha_tui.ui.chat.rows import Row
 from matcha_tui.ui.chat.window import ChatWindow
 
 SLOW_HOOK_SECONDS = 0.3
@@ -27,6 +27,7 @@ class ChatPane(ChatWindow):
         & > Row { margin: 0 0 0 2; }
         & > GreetingRow { margin: 1 0; }
         & > SaidRow { margin: 1 0; background: $surface; }
+        & > .-typed { margin: 1 0 0 2; }
         & > AnswerRow, & > .-result { margin: 1 0 1 2; }
         & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
         &:focus > .-current {
@@ -35,7 +36,9 @@ class ChatPane(ChatWindow):
             border-left: outer $primary;
             background: $primary 10%;
             &.-nested { margin-left: 4; }
+            &.-typed { margin: 1 0 0 0; }
         }
+        &:focus > SaidRow.-current { margin: 1 0; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -80,8 +83,9 @@ class ChatPane(ChatWindow):
         self.draw_soon()
 
     async def on_click(self, event: events.Click) -> None:
-        if isinstance(event.widget, FoldingRow) and not self.screen.get_selected_text():
-            await self._toggle(event.widget.entry)
+        row = event.widget
+        if isinstance(row, Row) and folds(row.entry) and not self.screen.get_selected_text():
+            await self._toggle(row.entry)
 
     async def on_focus(self) -> None:
         """Start from the last row that is in sight."""

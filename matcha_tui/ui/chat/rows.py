@@ -7,9 +7,10 @@ from typing import Generic, TypeVar
 from textual.content import Content
 
 from hooks_core.places import Places
-from hooks_core.text import count, cut, one_line, plain
+from hooks_core.text import count, one_line, plain
 from matcha_tui.ui.chat.entries import Aside, Entry, Greeting, HookUse, Note, Said
 from matcha_tui.ui.chat.run_details import run_details, run_mark
+from matcha_tui.ui.labels import without_folders
 from matcha_tui.ui.lines import Lines
 from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
 
@@ -18,7 +19,6 @@ E = TypeVar("E", bound=Entry)
 RUNNING = ("◌", "$text-primary")
 _INDENT = 4
 _PREVIEW_LINES = 4
-_LONGEST_MESSAGE = 4_000
 _NOTE_MARKS = {
     "plain": ("", ""),
     "info": ("· ", MUTED),
@@ -96,8 +96,23 @@ class GreetingRow(Row[Greeting]):
 
 class SaidRow(Row[Said]):
     def typeset(self, width: int) -> Content:
-        text = Content(plain(cut(self.entry.text, _LONGEST_MESSAGE)).strip("\n"))
-        return hanging(Content.styled("› ", "bold $text-primary"), text, width)
+        text = plain(self.entry.text).strip("\n")
+        is_whole = not self.entry.is_long or self.view.is_expanded(self.entry)
+        body = Content(text) if is_whole else _both_ends(text, width)
+        return hanging(Content.styled("› ", "bold $text-primary"), body, width)
+
+
+def _both_ends(text: str, width: int) -> Content:
+    """The question is as often after a paste as before it."""
+    room = _PREVIEW_LINES * width
+    start = "\n".join(text[:room].split("\n")[:_PREVIEW_LINES])
+    end = "\n".join(text[len(start) :][-room:].split("\n")[-_PREVIEW_LINES:])
+    middle = text[len(start) : len(text) - len(end)].strip("\n")
+    if not middle:
+        return Content(text)
+    lines = middle.count("\n") + 1
+    hidden = count(lines, "more line") if lines > 1 else count(len(middle), "more character")
+    return NEWLINE.join([Content(start), Content.styled(f"… {hidden}, sent in full", MUTED), Content(end)])
 
 
 class NoteRow(Row[Note]):
@@ -134,7 +149,9 @@ class HookRow(FoldingRow[HookUse]):
         run = self.entry.run
         mark = RUNNING if self.entry.running else run_mark(run.outcome)
         said = f"{run.event} hook running" if self.entry.running else run.headline.partition(":")[0]
-        return headline(mark, Content(plain(run.label)), Content.styled(plain(said), mark[1]), width)
+        is_long_command = run.label == run.command and len(f"{mark[0]} {run.label} · {said}") > width
+        label = without_folders(run.label) if is_long_command else run.label
+        return headline(mark, Content(plain(label)), Content.styled(plain(said), mark[1]), width)
 
     def preview(self, width: int) -> Content:
         run = self.entry.run

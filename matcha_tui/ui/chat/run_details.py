@@ -32,6 +32,11 @@ def run_mark(outcome: Outcome) -> tuple[str, str]:
 def run_details(run: HookRun, places: Places, width: int) -> Content:
     """One labelled line for each thing that the run has. Long values wrap in their column."""
     exit_code = "" if run.exit_code is None else f"exit {run.exit_code}"
+    # A heading may cut a longer label.
+    is_told = run.command in (run.reason, run.reminder) or (
+        run.command == run.label and len(run.label) <= width // 3
+    )
+    stderr_is_reason = run.reason and run.stderr.strip() == run.reason.strip()
     fields = [
         ("Event", _joined(run.event, run.matcher and f"matcher {run.matcher}")),
         (
@@ -45,9 +50,9 @@ def run_details(run: HookRun, places: Places, width: int) -> Content:
         ("Reminder", run.reminder),
         ("Rewrite", run.rewrite),
         ("Stdout", "" if run.stdout.strip() == run.reminder.strip() else tail(run.stdout, _LONGEST_STREAM)),
-        ("Stderr", tail(run.stderr, _LONGEST_STREAM)),
+        ("Stderr", "(same as the reason)" if stderr_is_reason else tail(run.stderr, _LONGEST_STREAM)),
         *(("Note", note) for note in run.notes),
-        ("Runs", "" if run.command in (run.label, run.reason, run.reminder) else run.command),
+        ("Runs", "" if is_told else run.command),
         ("Source", run.source and places.short(run.source)),
     ]
     return NEWLINE.join(

@@ -10,7 +10,7 @@ from hooks_core.masking import mask_fields, redact
 from hooks_core.text import count, one_line, plain, visible
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.ui.chat.entries import ToolUse
-from matcha_tui.ui.chat.rows import RUNNING, FoldingRow, first_lines, headline, wrapped
+from matcha_tui.ui.chat.rows import RUNNING, FoldingRow, ViewState, first_lines, headline, wrapped
 from matcha_tui.ui.diff import diff_content, diff_summary
 from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
 
@@ -22,19 +22,33 @@ _MARKS = {
     ToolStatus.REFUSED: ("⊘", "$text-warning"),
     ToolStatus.INTERRUPTED: ("■", MUTED),
 }
-# Their output is for the model; its size is all that the folded row tells.
-_QUIET_TOOLS = (tools.READ, tools.GLOB, tools.GREP, tools.SUBAGENT, "list_hooks")
+# Their output is for the model; its amount is all that the folded row tells.
+_UNITS = {
+    tools.READ: ("line", "lines"),
+    tools.GLOB: ("file", "files"),
+    tools.GREP: ("match", "matches"),
+    tools.SUBAGENT: ("line", "lines"),
+}
+_QUIET_TOOLS = (*_UNITS, "list_hooks")
+_NOTHING = ("(The file is empty.)", "No matches.")
+_FINDINGS = "Language servers report "
 _OUTPUT_LINES = 4
 _OWN_OUTPUT_LINES = 30
 _DIFF_LINES = 12
 
 
 class ToolRow(FoldingRow[ToolUse]):
+    def __init__(self, entry: ToolUse, view: ViewState) -> None:
+        super().__init__(entry, view)
+        self.set_class(entry.by_user and entry.call.name == tools.SHELL, "-typed")
+
     def heading(self, width: int) -> Content:
         use = self.entry
-        name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else f"{use.call.name} "
+        name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else use.call.name
         aim = one_line(visible(redact(aim_of(use.call, self.view.places))), width)
-        subject = Content.assemble((one_line(visible(name)), "bold"), "" if use.by_user else "  ", aim)
+        subject = Content.assemble(
+            (one_line(visible(name)), "bold"), "  " if aim and not use.by_user else "", aim
+        )
         return headline(RUNNING if use.running else _MARKS[use.status], subject, self._ending(), width)
 
     def _ending(self) -> Content:
@@ -45,13 +59,13 @@ class ToolRow(FoldingRow[ToolUse]):
             return Content.styled(use.status.value, _MARKS[use.status][1])
         if use.diff:
             return diff_summary(use.diff)
-        is_quiet = use.call.name in _QUIET_TOOLS
-        return Content.styled(count(len(use.output.splitlines()), "line") if is_quiet else "", MUTED)
+        return Content.styled(_amount(use), MUTED)
 
     def preview(self, width: int) -> Content:
         use = self.entry
         if use.diff:
-            return _start_of_diff(use.diff, width)
+            findings = first_lines(wrapped(_findings(use.output), width, "$text-warning"), _OUTPUT_LINES)
+            return NEWLINE.join(filter(None, (_start_of_diff(use.diff, width), findings)))
         if use.status is ToolStatus.DONE and use.call.name in _QUIET_TOOLS:
             return Content()
         if use.status is ToolStatus.BLOCKED and use.explained:
@@ -59,11 +73,12 @@ class ToolRow(FoldingRow[ToolUse]):
         if use.status is ToolStatus.REFUSED:
             # The sentences after the first tell the model what to do instead.
             return first_lines(wrapped(use.output.partition(". ")[0], width, MUTED), _OUTPUT_LINES)
+        output = use.printed or use.output
         if use.call.name != tools.SHELL or use.status is ToolStatus.BLOCKED:
-            return first_lines(wrapped(use.output, width, MUTED), _OUTPUT_LINES)
+            return first_lines(wrapped(output, width, MUTED), _OUTPUT_LINES)
         if use.by_user:
-            return _end_of_output(use.output, _OWN_OUTPUT_LINES, width, "")
-        return _end_of_output(use.output, _OUTPUT_LINES, width, MUTED)
+            return _end_of_output(output, _OWN_OUTPUT_LINES, width, "")
+        return _end_of_output(output, _OUTPUT_LINES, width, MUTED)
 
     def details(self, width: int) -> Content:
         use = self.entry
@@ -75,9 +90,27 @@ class ToolRow(FoldingRow[ToolUse]):
             given = json.dumps(mask_fields(use.call.input), ensure_ascii=False, default=str)
         parts = (
             Content.styled(visible(redact(given)), "$text-secondary"),
+            Content(plain(use.printed).rstrip()),
             Content(plain(use.output).rstrip()),
         )
         return hanging(Content(), NEWLINE.join(filter(None, parts)), width, exact=True)
+
+
+def _amount(use: ToolUse) -> str:
+    """How much a quiet tool gave the model."""
+    if use.call.name not in _UNITS:
+        return ""
+    lines = [] if use.output in _NOTHING else use.output.splitlines()
+    # A tool that stopped early ends with a note in brackets.
+    is_cut = len(lines) > 1 and lines[-1].startswith("[") and lines[-1].endswith(".]")
+    one, several = _UNITS[use.call.name]
+    return f"{len(lines) - is_cut:,}{'+' * is_cut} {one if len(lines) == 1 else several}"
+
+
+def _findings(output: str) -> str:
+    """What language servers said of an edit. It ends the result."""
+    _, start, rest = output.rpartition(f"\n\n{_FINDINGS}")
+    return start + rest if start else ""
 
 
 def _start_of_diff(diff: str, width: int) -> Content:

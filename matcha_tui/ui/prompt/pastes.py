@@ -14,7 +14,7 @@ class Pastes:
     def condense(self, text: str, *, most_lines: int) -> str:
         """`text` itself, or its label."""
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        lines = text.count("\n") + 1
+        lines = text.removesuffix("\n").count("\n") + 1
         if lines <= most_lines and len(text) <= most_lines * 100 and visible(text) == text:
             return text
         size = count(lines, "line") if lines > 1 else count(len(text), "character")
