@@ -21,6 +21,10 @@ Item = TypeVar("Item")
 _SECONDS_BETWEEN_RELOADS = 0.2
 
 
+class _Search(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "to the list")]
+
+
 class Browser(Vertical, Generic[Item]):
     """Subclasses give the rows and describe an item."""
 
@@ -71,7 +75,7 @@ class Browser(Vertical, Generic[Item]):
         self._rows: Sequence[Row[Item]] = ()
         self._folded: set[str] = set()
         self._described: str | None = None
-        self._search = Input(placeholder="Search", id="search", compact=True, select_on_focus=False)
+        self._search = _Search(placeholder="Search", id="search", compact=True, select_on_focus=False)
         self._list = RowList(compact=True)
         self._list.auto_links = False
         self._details = Sheet()

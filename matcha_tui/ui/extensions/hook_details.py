@@ -24,6 +24,7 @@ from matcha_tui.ui.extensions.wording import (
     moment,
     text,
 )
+from matcha_tui.ui.labels import without_folders
 
 _TRIGGER_WIDTH = 18
 STATE_MARKS = {
@@ -43,7 +44,9 @@ def hook_line(hook: Hook, stats: RunStats | None) -> Content:
     if not state and stats and advice(hook, stats):
         mark, state = ATTENTION, "see advice"
     trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
-    what = line(None, (state and f"({state})", mark.style), (hook.label, "" if hook.runs else MUTED))
+    is_unnamed_command = hook.command and not (hook.status_message or hook.name)
+    label = without_folders(hook.label) if is_unnamed_command else hook.label
+    what = line(None, (label, "" if hook.runs else MUTED), (state and f"({state})", mark.style))
     return trigger.truncate(_TRIGGER_WIDTH, ellipsis=True, pad=True) + " " + what
 
 

@@ -14,6 +14,7 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
+from matcha_tui.ui.labels import without_folders
 
 _MOST_SHOWN = 300
 _OUTCOME_WIDTH = 8
@@ -45,8 +46,10 @@ def _row(run: HookRun) -> Row[HookRun]:
 
     def cells() -> Content:
         outcome = text(run.outcome.value.ljust(_OUTCOME_WIDTH), mark.style)
+        label = without_folders(run.label) if run.label == run.command else run.label
         return Content(" ").join(
-            [line(mark, (moment(run.started_at), MUTED)), outcome, line(None, (run.label, ""))]
+            [line(mark, (moment(run.started_at), MUTED)), outcome, line(None, (label, ""))]
         )
 
-    return Row(run.id, cells, run, " ".join((run.hook_id, run.event, run.tool, run.reason, run.failure)))
+    keywords = (run.hook_id, run.command, run.event, run.tool, run.reason, run.failure)
+    return Row(run.id, cells, run, " ".join(keywords))

@@ -1,15 +1,21 @@
 """Firing an event at the hooks, with no model and no tool."""
 
 import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from hooks_core.errors import HookError
 from hooks_core.events import POWERS, Event, EventName
 from hooks_core.hook import Hook
+from hooks_core.places import Places
+from hooks_core.rules import holds, parse_rule
 from hooks_core.system import HookSystem
 from hooks_core.text import compact_json, one_line
 from hooks_core.tools import SHELL, claude_names
@@ -36,7 +42,7 @@ class TrialForm(ResultsForm):
         """It opens on an event that `hook` is for."""
         super().__init__(hooks, "Test hooks", [text(_ABOUT, MUTED)])
         self._hook = hook
-        event = _likely_event(hook)
+        event = _likely_event(hook, hooks.places)
         self._event = Chooser(EVENTS, event.name.value)
         self._which = Chooser([_ALL, *([f"only {one_line(hook.label, 60)}"] if hook else [])])
         tool = TextBox(claude_names(event.tool)[0] if event.tool else "", "such as Bash or Edit")
@@ -90,10 +96,27 @@ class TrialForm(ResultsForm):
             yield text(f"No hook here is for {event.name}.", MUTED)
 
 
-def _likely_event(hook: Hook | None) -> Event:
-    if hook and (events := possible_events(hook)):
-        return next((event for event in events if selects(hook, event)), events[0])
-    return sample_event(EventName.PRE_TOOL_USE, sample_call(SHELL))
+def _likely_event(hook: Hook | None, places: Places) -> Event:
+    if not (hook and (events := possible_events(hook))):
+        return sample_event(EventName.PRE_TOOL_USE, sample_call(SHELL))
+    selected = [event for event in events if selects(hook, event)] or events
+    with suppress(HookError):  # a faulty rule is for the results to explain
+        for event in selected:
+            if holds(hook, aimed := _aimed_at_rule(event, hook), places):
+                return aimed
+    return selected[0]
+
+
+def _aimed_at_rule(event: Event, hook: Hook) -> Event:
+    """With a command or a file that is made from the pattern in the hook's `if`."""
+    if not (event.tool and hook.condition and (pattern := parse_rule(hook.condition).pattern)):
+        return event
+    given = dict(event.tool.input)
+    if event.tool.name == SHELL:
+        given["command"] = re.sub(r"\*+", "example", re.sub(r"[ :]\*$", "", pattern))
+    elif "file_path" in given:
+        given["file_path"] = re.sub(r"\*+", "example", pattern.replace("**/", ""))
+    return replace(event, tool=replace(event.tool, input=given))
 
 
 def _sample_input(event: Event) -> str:

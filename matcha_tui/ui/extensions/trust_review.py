@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 from textual import work
@@ -16,9 +17,11 @@ from matcha_tui.ui.cards.guard import deaf_spell
 from matcha_tui.ui.extensions.dialog import Dialog, yes_or_no
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, marked, section, stacked
 from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
+from matcha_tui.ui.typeset import hanging
 
 _MARKS = {"changed": ATTENTION, "new": Mark("+", WARNING), "unchanged": DONE}
 """In the order of the review: what most needs reading comes first."""
+_OVERVIEW_FROM = 3
 _ALWAYS = "Whatever is added or changed in this folder, or in any below it, will run with no review."
 
 
@@ -56,13 +59,15 @@ class TrustReviewScreen(Dialog[str]):
             yield stacked(text(summary, "bold"), text(review.caveat, MUTED))
         else:
             yield text("This project declares no hooks, servers or agents, so there is nothing to review.")
-        for status in _MARKS:
-            yield from (self._item(item) for item in review.items if item.status == status)
+        items = [item for status in _MARKS for item in review.items if item.status == status]
+        if len(items) >= _OVERVIEW_FROM:
+            yield stacked(*map(_title, items), text("Each follows in full.", MUTED))
+        yield from map(self._item, items)
         yield stacked(*(text(f"- removed: {title}", MUTED) for title in review.removed_titles))
 
     def _item(self, item: ReviewItem) -> Block:
         return stacked(
-            _MARKS[item.status].before(f"{item.status} ") + text(item.title, "bold"),
+            _title(item, "bold"),
             indented(stacked(text(self.hooks.places.short(item.file), MUTED), *map(section, item.sections))),
         )
 
@@ -112,3 +117,7 @@ class TrustReviewScreen(Dialog[str]):
         with self.reporting_errors():
             folders = ", ".join(map(self.hooks.places.short, self.hooks.trust.revoke()))
             self.finish(f"No longer trusted: {folders}" if folders else "This folder was not trusted.")
+
+
+def _title(item: ReviewItem, style: str = "") -> Block:
+    return partial(hanging, _MARKS[item.status].before(f"{item.status} "), text(item.title, style))

@@ -21,16 +21,19 @@ class VersionsView(Browser[Version | Path]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "restore", "restore")]
 
     def rows(self) -> list[Row[Version | Path]]:
-        return [self._file_row(path) for path in self.hooks.versions.files()]
+        """The file that changed last comes first, so that the view opens on the way to undo that."""
+        kept = {path: self.hooks.versions.of(path) for path in self.hooks.versions.files()}
+        latest = {path: versions[0].saved_at if versions else 0 for path, versions in kept.items()}
+        return [self._file_row(path, kept[path]) for path in sorted(kept, key=lambda path: -latest[path])]
 
-    def _file_row(self, path: Path) -> Row[Path | Version]:
+    def _file_row(self, path: Path, kept: list[Version]) -> Row[Path | Version]:
         versions = [
             Row(
                 version.id,
                 partial(line, None, (moment(version.saved_at), MUTED), (version.cause, "")),
                 version,
             )
-            for version in self.hooks.versions.of(path)
+            for version in kept
         ]
         title = dotted("" if path.exists() else "Deleted", self.hooks.places.short(path))
         return Row(str(path), partial(heading, title, len(versions)), path, children=versions)
@@ -42,9 +45,9 @@ class VersionsView(Browser[Version | Path]):
             return
         where = dotted(moment(item.saved_at), self.hooks.places.short(item.path))
         yield stacked(text(item.cause, "bold"), text(where, MUTED))
-        if not item.existed:
+        if not item.existed and item.path.exists():
             yield marked(ATTENTION, "The file did not exist then, so restoring this deletes it.")
-        elif not item.path.exists():
+        elif item.existed and not item.path.exists():
             yield marked(ATTENTION, "The file has been deleted. Restoring this brings it back.")
         diff = self.hooks.versions.diff(item)
         yield (
@@ -67,5 +70,5 @@ class VersionsView(Browser[Version | Path]):
         if isinstance(version := self.item, Version):
             with self.dialog.reporting_errors():
                 if result := await self.dialog.write(self.hooks.editor.plan_restore(version)):
-                    self.enter()
+                    self.enter(self.hooks.versions.of(version.path)[0].id)
                     self.dialog.report(result.message)

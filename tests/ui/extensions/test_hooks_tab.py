@@ -1,6 +1,11 @@
+import itertools
+from types import SimpleNamespace
+
 import pytest
 
-from tests.support.extensions import SMALL, WIDE, add_guard, add_many_sources, hooks_tab, states
+from hooks_core.storage import versions
+from tests.support.extensions import GUARD, SMALL, WIDE, add_guard, add_many_sources, hooks_tab, states
+from tests.support.ui import NOW
 from tests.support.workspace import USER_FILE
 
 
@@ -134,7 +139,7 @@ async def test_a_deleted_hook_is_restored(matcha, workspace):
         assert workspace.path(USER_FILE).read_bytes() == written
         await ui.press("d")
         assert (await ui.answer("y")).title == "Delete this hook?"
-        await ui.sees("Deleted the hook", "No hooks yet")
+        await ui.sees("Deleted the hook. Undo it in Versions.", "No hooks yet")
         await ui.press("right", "right")
         await ui.sees("Restoring changes", '"./guard.sh"')
         await ui.picture("versions")
@@ -160,3 +165,44 @@ async def test_a_deleted_file_is_restored(matcha, workspace):
         await ui.answer("y")
         await ui.sees("Restored")
     assert file.read_bytes() == written
+
+
+async def test_versions_open_on_the_last_change_and_then_on_its_undoing(matcha, monkeypatch):
+    ticks = itertools.count(NOW)
+    monkeypatch.setattr(versions, "time", SimpleNamespace(time=lambda: next(ticks)))
+    async with hooks_tab(matcha()) as ui:
+        editor = ui.session.hooks.editor
+        fields = {"event": "Stop", "command": "./gate.sh"}
+        editor.apply(editor.plan_create("user", fields, scripts={"gate.sh": "#!/bin/sh\n"}))
+        await ui.sees("gate.sh")
+        await ui.press("d")
+        await ui.answer("y")
+        await ui.sees("No hooks yet")
+        await ui.press("right", "right", "r")
+        await ui.answer("y")
+        await ui.sees("Restored ~/.matcha/hooks/hooks.json")
+        assert states(ui) == {"./gate.sh": "active"}
+        assert ui.app.screen.view.item.cause == "Before restoring a version"
+
+
+async def test_a_new_project_hook_says_how_to_trust_it(matcha):
+    async with hooks_tab(matcha()) as ui:
+        await ui.press("r", "p")
+        await ui.answer("y")
+        await ui.sees("Created the hook. It runs once you trust it (t)")
+        assert "the user" not in ui.text
+
+
+async def test_a_hook_with_a_long_path_is_known_by_its_script(matcha, workspace):
+    workspace.write("~/.claude/hooks/of/the/whole/team/guard.sh", GUARD)
+    command = '"$HOME"/.claude/hooks/of/the/whole/team/guard.sh'
+    workspace.hook("PreToolUse", command, file="~/.claude/settings.json")
+    async with matcha() as ui:
+        await ui.send("!echo rm -rf")
+        await ui.sees("✗ guard.sh · blocked")
+        await ui.press("ctrl+o")
+        await ui.sees(f"Runs      {command}", "Stderr    (same as the reason)")
+        await ui.press("f2")
+        await ui.sees("PreToolUse       guard.sh")
+        await ui.press("right")
+        await ui.sees("blocked  guard.sh")

@@ -107,3 +107,12 @@ async def test_a_corrupt_trust_file_is_named(matcha, workspace):
         await answer_review(ui, "escape")
         await ui.sees_no("1 new")
     assert file.read_text() == "[[["
+
+
+async def test_a_long_review_starts_with_all_that_it_holds(matcha, workspace):
+    workspace.hook("Stop", "make test", file=PROJECT_FILE)
+    workspace.write(".mcp.json", '{"mcpServers": {"notes": {"command": "notes-server"}}}')
+    async with matcha(size=SMALL) as ui:
+        await ui.sees("2 hooks · 3 to review")
+        await ui.press("ctrl+t")
+        await ui.sees("3 new", "./guard.sh", "make test", "notes", "Each follows in full.")

@@ -113,3 +113,20 @@ async def test_why_tells_what_each_hook_did(matcha, workspace, size):
         await ui.press("tab", "w")
         await ui.sees("✗ blocked Checking the command", "not matched Edit guard", "untrusted Team guard")
         await ui.picture("why")
+
+
+@pytest.mark.parametrize(
+    ("rule", "sample"),
+    [
+        ("Bash(git push *)", '"git push"'),
+        ("Bash(npm run:*)", '"npm run"'),
+        ("Edit(src/**/*.py)", '"src/example.py"'),
+        ("Read(./.env)", '"./.env"'),
+        ("Grep", '"pattern"'),
+    ],
+)
+async def test_the_test_opens_on_a_call_that_the_rule_selects(matcha, workspace, rule, sample):
+    workspace.hook("PreToolUse", type="block", reason="Not that.", **{"if": rule})
+    async with hooks_tab(matcha()) as ui:
+        await ui.press("x", "enter")
+        await ui.sees(sample, "Decision: block")
