@@ -16,7 +16,7 @@ from textual.worker import WorkerFailed
 
 from hooks_core.text import plain
 from matcha_tui.agent.options import Options
-from matcha_tui.agent.signals import on_ending_signals
+from matcha_tui.agent.signals import on_ending_signals, skippable
 from matcha_tui.commands.base import View
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.chat.pane import ChatPane
@@ -177,7 +177,9 @@ async def _serve(options: Options) -> int:
         try:
             await app.run_async()
         finally:
-            if farewell := await app.close():
+            with skippable(lambda: app.link and app.link.session.skip_session_end()):
+                farewell = await app.close()
+            if farewell:
                 print(farewell, file=sys.stderr)
     if app.crash:
         raise app.crash

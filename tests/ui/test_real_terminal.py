@@ -119,3 +119,27 @@ def test_the_first_paint_needs_no_session_and_no_markdown():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     heavy = {"matcha_tui.agent.session", "hooks_core.system", "pydantic", "markdown_it", "pygments", "typer"}
     assert not heavy & set(loaded.split())
+
+
+def test_a_slow_session_end_is_explained_and_can_be_skipped(workspace):
+    workspace.hook("SessionEnd", "echo $$ > pid; exec sleep 300", timeout=300)
+    with RealTerminal(workspace) as terminal:
+        terminal.sees("1 hook")
+        terminal.type("\x03\x03")
+        terminal.sees("Ctrl+C skips SessionEnd")
+        wait_until(lambda: workspace.path("pid").exists() and workspace.path("pid").read_text())
+        terminal.type("\x03")
+        assert terminal.exit_code() == 0
+        assert not is_alive(int(workspace.path("pid").read_text()))
+
+
+def test_the_shells_editing_keys(workspace):
+    ctrl_a, ctrl_b, ctrl_f, ctrl_p, alt_d = "\x01", "\x02", "\x06", "\x10", "\x1bd"
+    with RealTerminal(workspace) as terminal:
+        terminal.sees("no model")
+        terminal.type(f"drop!echo ac{ctrl_b}b{ctrl_f}d{ctrl_a}{alt_d}")
+        terminal.sees("│ !echo abcd ")
+        terminal.type("\r")
+        terminal.sees("✓ !echo abcd")
+        terminal.type(ctrl_p)
+        terminal.sees("│ !echo abcd ")

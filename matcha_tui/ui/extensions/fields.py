@@ -19,6 +19,7 @@ from hooks_core.text import visible
 from matcha_tui.ui.extensions.dialog import Dialog, Result
 from matcha_tui.ui.extensions.sheet import Block, Sheet
 from matcha_tui.ui.extensions.wording import MUTED, text
+from matcha_tui.ui.line_keys import LINE_KEYS
 
 Word = TypeVar("Word", bound=str)
 
@@ -66,6 +67,7 @@ class TextBox(TextArea):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "cursor_down", "field", key_display="↑↓"),
         Binding("ctrl+j,shift+enter", "new_line", show=False),
+        *LINE_KEYS,
     ]
     DEFAULT_CSS = "TextBox { height: auto; max-height: 8; padding: 0; background: transparent; }"
 

@@ -10,6 +10,7 @@ from textual.widgets import TextArea
 
 from hooks_core.errors import HookError
 from hooks_core.places import Places
+from matcha_tui.ui.line_keys import LINE_KEYS
 from matcha_tui.ui.prompt.completion import Completion, word_to_complete
 from matcha_tui.ui.prompt.history import History
 from matcha_tui.ui.prompt.menu import CompletionMenu
@@ -37,9 +38,10 @@ class PromptBox(TextArea):
         Binding("shift+enter,ctrl+j,alt+enter", "new_line", "New line"),
         Binding("tab", "complete", "Complete"),
         Binding("escape", "close_menu", "Close the menu"),
-        Binding("up", "vertical(-1)", "Up"),
-        Binding("down", "vertical(1)", "Down"),
+        Binding("up,ctrl+p", "vertical(-1)", "Up"),
+        Binding("down,ctrl+n", "vertical(1)", "Down"),
         Binding("ctrl+g", "edit_outside", "Open in the editor"),
+        *LINE_KEYS,
     ]
 
     class Submitted(Message):
