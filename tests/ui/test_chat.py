@@ -245,3 +245,9 @@ async def test_a_long_message_shows_both_ends_and_expands(matcha, paste, folded)
         await ui.sees_no("sent in full")
         await ui.press("enter")
         await ui.sees(folded)
+
+
+async def test_a_commands_table_wraps_in_its_last_column(matcha):
+    async with matcha() as ui:
+        await ui.send("/mode")
+        await ui.sees("shows a\n" + " " * len("   ●  ask           ") + "card.")

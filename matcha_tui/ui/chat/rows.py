@@ -122,8 +122,17 @@ class NoteRow(Row[Note]):
 
     def typeset(self, width: int) -> Content:
         mark, style = _NOTE_MARKS[self.entry.level]
-        text = Content.styled(plain(self.entry.text).strip("\n"), style)
-        return hanging(Content.styled(mark, style), text, width)
+        lines = plain(self.entry.text).strip("\n").split("\n")
+        text = NEWLINE.join(_wrapped_in_its_column(line, width - len(mark)) for line in lines)
+        return hanging(Content.styled(mark, style), text.stylize(style) if style else text, width)
+
+
+def _wrapped_in_its_column(line: str, width: int) -> Content:
+    """A line of a table goes on beneath its last cell, if that starts soon enough."""
+    start = line.rstrip().rfind("  ") + 2
+    if not 1 < start <= width * 2 // 3:
+        return Content(line)
+    return hanging(Content(line[:start]), Content(line[start:]), width)
 
 
 class AsideRow(FoldingRow[Aside]):
