@@ -60,8 +60,8 @@ class TrustReviewScreen(Dialog[str]):
         else:
             yield text("This project declares no hooks, servers or agents, so there is nothing to review.")
         items = [item for status in _MARKS for item in review.items if item.status == status]
-        if len(items) >= _OVERVIEW_FROM:
-            yield stacked(*map(_title, items), text("Each follows in full.", MUTED))
+        if len(waiting := [item for item in items if item.status != "unchanged"]) >= _OVERVIEW_FROM:
+            yield stacked(*map(_title, waiting), text("Each follows in full.", MUTED))
         yield from map(self._item, items)
         yield stacked(*(text(f"- removed: {title}", MUTED) for title in review.removed_titles))
 

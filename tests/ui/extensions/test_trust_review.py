@@ -116,3 +116,9 @@ async def test_a_long_review_starts_with_all_that_it_holds(matcha, workspace):
         await ui.sees("2 hooks · 3 to review")
         await ui.press("ctrl+t")
         await ui.sees("3 new", "./guard.sh", "make test", "notes", "Each follows in full.")
+        await answer_review(ui, "y")
+        workspace.write(SCRIPT, GUARD + "true\n")
+        await ui.sees("2 hooks, 1 not trusted")
+        await ui.press("ctrl+t")
+        await ui.sees("1 changed · 2 unchanged")
+        assert "Each follows" not in ui.text
