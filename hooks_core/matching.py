@@ -13,7 +13,8 @@ MAX_LENGTH = 4096
 MAX_REPEATS = 10_000
 SEARCH_SECONDS = 0.05
 
-_JAVASCRIPT_ONLY = re.compile(r"\\k<(\w+)>|\\u\{([0-9A-Fa-f]{1,6})\}|\\c([A-Za-z])|\\.|(\[\^\])", re.DOTALL)
+# What JavaScript and Rust spell in a way that Python does not take.
+_FOREIGN_SYNTAX = re.compile(r"\\k<(\w+)>|\\[ux]\{([0-9A-Fa-f]{1,6})\}|\\c([A-Za-z])|\\.|(\[\^\])", re.DOTALL)
 
 
 class MatchStyle(StrEnum):
@@ -78,10 +79,10 @@ def _compile(matcher: str) -> "regex.Pattern[str]":
     if len(matcher) > MAX_LENGTH:
         raise MatcherError(f"The matcher must hold at most {MAX_LENGTH} characters.")
     # The library unrolls counted repeats while compiling, where no timeout applies.
-    if math.prod(int(n) or 1 for n in re.findall(r"(?<!\\u)\{(\d+)", matcher)) > MAX_REPEATS:
+    if math.prod(int(n) or 1 for n in re.findall(r"(?<!\\[ux])\{(\d+)", matcher)) > MAX_REPEATS:
         raise MatcherError(f"The matcher {matcher} repeats more than {MAX_REPEATS:,} times. Use + or *.")
     try:
-        return regex.compile(_JAVASCRIPT_ONLY.sub(_translate, matcher))
+        return regex.compile(_FOREIGN_SYNTAX.sub(_translate, matcher))
     except Exception as error:  # odd patterns also raise KeyError, RecursionError and others
         raise MatcherError(f"The matcher {matcher} is not a valid regular expression: {error}.") from None
 

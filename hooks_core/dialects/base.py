@@ -90,6 +90,9 @@ class Dialect(ABC):
         """Seconds for a hook that names no timeout. `configured` is the user's setting for own files."""
         return configured
 
+    def honoured_fields(self, handler: Json) -> Json:
+        return {key: value for key, value in handler.items() if key in self.keys}
+
     def refine(self, hook: Hook) -> Hook:
         """Apply the dialect's own keys and rules. May raise InvalidHookError or UnsupportedError."""
         return hook
@@ -170,7 +173,7 @@ class Dialect(ABC):
             )
         if not isinstance(hook.entry.matcher, str | None):
             raise InvalidHookError('The matcher must be text, such as "Edit|Write".')
-        fields = read_handler(hook.type, {key: written[key] for key in written if key in self.keys})
+        fields = read_handler(hook.type, self.honoured_fields(written))
         given = fields.pop("timeout")
         seconds = (
             given / self.timeouts_per_second if given else self.default_timeout(hook, configured_timeout)

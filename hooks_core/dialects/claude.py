@@ -9,8 +9,8 @@ from typing import ClassVar
 
 from hooks_core.dialects import claude_permissions
 from hooks_core.dialects.base import Dialect, Faults, Switch, UnsupportedError
+from hooks_core.dialects.claude_answer import BLOCKABLE, read_answer
 from hooks_core.dialects.claude_payload import claude_payload, claude_subjects
-from hooks_core.dialects.claude_reply import BLOCKABLE, read_answer
 from hooks_core.dialects.settings import extra_field, moved_folder, read_settings, variables_in
 from hooks_core.errors import InvalidHookError
 from hooks_core.events import POWERS, STOP_EVENTS, Event, EventName

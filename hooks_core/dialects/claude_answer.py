@@ -1,147 +1,139 @@
-"""Reading answers in Claude Code's vocabulary, as Matcha's own files use it."""
+"""How Claude Code reads what its hooks send back."""
 
-import json
-import re
 from dataclasses import replace
 
-from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
-from hooks_core.text import Json, compact_json, one_line, tail
+from hooks_core.dialects.claude_payload import tool_response
+from hooks_core.dialects.printed import output_text
+from hooks_core.dialects.reply import Reply, bad_exit, blocking, cannot_block, with_note
+from hooks_core.dialects.views import rewriting
+from hooks_core.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
+from hooks_core.hook import Hook
+from hooks_core.text import one_line
 from hooks_core.verdict import Answer, Decision, Output
 
-STDOUT_TAIL = 6_000
-_MAX_ATTEMPTS = 200
-# A banner may leave its colour reset or window title on the answer's line.
-_OPENING = re.compile(
-    r"^(?:[ \t\r]|\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\a\n]*\a)*+(?=\{)|(?<=\})[ \t]*(?=\{)", re.MULTILINE
+BLOCKABLE = frozenset(
+    {
+        EventName.USER_PROMPT_SUBMIT,
+        EventName.PRE_TOOL_USE,
+        EventName.PERMISSION_REQUEST,
+        EventName.PRE_COMPACT,
+        *AFTER_TOOL_EVENTS,
+        *STOP_EVENTS,
+    }
 )
-_DECIDING = "(?:decision|permissionDecision|hookSpecificOutput)"
-_BROKEN_ANSWER = re.compile(
-    rf'^[ \t]*\{{(?s:.{{0,2000}}?)\b{_DECIDING}\b|\{{"{_DECIDING}":.*\}}\s*\Z', re.MULTILINE
-)
-_KEYS = frozenset(
-    "decision reason permissionDecision permissionDecisionReason updatedInput updatedToolOutput "
-    "updatedMCPToolOutput additionalContext systemMessage continue stopReason hookSpecificOutput "
-    "hookEventName suppressOutput".split()
-)
-_DENY = ("deny", "block")
-_NO_OBJECTION = ("", "allow", "approve")
+
+_STDOUT_IS_CONTEXT = {EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT}
+_TAKE_CONTEXT = {
+    EventName.PRE_TOOL_USE,
+    EventName.SUBAGENT_START,
+    *_STDOUT_IS_CONTEXT,
+    *AFTER_TOOL_EVENTS,
+    *STOP_EVENTS,
+}
+_ANSWER_KEYS = frozenset({"decision", "continue", "systemMessage", "hookSpecificOutput"})
+_NOT_ALONE = "Claude Code reads no answer that has other text around it. Print that to stderr."
+_DECISIONS = {"": Decision.PASS, "allow": Decision.ALLOW, "ask": Decision.ASK, "defer": Decision.ASK}
 
 
-def last_json_object(stdout: str) -> tuple[Json | None, str]:
-    """The last JSON object that starts a line, and the text around it."""
-    decoder = json.JSONDecoder(strict=False)
-    best: tuple[Json, int, int] | None = None
-    position = failures = 0
-    while failures < _MAX_ATTEMPTS and (opening := _OPENING.search(stdout, position)):
-        try:
-            found, position = decoder.raw_decode(stdout, opening.end())
-            best = found, opening.end(), position
-        except (ValueError, RecursionError):
-            position, failures = opening.end() + 1, failures + 1
-    if failures == _MAX_ATTEMPTS and "\n" in (rest := stdout.rstrip()):
-        # Too much noise to try it all, but an answer is nearly always the last line.
-        before, _, last = rest.rpartition("\n")
-        if found := last_json_object(last)[0]:
-            return found, before
-    return (best[0], stdout[: best[1]] + stdout[best[2] :]) if best else (None, stdout)
-
-
-def read_own_answer(event: Event, output: Output) -> Answer:
-    reply, plain = last_json_object(output.stdout)
-    answer = Answer() if reply is None else read_reply(reply, event)
-    denies = answer.decision is Decision.BLOCK
-    if output.exit_code == 2 and (denies or event.name is not EventName.SESSION_START):
-        reason = answer.reason or output.stderr.strip()
-        if event.name in STOP_EVENTS or event.name in AFTER_TOOL_EVENTS:
-            reason = "\n".join(
-                filter(None, (tail(reason, STDOUT_TAIL // 2), tail(plain.strip(), STDOUT_TAIL)))
-            )
-        return replace(answer, decision=Decision.BLOCK, reason=reason, failure="", updated_input=None)
-    if denies:
-        return replace(answer, reason=answer.reason or output.stderr.strip(), failure="")
-    if output.exit_code != 0:
-        return Answer(failure=exit_failure(output))
-    is_prose = event.powers.stdout_reminds and not plain.lstrip().startswith("{")
-    if reply is None and not is_prose and _looks_like_answer(plain):
-        return Answer(failure=f"Its answer is not valid JSON: {one_line(plain, 200)}")
-    if event.powers.stdout_reminds and (reply is None or (reply and _KEYS.isdisjoint(reply))):
-        return Answer(reminder=output.stdout.strip())
+def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+    reply = Reply(output.stdout)
+    if hook.is_async:
+        return _read_async(hook, reply, output)
+    if hook.on_failure == "block" and output.exit_code not in (0, 2) and not reply.denies(event):
+        return bad_exit(output)  # no JSON excuses a hook that must fail closed
+    answer = _read_json(reply, event) if reply.is_json else _read_text(hook, reply, event, output)
+    if reply.denies(event):
+        answer = blocking(answer, reply.denial_reason() or output.stderr.strip())
+    elif output.exit_code == 2 and event.name is not EventName.PERMISSION_REQUEST:
+        answer = blocking(replace(answer, failure=""), output.stderr.strip())
+    if reply.is_json and not answer.failure:
+        answer = reply.noted(answer, hook.native_event)
+    if event.name not in BLOCKABLE and (answer.decision is Decision.BLOCK or answer.halt):
+        return cannot_block(answer, "Claude Code", hook.native_event)
     return answer
 
 
-def exit_failure(output: Output) -> str:
-    said = output.stderr.strip() or output.stdout.strip()
-    last_line = one_line(said.rpartition("\n")[2], 300)
-    return f"exit code {output.exit_code}" + (f": {last_line}" if last_line else "")
+def _read_async(hook: Hook, reply: Reply, output: Output) -> Answer:
+    """It decides nothing, and even its message is for the model."""
+    if output.exit_code == 2 and hook.action.get("asyncRewake"):
+        parts = [str(hook.action.get("rewakeMessage") or ""), output.stderr.strip() or reply.whole]
+        return Answer(
+            reminder="\n".join(filter(None, parts)) or f"{hook.label} asks for attention.", wakes=True
+        )
+    if not reply.has_json:
+        return bad_exit(output) if output.exit_code else Answer()
+    reply.specific.accept("hookEventName")
+    parts = [reply.specific.text("additionalContext"), reply.text("systemMessage")]
+    return reply.noted(Answer(reminder="\n".join(filter(None, parts))), "an async hook")
 
 
-def _looks_like_answer(text: str) -> bool:
-    """Whether text that did not parse was meant as an answer."""
-    return bool(_BROKEN_ANSWER.search(text[:20_000]) or _BROKEN_ANSWER.search(text[-20_000:]))
+def _read_text(hook: Hook, reply: Reply, event: Event, output: Output) -> Answer:
+    if output.exit_code:
+        return bad_exit(output)
+    if not reply.has_json and reply.whole.startswith("{") and reply.whole.endswith("}"):
+        return Answer(failure=f"Its answer is not valid JSON: {one_line(reply.whole, 200)}")
+    if event.name in _STDOUT_IS_CONTEXT:
+        return Answer(reminder=reply.whole)
+    if _ANSWER_KEYS.isdisjoint(reply.written) or reply.denies(event):
+        return Answer()
+    # To Claude Code this is a clean run, so it must not make a hook fail closed.
+    return Answer(failure=_NOT_ALONE) if hook.on_failure == "continue" else Answer(message=_NOT_ALONE)
 
 
-def read_reply(reply: Json, event: Event) -> Answer:
-    """A JSON answer, whose keys may be at the top level or in `hookSpecificOutput`."""
-    specific = reply.get("hookSpecificOutput")
-    layers = [reply, specific] if isinstance(specific, dict) else [reply]
-    fields = {key: value for layer in layers for key, value in layer.items() if value is not None}
-    decisions = [layer.get("decision") for layer in layers]
-    # At PermissionRequest, Claude Code nests the decision: {"behavior": "allow"}.
-    nested = next((decision for decision in decisions if isinstance(decision, dict)), {})
-    explicit = [_word(layer.get("permissionDecision")) for layer in layers] + [_word(nested.get("behavior"))]
-    words = [_word(decision) for decision in decisions if not isinstance(decision, dict)] + explicit
-    rewrite = fields.get("updatedInput", nested.get("updatedInput"))
-    replacement = fields.get("updatedToolOutput", fields.get("updatedMCPToolOutput"))
-    unknown = [key for key in fields if key not in _KEYS]
-    answer = Answer(
-        decision=_decision(words, explicit),
-        reason=text_of(
-            fields.get("permissionDecisionReason") or fields.get("reason") or nested.get("message")
-        ),
-        halt=fields.get("continue") is False or nested.get("interrupt") is True,
-        halt_reason=text_of(fields.get("stopReason")),
-        reminder=text_of(fields.get("additionalContext")),
-        message=text_of(fields.get("systemMessage")),
-        updated_input=rewrite if isinstance(rewrite, dict) else None,
-        updated_output=None if replacement is None else output_text(replacement),
-        notes=(f"Ignored keys: {one_line(', '.join(unknown), 300)}",) if unknown else (),
-    )
-    if answer.decision is Decision.BLOCK:
+def _read_json(reply: Reply, event: Event) -> Answer:
+    """Valid JSON decides, whatever the exit code."""
+    if reply.specific.written and reply.specific.get("hookEventName") != event.name.value:
+        return Answer(
+            failure=f'Claude Code needs "hookEventName": "{event.name.value}" in hookSpecificOutput.'
+        )
+    if (legacy := reply.text("decision")) not in ("", "approve", "block"):
+        return Answer(
+            failure=f'Claude Code takes "approve" or "block" as a decision, not {one_line(legacy)}.'
+        )
+    reply.accept("suppressOutput", "reason")
+    halt, halt_reason = reply.get("continue") is False, reply.text("stopReason")
+    context = reply.specific.text("additionalContext") if event.name in _TAKE_CONTEXT else ""
+    answer = Answer(message=reply.text("systemMessage"), halt=halt, halt_reason=halt_reason if halt else "")
+    if context and event.name in STOP_EVENTS and not reply.denies(event):
+        return blocking(answer, context)
+    answer = replace(answer, reminder=context)
+    if event.name is EventName.PRE_TOOL_USE:
+        return _read_permission(answer, reply, "allow" if legacy == "approve" else "")
+    if event.name is EventName.PERMISSION_REQUEST:
+        return _read_approval(answer, reply)
+    if event.name is EventName.POST_TOOL_USE and event.tool and event.result:
+        return _read_replacement(answer, reply, event.tool, event.result)
+    return answer
+
+
+def _read_permission(answer: Answer, reply: Reply, legacy: str) -> Answer:
+    word = reply.specific.text("permissionDecision") or legacy
+    if word == "deny":
         return answer
-    if not isinstance(rewrite, dict | None) and event.powers.rewrite:
-        return replace(answer, decision=Decision.BLOCK, reason="The hook's updatedInput is not an object.")
-    if odd := [word for word in words if word not in (*_NO_OBJECTION, "ask")]:
-        return Answer(failure=f"Its decision {one_line(odd[0])} is not deny, block, ask or allow.")
-    return answer
+    if word not in _DECISIONS:
+        return Answer(failure=f"Claude Code does not take the permissionDecision {one_line(word)}.")
+    answer = replace(
+        answer, decision=_DECISIONS[word], reason=reply.specific.text("permissionDecisionReason")
+    )
+    if word == "defer":
+        answer = with_note(answer, "Matcha cannot park a call, so defer asks.")
+    return rewriting(answer, reply.specific.get("updatedInput"), dict)
 
 
-def _decision(words: list[str], explicit: list[str]) -> Decision:
-    if any(word in _DENY for word in words):
-        return Decision.BLOCK
-    if "ask" in words:
-        return Decision.ASK
-    return Decision.ALLOW if "allow" in explicit else Decision.PASS
+def _read_approval(answer: Answer, reply: Reply) -> Answer:
+    decision = reply.specific.part("decision")
+    if decision.get("behavior") == "allow":
+        return rewriting(replace(answer, decision=Decision.ALLOW), decision.get("updatedInput"), dict)
+    return replace(answer, halt=True) if decision.get("interrupt") is True else answer
 
 
-def _word(value: object) -> str:
-    return text_of(value).lower()
-
-
-def text_of(value: object) -> str:
-    """A field that should be text, whatever the hook put there."""
-    return "" if value is None else value.strip() if isinstance(value, str) else compact_json(value)
-
-
-def output_text(value: object) -> str:
-    """A replaced tool output as text: given as text, or in the shape of a Claude Code tool's response."""
-    match value:
-        case str():
-            return value
-        case {"stdout": str(stdout), **rest}:
-            return "\n".join(filter(None, (stdout, text_of(rest.get("stderr")))))
-        case {"file": {"content": str(text)}} | {"type": "text", "text": str(text)} | {"content": str(text)}:
-            return text
-        case {"content": list(blocks)} | list(blocks):
-            if all(isinstance(block, dict) and "text" in block for block in blocks):
-                return "\n".join(text_of(block["text"]) for block in blocks)
-    return compact_json(value)
+def _read_replacement(answer: Answer, reply: Reply, call: ToolCall, result: ToolResult) -> Answer:
+    new = reply.specific.get("updatedToolOutput")
+    if new is None and call.mcp:
+        new = reply.specific.get("updatedMCPToolOutput")
+    if new is None:
+        return answer
+    sent = tool_response(call, result)
+    if not call.mcp and isinstance(sent, dict) and not (isinstance(new, dict) and new.keys() & sent.keys()):
+        return replace(answer, failure="Claude Code needs updatedToolOutput in the shape of tool_response.")
+    return replace(answer, updated_output=output_text(new))

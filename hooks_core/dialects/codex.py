@@ -74,6 +74,10 @@ class Codex(Dialect):
     def default_timeout(self, hook: Hook, configured: float) -> float:
         return _BRIEF_DEFAULT if hook.native_event in _BRIEF else _DEFAULT_TIMEOUT
 
+    def honoured_fields(self, handler: Json) -> Json:
+        # Codex raises a timeout of 0 to its least, where other tools drop the hook.
+        return super().honoured_fields(handler) | ({"timeout": 1} if handler.get("timeout") == 0 else {})
+
     def refine(self, hook: Hook) -> Hook:
         timeout = max(hook.timeout, 1)
         return replace(

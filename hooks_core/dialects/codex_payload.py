@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hooks_core.dialects.claude_payload import PERMISSION_MODES
 from hooks_core.dialects.codex_patch import from_patch, patch_path, to_patch
-from hooks_core.dialects.views import UnfitRewriteError, argument, merged, path_or_null, renamed
+from hooks_core.dialects.views import UnfitRewriteError, argument, path_or_null, renamed
 from hooks_core.events import STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.hook import Hook
 from hooks_core.places import Places
@@ -47,14 +47,14 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
 
 
 def restore_input(call: ToolCall, rewrite: Json) -> Json:
-    """A rewritten `tool_input`, which replaces the old one, in the shape of Matcha's tool."""
+    """A rewritten `tool_input`, in the shape of Matcha's tool. Keys beside `command` are ignored."""
     if call.name == SUBAGENT:
         return renamed(rewrite, {theirs: ours for ours, theirs in _AGENT_ARGUMENTS.items()})
     if call.name not in (SHELL, WRITE, EDIT):
         return rewrite
     if not isinstance(command := rewrite.get("command"), str):
         raise UnfitRewriteError("command must be text")
-    return merged(call, rewrite) if call.name == SHELL else from_patch(call, command)
+    return call.input | {"command": command} if call.name == SHELL else from_patch(call, command)
 
 
 def _event_fields(event: Event) -> Json:

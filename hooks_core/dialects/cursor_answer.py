@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from hooks_core.dialects.claude_answer import output_text
 from hooks_core.dialects.cursor_payload import restore_input
+from hooks_core.dialects.printed import output_text
 from hooks_core.dialects.reply import Reply, bad_exit, blocking
 from hooks_core.dialects.settings import variables_in
 from hooks_core.dialects.views import rewriting
@@ -39,6 +39,8 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
         return reply.noted(_read_json(reply, native, event), native)
     if reply.whole and native in PERMISSION_EVENTS:
         return _bad_output(f"it printed {one_line(reply.whole, 200)}, which is no JSON object")
+    if reply.whole.startswith("{"):
+        return Answer(failure=f"Its answer is not valid JSON: {one_line(reply.whole, 200)}")
     return Answer(failure="It printed no JSON answer.") if hook.on_failure == "block" else Answer()
 
 

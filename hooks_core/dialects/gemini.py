@@ -1,7 +1,5 @@
 """Gemini CLI's hooks, in its `settings.json`."""
 
-import os
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +9,7 @@ from hooks_core import matching
 from hooks_core.dialects import gemini_payload
 from hooks_core.dialects.base import Dialect, Faults, Switch
 from hooks_core.dialects.gemini_answer import read_answer
+from hooks_core.dialects.gemini_variables import expanded, with_quoted_variables_opened
 from hooks_core.dialects.nested import nested_entries
 from hooks_core.dialects.reply import Fields
 from hooks_core.dialects.settings import moved_folder
@@ -25,7 +24,6 @@ _SETTINGS = Path(".gemini", "settings.json")
 _NOT_EVENTS = ("enabled", "disabled", "notifications")
 _TOOL_EVENTS = ("BeforeTool", "AfterTool")
 _LIFECYCLE_EVENTS = ("SessionStart", "SessionEnd", "PreCompress")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +81,11 @@ class Gemini(Dialect):
         return 60
 
     def refine(self, hook: Hook) -> Hook:
-        # The shell expands the command's variables, which keeps their values out of lists and logs.
         hook = replace(
             hook,
-            matcher=_expand(hook.matcher),
-            env={name: _expand(value) for name, value in hook.env.items()},
+            command=with_quoted_variables_opened(hook.command),
+            matcher=expanded(hook.matcher),
+            env={name: expanded(value) for name, value in hook.env.items()},
             sequential=isinstance(hook.entry, SequentialEntry),
             switch_keys=(hook.name or hook.command,),
         )
@@ -122,16 +120,6 @@ class Gemini(Dialect):
 
     def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
         return read_answer(hook.native_event, event, output)
-
-
-def _expand(text: str) -> str:
-    """`text` with `$NAME`, `${NAME}` and `${NAME:-default}` filled in. An unset name stays as written."""
-
-    def value(found: re.Match[str]) -> str:
-        name, default = found[1] or found[2], found[3]
-        return os.environ.get(name, found[0]) if default is None else os.environ.get(name) or default
-
-    return _VARIABLE.sub(value, text)
 
 
 DIALECT = Gemini()

@@ -1,5 +1,7 @@
 """How Gemini CLI reads what its hooks send back."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +16,7 @@ _TAKE_CONTEXT = ("SessionStart", "BeforeAgent", "AfterTool")
 
 
 def read_answer(native_event: str, event: Event, output: Output) -> Answer:
-    reply = Reply(output.stdout.strip() or output.stderr)
+    reply = Reply(_unquoted(output.stdout.strip() or output.stderr))
     if reply.is_json or reply.denies(event):
         answer = reply.noted(_read_json(reply, native_event, event), native_event)
     else:
@@ -25,6 +27,14 @@ def read_answer(native_event: str, event: Event, output: Output) -> Answer:
         return cannot_block(answer, "Gemini CLI", native_event)
     hides = native_event == "AfterTool" and answer.decision is Decision.BLOCK
     return replace(answer, updated_output=WITHHELD) if hides else answer
+
+
+def _unquoted(text: str) -> str:
+    """Gemini CLI also takes an answer that was encoded twice, as a JSON string."""
+    if text.lstrip().startswith('"{'):
+        with suppress(ValueError):
+            return str(json.loads(text))
+    return text
 
 
 def _read_text(text: str, output: Output) -> Answer:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from hooks_core import tools
 from hooks_core.dialects.base import Dialect
-from hooks_core.dialects.claude_answer import read_own_answer
 from hooks_core.dialects.claude_payload import claude_payload, claude_subjects, tool_response
+from hooks_core.dialects.matcha_answer import read_answer
 from hooks_core.errors import InvalidHookError
 from hooks_core.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, Event, EventName
 from hooks_core.hook import OWN_DIALECT, Hook
@@ -84,7 +84,7 @@ class MatchaDialect(Dialect):
         return payload
 
     def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_own_answer(event, output)
+        return read_answer(event, output)
 
 
 DIALECT = MatchaDialect()

@@ -21,13 +21,18 @@ def nested_entries(
         report("hooks", 'It must be an object whose keys are events, such as {"Stop": [...]}.')
         return
     for event, items in events.items():
-        if event in not_events:
+        if event in not_events or _is_comment(event, items):
             continue
         if not isinstance(items, list):
             report(f"hooks.{event}", "An event must hold a list. Put its hooks inside [ ].")
             continue
         for index, item in enumerate(items):
             yield from _item_entries(event, item, ("hooks", event, index), report)
+
+
+def _is_comment(key: str, value: object) -> bool:
+    """JSON has no comments, so people write `"_comment": "..."` or `"//": "..."`."""
+    return key.startswith(("_", "$", "/", "#", "comment")) and isinstance(value, str)
 
 
 def _item_entries(event: str, item: Any, pointer: tuple[str | int, ...], report: Report) -> Iterator[Entry]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from hooks_core.dialects.claude_answer import exit_failure, last_json_object, text_of
+from hooks_core.dialects.printed import exit_failure, last_json_object, text_of
 from hooks_core.events import Event, EventName
 from hooks_core.text import Json, one_line
 from hooks_core.verdict import Answer, Decision, Output

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.claude_answer import exit_failure
+from hooks_core.dialects.printed import exit_failure
 from hooks_core.events import Event, EventName
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.process import Finished, run_process

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.claude_answer import last_json_object
+from hooks_core.dialects.printed import last_json_object
 from hooks_core.errors import HookError
 from hooks_core.events import Event
 from hooks_core.handlers.context import Handled, RunContext, failed

@@ -1,7 +1,7 @@
 """Asking the host's model to judge an event."""
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.claude_answer import last_json_object
+from hooks_core.dialects.printed import last_json_object
 from hooks_core.events import Event
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.hook import Hook

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hooks_core import tools
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.dialects.claude_answer import output_text
+from hooks_core.dialects.printed import output_text
 from hooks_core.errors import HookError
 from hooks_core.events import POWERS, STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.hook import Hook

@@ -144,6 +144,7 @@ def test_the_files_that_a_command_runs_are_found(workspace, command, scripts):
         ("Edit|Bash", "Bash", True),
         ("as.", "Bash", True),
         (r"(?<x>s)\k<x>", "miss", True),
+        (r"^\x{42}a", "Bash", True),
         (r"^\p{Lu}[^]\u{73}", "Bash", True),
     ],
 )

@@ -25,6 +25,7 @@ def approval(**decision):
         ("PreToolUse", says({"decision": "approve"}), "allowed", ""),
         ("PreToolUse", says({"decision": "allow"}), "failed", "approve"),
         ("PreToolUse", "echo banner; " + says(ALLOW), "failed", "other text"),
+        ("PreToolUse", "echo got:; cat", "passed", ""),
         (
             "PreToolUse",
             says({"hookSpecificOutput": {"permissionDecision": "allow"}}),
@@ -57,6 +58,24 @@ def approval(**decision):
 async def test_answers(claude, name, command, expected, said):
     happened, text = outcome(await claude.verdict(name, command))
     assert (happened, said in text) == (expected, True)
+
+
+async def test_a_banner_does_not_make_a_hook_fail_closed(claude):
+    verdict = await claude.verdict("PreToolUse", "echo banner; " + says(ALLOW), onFailure="block")
+    assert (verdict.decision, outcome(verdict)[0]) == (Decision.PASS, "messaged")
+
+
+async def test_a_whole_number_with_a_decimal_point_fits_a_timeout(claude):
+    reply = specific("PreToolUse", updatedInput={"command": "ls", "timeout": 5000.0})
+    assert (await claude.verdict("PreToolUse", says(reply))).updated_input == {
+        "command": "ls",
+        "timeout": 5000,
+    }
+
+
+def test_a_comment_among_the_events_is_no_problem(claude, workspace):
+    workspace.write("~/.claude/settings.json", {"hooks": {"_comment": "Ours", "//": "", "Stop": "make"}})
+    assert [problem.message[:10] for problem in claude.system().catalog.problems] == ["hooks.Stop"]
 
 
 async def test_keys_with_no_effect_are_named(claude):

@@ -131,7 +131,7 @@ async def test_a_patch_that_one_edit_cannot_make_blocks_the_call(codex, command)
 
 async def test_a_shell_rewrite_keeps_the_arguments_that_codex_never_saw(codex):
     moment = event("PreToolUse", call("Bash", command="make", timeout=9000))
-    verdict = await codex.verdict("PreToolUse", rewrite(command="make -j2"), moment)
+    verdict = await codex.verdict("PreToolUse", rewrite(command="make -j2", note="x"), moment)
     assert verdict.updated_input == {"command": "make -j2", "timeout": 9000}
 
 
@@ -233,7 +233,8 @@ def test_when_post_tool_use_fires(codex, matcher, moment, selected):
 
 
 @pytest.mark.parametrize(
-    ("name", "timeout", "seconds"), [("Stop", None, 600), ("SessionEnd", None, 1), ("Interrupt", 30, 3)]
+    ("name", "timeout", "seconds"),
+    [("Stop", None, 600), ("SessionEnd", None, 1), ("Interrupt", 30, 3), ("Stop", 0, 1)],
 )
 def test_timeouts(codex, name, timeout, seconds):
     assert codex.loaded(name, timeout=timeout).timeout == seconds

@@ -152,6 +152,10 @@ async def test_answers(cursor, native, command, expected, said):
     assert (happened, said in text) == (expected, True)
 
 
+async def test_a_broken_follow_up_is_a_failed_run(cursor):
+    assert outcome(await cursor.verdict("stop", says('{"followup_message": "a "b""}')))[0] == "failed"
+
+
 async def test_the_model_and_the_user_each_get_their_message(cursor):
     reply = {"permission": "deny", "agent_message": "Use gh.", "user_message": "git is off"}
     verdict = await cursor.verdict("beforeShellExecution", says(reply))

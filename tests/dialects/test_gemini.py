@@ -88,6 +88,7 @@ async def test_other_payloads(gemini, native, moment, fields):
     ("native", "command", "expected", "said"),
     [
         ("BeforeTool", says("why", code=3), "blocked", "why"),
+        ("BeforeTool", says(json.dumps('{"decision": "deny", "reason": "why"}')), "blocked", "why"),
         ("BeforeTool", "exit 3", "failed", "exit code 3"),
         ("BeforeTool", says("careful", code=1), "failed", "careful"),
         ("BeforeTool", says(stderr="hello"), "messaged", "hello"),
@@ -179,6 +180,15 @@ async def test_variables(gemini, workspace, monkeypatch):
         "BeforeTool", 'echo "$KEY" $GEMINI_SESSION_ID $GEMINI_PROJECT_DIR', env=env
     )
     assert verdict.runs[0].message == f"abc default $UNSET chat-1 {workspace.project}"
+
+
+async def test_variables_in_single_quotes_are_filled_in_but_not_listed(gemini, monkeypatch):
+    monkeypatch.setenv("TOKEN", "a'b c")
+    verdict = await gemini.verdict(
+        "BeforeTool", """echo "it's" '$TOKEN ${UNSET:-"x"} $1 $GEMINI_SESSION_ID'"""
+    )
+    assert verdict.runs[0].message == """it's a'b c "x" $1 chat-1"""
+    assert "a'b" not in gemini.hooks()[0].summary
 
 
 async def test_a_sequential_groups_guard_sees_an_earlier_rewrite(gemini, workspace):

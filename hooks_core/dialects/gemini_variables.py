@@ -1,0 +1,32 @@
+"""Gemini CLI fills in `$NAME`, `${NAME}` and `${NAME:-default}` in every string of its settings."""
+
+import os
+import re
+
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})")
+_QUOTING = re.compile(r"""\\.|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*|('[^']*')""", re.DOTALL)
+_PROVIDED = re.compile(r"GEMINI_(PROJECT_DIR|CWD|SESSION_ID|PLANS_DIR)|CLAUDE_PROJECT_DIR")
+
+
+def expanded(text: str) -> str:
+    """A name that is not set, and has no default, stays as written."""
+
+    def value(found: re.Match[str]) -> str:
+        name, default = found[1] or found[2], found[3]
+        return os.environ.get(name, found[0]) if default is None else os.environ.get(name) or default
+
+    return _VARIABLE.sub(value, text)
+
+
+def with_quoted_variables_opened(command: str) -> str:
+    """The shell fills in a command's, which keeps their values out of lists and logs.
+
+    It would skip those in single quotes, so each is moved out: `'a $B'` becomes `'a '"$B"''`.
+    """
+    return _QUOTING.sub(lambda found: _VARIABLE.sub(_opened, found[1]) if found[1] else found[0], command)
+
+
+def _opened(found: re.Match[str]) -> str:
+    name, default = found[1] or found[2], found[3]
+    has_value = default is not None or name in os.environ or _PROVIDED.fullmatch(name)
+    return "'\"" + re.sub(r'(?!^)(["`$\\])', r"\\\1", found[0]) + "\"'" if has_value else found[0]
