@@ -36,6 +36,7 @@ class SessionLink:
         self.views = Views(self._app, self.session)
         self._facts = self.session.bus.subscribe()
         self._tasks: set[asyncio.Task[object]] = set()
+        self._open_views: set[View] = set()
         self._start_is_held = False
         screen.menu.set_commands(COMMANDS)
 
@@ -77,7 +78,13 @@ class SessionLink:
         self.session.bus.publish(CommandOutput(text))
 
     async def show(self, view: View) -> bool:
-        await self.views.show(view)
+        if view in self._open_views:  # its key was pressed again before it appeared
+            return True
+        self._open_views.add(view)
+        try:
+            await self.views.show(view)
+        finally:
+            self._open_views.remove(view)
         if view == "trust":
             self._settle_trust()
         return True

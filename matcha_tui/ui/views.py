@@ -48,7 +48,8 @@ class Views:
     def explain(self, call: ToolCall) -> None:
         from matcha_tui.ui.extensions.why import WhyScreen
 
-        self._app.push_screen(WhyScreen(self._session.hooks, call))
+        if not isinstance(self._app.screen, WhyScreen):
+            self._app.push_screen(WhyScreen(self._session.hooks, call))
 
     async def _review_trust(self) -> None:
         from matcha_tui.ui.extensions.trust_review import TrustReviewScreen

@@ -2,6 +2,9 @@
 
 import os
 
+import pytest
+from textual.events import Key
+
 from tests.support.scripted import ScriptedModel, say
 from tests.support.ui import NOW
 from tests.support.waiting import until
@@ -77,3 +80,16 @@ async def test_help_says_when_it_scrolls(matcha):
         await ui.sees("↑↓ scroll")
         await ui.press("end")
         await ui.sees("/quit")
+
+
+@pytest.mark.parametrize("keys", [["f1"], ["f2"], ["ctrl+t"], ["tab", "w"]], ids="+".join)
+async def test_a_key_that_repeats_opens_one_screen(matcha, keys):
+    async with matcha() as ui:
+        await ui.send("!true")
+        await ui.idle()
+        await ui.press(*keys[:-1])
+        for _ in range(3):
+            ui.app.post_message(Key(keys[-1], None))
+        await until(lambda: len(ui.app.screen_stack) > 1)
+        await ui.settle()
+        assert len(ui.app.screen_stack) == 2
