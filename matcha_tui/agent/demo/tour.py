@@ -64,6 +64,8 @@ class TourModel:
     def __init__(self, *, paced: bool) -> None:
         self._paced = paced
         self._script: Script | None = None
+        self._unfinished: Reply | None = None
+        """A step that Esc cut short is played again, since the later ones count on it."""
         self._call_numbers = count(1)
 
     async def prepare(self) -> None:
@@ -77,10 +79,13 @@ class TourModel:
         on_progress: Callable[[Progress], None],
     ) -> Reply:
         await asyncio.sleep(_READING_SECONDS * self._paced)
-        reply = self._next(history) if tools else Reply("This was a scripted tour of Matcha's hooks.")
+        if not tools:
+            return Reply("This was a scripted tour of Matcha's hooks.")
+        reply = self._unfinished = self._unfinished or self._next(history)
         for word in re.findall(r"\s*\S+", reply.text):
             on_progress(Progress("text", word))
             await asyncio.sleep(_WORD_SECONDS * self._paced)
+        self._unfinished = None
         calls = tuple(replace(call, id=f"demo_{next(self._call_numbers)}") for call in reply.calls)
         return replace(reply, calls=calls)
 
