@@ -25,10 +25,10 @@ def _in_hooks(hooks: list[Hook], system: HookSystem) -> Iterator[str]:
     live = [hook for hook in system.catalog.hooks if _is_live(hook)]
     servers = [declared.name for declared in system.catalog.declarations if declared.kind == "mcp"]
     for hook in hooks:
-        if hook.is_permission_rule or hook.state is State.DISABLED:
+        if hook.state is State.DISABLED:
             continue
         faults = list(entries.in_handler(hook))
-        if _is_live(hook):
+        if _is_live(hook) and not hook.is_permission_rule:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
             faults += [*filters.faults(hook, system.places), *commands.faults(hook, system.places)]

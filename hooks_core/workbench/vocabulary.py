@@ -12,7 +12,7 @@ from hooks_core.hook import Entry, Hook, Origin
 
 BUILT_IN_TOOLS = (*tools.TOOLS, *tools.HOOK_TOOLS)
 
-# Tools, sources and reasons that are real in another product and never occur in Matcha.
+# Tools that are real in another product and never occur in Matcha.
 _ELSEWHERE = {
     "claude": """
         MultiEdit NotebookEdit NotebookRead LS LSP WebFetch WebSearch TodoWrite TodoRead Skill SlashCommand
@@ -20,17 +20,25 @@ _ELSEWHERE = {
         PowerShell REPL Monitor SendMessage ToolSearch Workflow Artifact CronCreate CronDelete CronList
         TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete ScheduleWakeup
         PushNotification RemoteTrigger StructuredOutput ListMcpResourcesTool ReadMcpResourceTool
-        fork logout bypass_permissions_disabled auth_success elicitation_dialog elicitation_complete
-        elicitation_response agent_needs_input agent_completed oauth_org_not_allowed
     """,
     "codex": """
         update_plan view_image write_stdin request_user_input send_input wait_agent close_agent resume_agent
-        list_mcp_resources read_mcp_resource fork
+        list_mcp_resources read_mcp_resource
     """,
     "cursor": "Delete List Fetch WebFetch WebSearch TabRead TabWrite ReadLints ComputerUse",
     "gemini": """
         list_directory read_many_files web_fetch google_web_search save_memory write_todos ask_user
-        activate_skill enter_plan_mode exit_plan_mode get_internal_docs logout prompt_input_exit
+        activate_skill enter_plan_mode exit_plan_mode get_internal_docs
+    """,
+}
+# The same for sources, reasons and the like, by the key that holds them.
+_VALUES_ELSEWHERE = {
+    "source": "fork",
+    "reason": "logout prompt_input_exit bypass_permissions_disabled",
+    "error": "oauth_org_not_allowed",
+    "notification_type": """
+        auth_success elicitation_dialog elicitation_complete elicitation_response agent_needs_input
+        agent_completed
     """,
 }
 _LACKED = {"codex": (tools.READ, tools.GLOB, tools.GREP), "cursor": (tools.GLOB,)}
@@ -41,8 +49,11 @@ def only_in_matcha(dialect: str) -> tuple[str, ...]:
     return _LACKED.get(dialect, ())
 
 
-def only_elsewhere(dialect: str) -> list[str]:
-    return _ELSEWHERE.get(dialect, "").split()
+def only_elsewhere(dialect: str, subject: str = "tool") -> list[str]:
+    """What a matcher in the other product's file may rightly name, though Matcha never sends it."""
+    if dialect not in _ELSEWHERE:
+        return []
+    return (_ELSEWHERE[dialect] if subject == "tool" else _VALUES_ELSEWHERE.get(subject, "")).split()
 
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:

@@ -49,6 +49,13 @@ def assert_finds(workspace, expected):
         (CLAUDE, "PreToolUse", "mcp__my_db__run_query", ""),
         (CLAUDE, "PreToolUse", ".*delete.*", ""),
         (CLAUDE, "SessionEnd", "logout", ""),
+        (CLAUDE, "PreToolUse", r".*\.py$", "selects no tool"),
+        (CLAUDE, "PreToolUse", ".*git push.*", "selects no tool"),
+        (CLAUDE, "PreToolUse", "mcp", "selects no tool"),
+        (CLAUDE, "PreToolUse", "mcp__*__write", 'Write "mcp__.*__write"'),
+        (CLAUDE, "PreToolUse", "mcp__db__*", ""),
+        (CLAUDE, "PreToolUse", "logout", "selects no tool"),
+        (CLAUDE, "SessionStart", "WebFetch", "selects no source"),
         (CODEX, "PreToolUse", "shell", 'Did you mean "Bash"?'),
         (CODEX, "PreToolUse", "Edit, Write", 'Did you mean "Edit|Write"?'),
         (CODEX, "PreToolUse", "Bash|Read|Grep", ""),
@@ -99,6 +106,10 @@ def test_matchers(workspace, file, event, matcher, expected):
         (OWN, "SessionStart", {"paths": ["**"]}, "SessionStart has no files"),
         (OWN, "PreToolUse", {"paths": ["**"], "matcher": "Bash"}, "only after it runs"),
         (OWN, "PostToolUse", {"paths": ["**"], "matcher": "Read"}, "changes no file"),
+        (OWN, "PreToolUse", {"if": "Edit(*.{ts,js})"}, "a rule takes one pattern"),
+        (OWN, "PreToolUse", {"if": "Bash(curl * | sh)"}, ""),
+        (OWN, "Stop", {"paths": ["*.py,*.js"]}, "is read as one glob"),
+        (OWN, "Stop", {"paths": ["{*.py,*.js}", "my docs/*"]}, ""),
         (OWN, "Stop", {"paths": []}, "the list is empty"),
         (OWN, "Stop", {"paths": ["../x"]}, "from the project root"),
         (OWN, "PreToolUse", {"paths": ["*.py"], "matcher": "Write"}, ""),
@@ -119,6 +130,10 @@ def test_entries(workspace, file, event, fields, expected):
         ({"hooks": {"Stop": [{"matchers": "x", "hooks": []}]}}, 'Did you mean "matcher"?'),
         ({"hooks": {"Stop": [{"timeout": 5, "hooks": []}]}}, "Move it into each hook"),
         ({"hooks": {"PreToolUse": [{"matcher": "bash", "hooks": [{"command": "true"}] * 3}]}}, '"Bash"'),
+        ({"hooks": {"Stop": [{"sequential": True, "hooks": []}]}}, '"sequential" is ignored'),
+        ({"event": "Stop", "type": "command", "command": "true"}, "ignored at the top of the file"),
+        ({"enabled": False, "hooks": {}}, "enabled: It is ignored"),
+        ({"$schema": "x", "version": 1, "description": "Ours", "hooks": {}}, ""),
         ("{", "line 1"),
     ],
 )
@@ -133,6 +148,19 @@ def test_the_file_around_the_hooks(workspace, document, expected):
         ("python3 gone.py", "gone.py does not exist"),
         ("bash gone", "gone does not exist"),
         ("$CLAUDE_PROJECT_DIR/bin/god.sh", "Did you mean good.sh?"),
+        ("bin/gone.sh --type fast", "gone.sh does not exist"),
+        ("source gone.sh; true", "gone.sh does not exist"),
+        ("which jq && PATH=/opt bin/gone.sh", "gone.sh does not exist"),
+        ("command -v bin/gone.sh && bin/gone.sh", ""),
+        ("cat > made.sh; sh made.sh", ""),
+        ("bin/good.sh\r", "does not exist. Did you mean good.sh?"),
+        ("bin/*.sh", ""),
+        ("./bin", "bin is not a file"),
+        ("bin/bare.sh", ""),
+        ("$GEMINI_PROJECT_DIR/bin/good.sh", "Write $CLAUDE_PROJECT_DIR"),
+        ('"${CLAUDE_PROJET_DIR}"/bin/good.sh', "Write $CLAUDE_PROJECT_DIR"),
+        ('[ -z "$GEMINI_PROJECT_DIR" ] || $GEMINI_PROJECT_DIR/bin/good.sh', ""),
+        ("echo --arg TOOL_NAME x '$TOOL_NAME'", ""),
         ("cd bin && ./good.sh | cat", ""),
         ("[ -x bin/optional.sh ] && bin/optional.sh", ""),
         ("no-such-program --fix", "no-such-program is not on PATH"),
@@ -161,6 +189,7 @@ def test_commands(workspace, command, expected):
     workspace.write("bin/plain.sh", "#!/bin/sh\n").chmod(0o644)
     workspace.write("bin/windows.sh", "#!/bin/sh\r\necho\r\n")
     workspace.write("bin/bare.py", "print()\n").chmod(0o755)
+    workspace.write("bin/bare.sh", "echo\n").chmod(0o755)
     workspace.write("bin/foreign", "#!/usr/bin/env no-such-shell\n")
     workspace.write("bin/broken.sh", "#!/bin/bash\ntouch ran\nfi\n")
     workspace.hook("PreToolUse", command, file=CLAUDE)
@@ -181,9 +210,24 @@ def test_requests(workspace, fields, expected):
     assert_finds(workspace, expected)
 
 
-def test_a_command_with_args_must_be_the_program_alone(workspace):
-    workspace.hook("Stop", "echo hi", args=["there"])
-    assert_finds(workspace, 'move its arguments into "args"')
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"command": "echo hi", "args": ["there"]}, 'move its arguments into "args"'),
+        ({"command": "sh", "args": ["$CLAUDE_PROJECT_DIR/a.sh"]}, "Write ${CLAUDE_PROJECT_DIR}"),
+        ({"command": "grep -q secret && exit 2", "async": True}, 'Remove "async"'),
+        ({"type": "notify", "url": "desktop"}, "such as desktop://"),
+    ],
+)
+def test_fields_that_do_not_go_together(workspace, fields, expected):
+    workspace.hook("PreToolUse", **fields)
+    assert_finds(workspace, expected)
+
+
+@pytest.mark.parametrize(("rule", "expected"), [("bash(rm *)", "Did you mean Bash?"), ("WebFetch", "")])
+def test_a_deny_rule_for_a_misspelt_tool(workspace, rule, expected):
+    workspace.write(CLAUDE, {"permissions": {"deny": [rule]}})
+    assert_finds(workspace, expected)
 
 
 @pytest.mark.parametrize(

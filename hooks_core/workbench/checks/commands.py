@@ -3,65 +3,77 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
-from pathlib import Path
 
 from hooks_core.dialects import dialect_named
 from hooks_core.events import EventName
 from hooks_core.hook import Hook, Launch
 from hooks_core.places import Places
-from hooks_core.shell import GIT_ROOT, Command, Word, parse_line
+from hooks_core.shell import GIT_ROOT, Command, Line, Word, parse_line
 from hooks_core.sources.scripts import Script, scripts_of
 from hooks_core.text import one_line
-from hooks_core.workbench.vocabulary import closest
+from hooks_core.workbench.checks import script_files
+from hooks_core.workbench.checks.syntax import syntax_error
 
-SYNTAX_SECONDS = 5
-_HEAD_BYTES = 1 << 16
-_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby"}
 _BUILTINS = frozenset(
     """. : [ alias break builtin cd command continue declare echo eval exec exit export false getopts hash
     kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test
-    time trap true type typeset ulimit umask unset wait disown""".split()
+    time trap true type typeset ulimit umask unset wait disown bg caller compgen dirs enable fg help jobs
+    times""".split()
 )
+_LOOKUPS = ("command", "which", "type", "hash")
 # A line that first looks whether something is there expects it to be missing at times.
-_LOOKS_FIRST = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s|\b(command\s+-v|which|type|hash)\s")
-_CHANGES_LOOKUP = re.compile(r"\bPATH=|(^|[;&|(]\s*)(source|\.|eval)\s|\bcd\s+\S*[$`]|\(\)\s*\{|\bfunction\s")
-_SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)")
+_TESTS_A_FILE = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s")
+_MOVES = re.compile(r"\b(cd|pushd)\s+\S*[$`]")
+_ADDS_PROGRAMS = re.compile(r"\bPATH=|(^|[;&|(]\s*)(source|\.|eval)\s|\(\)\s*\{|\bfunction\s")
+_EXITS_2 = re.compile(r"\bexit\s+2\b")
 _EXITS_1 = re.compile(r"(&&|\bthen\b)[^|]*\bexit\s+1\b")
-_BLOCKS = re.compile(r"\bexit\s+2\b|deny|\bblock\\?[\"']")
+_BLOCKS = re.compile(rf"{_EXITS_2.pattern}|deny|\bblock\\?[\"']")
 
 
 def faults(hook: Hook, places: Places) -> Iterator[str]:
     if (launch := hook.launch) is None:
         return
-    if hook.args is None and not launch.is_single and (error := _syntax_error("-c", launch.argv[-1])):
+    if hook.args is None and not launch.is_single and (error := syntax_error("-c", launch.argv[-1])):
         yield f"The command is not valid shell: {error}"
         return
     inherited = dialect_named(hook.dialect).inherited_variables(places)
     variables = {**inherited, **launch.variables, "PWD": str(launch.folder), GIT_ROOT: str(places.root)}
     if hook.args is None:
-        commands = parse_line(launch.argv[-1], variables).commands
+        line = parse_line(launch.argv[-1], variables)
     else:
-        commands = (Command(tuple(map(Word, launch.argv))),)
-    first_words = [command.words[0] for command in commands if command.words]
-    for script in scripts_of(commands, launch.folder, variables):
-        if not script.is_on_path:
-            yield from _file_faults(script, hook, places, variables.get("PATH"))
+        line = Line((Command(tuple(map(Word, launch.argv))),))
+    first_words = [command.words[0] for command in line.commands]
+    for script in scripts_of(line.commands, launch.folder, variables):
+        if not script.is_on_path and os.path.exists(script.path):
+            yield from script_files.faults(script, hook, places, variables.get("PATH"))
+        elif _may_be_missing(script, hook, line):
+            continue
+        elif not script.is_on_path:
+            yield script_files.missing(script, hook, places)
         elif any(script.word is word for word in first_words):  # npx and its like have their own lookup
             yield from _lookup_faults(script.word.text, hook, launch, variables.get("PATH"))
-    if _exits_1_to_block(hook, launch):
-        yield "exit 1 is a failure, which lets the call go on. To block it, exit 2."
+    yield from _blocking_faults(hook, launch)
 
 
-def _may_be_missing(hook: Hook) -> bool:
-    return hook.args is None and bool(
-        _LOOKS_FIRST.search(hook.command) or _CHANGES_LOOKUP.search(hook.command)
+def _may_be_missing(script: Script, hook: Hook, line: Line) -> bool:
+    name = script.word.text
+    # `go run ./...` and `./*.sh` are patterns, and a variable's value is not known.
+    if re.search(r"[$*?\[]|\.\.\.$", name):
+        return True
+    if hook.args is not None:
+        return False
+    lookups = [command.words for command in line.commands if command.words[0].text in _LOOKUPS]
+    if script.is_on_path:
+        return bool(lookups or _TESTS_A_FILE.search(hook.command) or _ADDS_PROGRAMS.search(hook.command))
+    named = [*line.outputs, *(word.text for words in lookups for word in words)]
+    return bool(_TESTS_A_FILE.search(hook.command) or _MOVES.search(hook.command)) or script.path in (
+        script.folder / other for other in named
     )
 
 
 def _lookup_faults(name: str, hook: Hook, launch: Launch, search: str | None) -> Iterator[str]:
-    if (hook.args is None and name in _BUILTINS) or _may_be_missing(hook) or shutil.which(name, path=search):
+    if (hook.args is None and name in _BUILTINS) or shutil.which(name, path=search):
         return
     if " " in name and hook.args is not None:
         fix = 'With "args", "command" is the program alone: move its arguments into "args".'
@@ -74,71 +86,11 @@ def _lookup_faults(name: str, hook: Hook, launch: Launch, search: str | None) ->
     yield f"The program {one_line(name)} is not on PATH. {fix}"
 
 
-def _file_faults(script: Script, hook: Hook, places: Places, search: str | None) -> Iterator[str]:
-    path = Path(os.path.normpath(script.path))
-    shown = places.short(path)
-    if not os.path.exists(path):
-        # `go run ./...` names a pattern, and a variable's value is not known.
-        if re.fullmatch(r"[^$]*\w", script.word.text) and not _may_be_missing(hook):
-            yield f"The script {shown} does not exist. {_where_else(path, hook, places)}"
+def _blocking_faults(hook: Hook, launch: Launch) -> Iterator[str]:
+    if hook.event != EventName.PRE_TOOL_USE or launch.scripts:
         return
-    if not path.is_file():
-        return
-    try:
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-    except OSError as error:
-        yield f"The script {shown} cannot be read: {error.strerror}."
-        return
-    if script.is_program and not os.access(path, os.X_OK):
-        yield f"The script {shown} is not executable. Run: chmod +x {shown}"
-    if b"\0" not in head and (fault := _content_fault(path, head, script.is_program, search)):
-        yield f"The script {shown} {fault}"
-
-
-def _where_else(path: Path, hook: Hook, places: Places) -> str:
-    for folder in (hook.source.parent, hook.source.parent / "hooks", hook.origin.folder):
-        if os.path.isfile(folder / path.name):
-            return f"Did you mean {places.short(folder / path.name)}?"
-    try:
-        close = closest(path.name, (other.name for other in path.parent.iterdir()))
-    except OSError:
-        close = None
-    return f"Did you mean {close}?" if close else "Create it, or correct the path."
-
-
-def _content_fault(path: Path, head: bytes, is_program: bool, search: str | None) -> str:
-    first = head.partition(b"\n")[0].decode(errors="replace")
-    is_shell = bool(re.match(r"#!.*\b(ba|da)?sh\b", first)) or (path.suffix == ".sh" and first[:2] != "#!")
-    if (is_program and first.startswith("#!") and first.endswith("\r")) or (is_shell and b"\r\n" in head):
-        return "has Windows line endings (CRLF), so it cannot run. Save it with LF."
-    if is_program and first.startswith("\ufeff"):
-        return "starts with a byte-order mark, which hides its #! line. Save it without one."
-    if is_program and not first.startswith("#!"):
-        return f"has no #! line. Start it with #!/usr/bin/env {_INTERPRETERS.get(path.suffix, 'bash')}."
-    if is_program and (needs := _SHEBANG.match(first)) and not shutil.which(needs[1], path=search):
-        return f"needs {one_line(needs[1])}, which is not installed. Install it, or correct the #! line."
-    error = _syntax_error(str(path)) if is_shell else ""
-    return f"is not valid shell: {error}" if error else ""
-
-
-def _syntax_error(*source: str) -> str:
-    """bash's own verdict. With -n it reads commands and runs none."""
-    try:
-        done = subprocess.run(
-            ["bash", "-n", "-O", "extglob", *source],
-            env={"PATH": os.environ.get("PATH", os.defpath)},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=SYNTAX_SECONDS,
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return ""
-    found = re.search(r"line \d+: .*", done.stderr.decode(errors="replace"))
-    return f"{one_line(found[0], 200)}." if done.returncode and found else ""
-
-
-def _exits_1_to_block(hook: Hook, launch: Launch) -> bool:
-    if hook.event != EventName.PRE_TOOL_USE or hook.on_failure != "continue" or hook.in_background:
-        return False
-    return not launch.scripts and bool(_EXITS_1.search(hook.command)) and not _BLOCKS.search(hook.command)
+    if hook.in_background:
+        if _EXITS_2.search(hook.command) and not hook.action.get("asyncRewake"):
+            yield 'Its exit 2 blocks nothing, since the call does not wait for it. Remove "async".'
+    elif hook.on_failure == "continue" and _EXITS_1.search(hook.command) and not _BLOCKS.search(hook.command):
+        yield "exit 1 is a failure, which lets the call go on. To block it, exit 2."

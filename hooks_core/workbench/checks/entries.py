@@ -7,10 +7,12 @@ from contextlib import suppress
 from hooks_core.dialects import dialect_named
 from hooks_core.errors import UnreadableFileError
 from hooks_core.hook import OWN_DIALECT, Hook, Origin, State, describe_place
+from hooks_core.rules import parse_rule
 from hooks_core.schema import HANDLERS, keys_of
 from hooks_core.sources.reading import read_document
 from hooks_core.text import Json, one_line
-from hooks_core.workbench.vocabulary import closest, event_named, native_name
+from hooks_core.tools import TOOLS
+from hooks_core.workbench.vocabulary import closest, event_named, native_name, only_elsewhere
 
 # Keys that a dialect knows besides `Dialect.keys`, whether or not Matcha has a use for them.
 _MORE_KEYS = {
@@ -19,13 +21,16 @@ _MORE_KEYS = {
     "codex": "commandWindows command_windows additionalContextLimit server tool input prompt",
     "cursor": "failClosed loop_limit",
 }
-_GROUP_KEYS = ("matcher", "hooks", "sequential")
+_GROUP_KEYS = ("matcher", "hooks")
+_MORE_GROUP_KEYS = {"gemini": ("sequential",)}
 _OTHER_TYPES = ("agent", "mcp_tool")
 _NOTE = re.compile(r"[_$/#].*|x-.*|comments?|notes?|description|name|id|event|statusMessage")
 
 
 def in_handler(hook: Hook) -> Iterator[str]:
-    if hook.state is State.UNSUPPORTED:
+    if hook.is_permission_rule:
+        yield from _misspelt_tool(hook)
+    elif hook.state is State.UNSUPPORTED:
         yield from _unknown_event_or_type(hook)
     elif isinstance(handler := hook.entry.handler, dict) and hook.type in HANDLERS:
         yield from _unknown_keys(hook, handler)
@@ -38,6 +43,8 @@ def outside_handlers(origin: Origin) -> Iterator[str]:
         document = read_document(origin.path)
     except (UnreadableFileError, OSError):
         return  # the loader has said so
+    if origin.dialect == OWN_DIALECT and (stray := _stray_handler_keys(document)):
+        yield f'{stray[0]}: It is ignored at the top of the file. Put it in a hook, under "hooks".'
     if not isinstance(events := document.get("hooks"), dict):
         misspelt = (key for key in document if key != "hooks" and closest(key, ["hooks"], 0.8))
         yield from (
@@ -49,6 +56,20 @@ def outside_handlers(origin: Origin) -> Iterator[str]:
             if isinstance(group, dict) and "hooks" in group:
                 place = describe_place(("hooks", event, index))
                 yield from (f"{place}: {fault}" for fault in _unknown_group_keys(group, origin.dialect))
+
+
+def _stray_handler_keys(document: Json) -> list[str]:
+    return [key for key in _unknown(document, ()) if key in dialect_named(OWN_DIALECT).keys]
+
+
+def _misspelt_tool(hook: Hook) -> Iterator[str]:
+    """A rule for a tool that Matcha lacks is sound, unless the name is a slip for one that it has."""
+    if hook.state is not State.UNSUPPORTED:
+        return
+    tool = parse_rule(hook.condition).tool
+    names = [name for shape in TOOLS.values() for name in shape.claude_names]
+    if tool not in only_elsewhere(hook.dialect) and (close := closest(tool, names, 0.85)):
+        yield f"No tool is named {tool}, so the rule never holds. Did you mean {close}?"
 
 
 def _unknown_event_or_type(hook: Hook) -> Iterator[str]:
@@ -87,8 +108,9 @@ def _unknown_keys(hook: Hook, handler: Json) -> Iterator[str]:
 
 
 def _unknown_group_keys(group: Json, dialect: str) -> Iterator[str]:
-    for key in _unknown(group, (*_GROUP_KEYS, "command")):  # the loader reports a stray command
-        if close := closest(key, _GROUP_KEYS):
+    known = (*_GROUP_KEYS, *_MORE_GROUP_KEYS.get(dialect, ()))
+    for key in _unknown(group, (*known, "command")):  # the loader reports a stray command
+        if close := closest(key, known):
             yield f'The key "{one_line(key)}" is ignored. Did you mean "{close}"?'
         elif key in dialect_named(dialect).keys:
             yield f'"{key}" is ignored beside "hooks". Move it into each hook of the list.'

@@ -1,5 +1,6 @@
 """An `if` or `paths` that can never hold, and options that cancel each other."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
@@ -13,6 +14,8 @@ from hooks_core.rules import holds, parse_rule
 from hooks_core.workbench.samples import possible_events, sample_event, selects
 from hooks_core.workbench.vocabulary import closest, only_elsewhere, tools_by_name
 
+_CHOICE = re.compile(r"\{[^{}]*,[^{}]*\}|\|")
+_SEVERAL_GLOBS = re.compile(r"[^{]*\*[^{]*[,| ]\*")
 _CHANGE_NOTHING = (tools.READ, tools.GLOB, tools.GREP)
 
 
@@ -37,6 +40,9 @@ def _rule_faults(hook: Hook, places: Places) -> Iterator[str]:
         yield f'{never}, since {hook.event} has no tool call to test. Remove "if".'
         return
     rule = parse_rule(hook.condition)
+    is_for_files = tools_by_name().get(rule.tool) in (tools.READ, tools.WRITE, tools.EDIT)
+    if is_for_files and _CHOICE.search(rule.pattern):
+        yield f"{never}: a rule takes one pattern, with no {{a,b}} or |. Write a hook for each."
     if "__" in rule.tool or "*" in rule.tool or rule.tool in only_elsewhere(hook.dialect):
         return
     any_call, events = replace(hook, condition=rule.tool), possible_events(hook)
@@ -64,3 +70,5 @@ def _paths_faults(hook: Hook, globs: list[str]) -> Iterator[str]:
     for glob in globs:
         if glob.startswith(("~", "$", "^")) or glob.endswith("$") or ".." in PurePath(glob).parts:
             yield f'"{glob}" in "paths" never matches. Write a glob from the project root, such as src/**.'
+        elif _SEVERAL_GLOBS.match(glob):
+            yield f'"{glob}" in "paths" is read as one glob. Write a list, such as ["*.py", "*.js"].'

@@ -16,6 +16,8 @@ from hooks_core.workbench.vocabulary import closest, only_elsewhere, only_in_mat
 _LIST_AS_REGEX = re.compile(r"\^?(?:\((?:\?:)?)?([\w|]+)\)?\$?")
 _RULE = re.compile(r"(\w+)\(.*[ *./].*\)")
 _ABOUT_MCP = re.compile(r"mcp|__|^\^?\(?\.[*+]|\(\?!", re.IGNORECASE)
+_ABOUT_INPUT = re.compile(r"\\\.\(?\w|\w \w|\w/")  # a file's ending, a command or a path
+_GLOB_STAR = re.compile(r"(?<=_)\*(?=\w)")
 _MCP_PREFIX = re.compile(r"\^?\(?(mcp__|mcp_(?=[a-z])|MCP:)")
 
 
@@ -52,9 +54,18 @@ def _tool_faults(matcher: "_Matcher", mcp_servers: Sequence[str]) -> Iterator[st
         name = matcher.meant_by(rule[1]) or rule[1]
         yield f'The matcher "{hook.matcher}" is tried on the tool\'s name only. Write "{name}"{move}.'
     else:
-        is_open = plain_names(hook.matcher, hook.match_style) is None
-        for_mcp = _ABOUT_MCP.search(hook.matcher) or (is_open and any(s in hook.matcher for s in mcp_servers))
-        yield from matcher.faults(may_select_more=bool(for_mcp) or (is_open and "MCP" in hook.native_event))
+        yield from matcher.faults(
+            may_select_more=any(_may_name_mcp(part, hook, mcp_servers) for part in parts)
+        )
+
+
+def _may_name_mcp(part: str, hook: Hook, mcp_servers: Sequence[str]) -> bool:
+    """The servers' tools are not known until they run, so this goes by the look of the matcher."""
+    if plain_names(hook.matcher, hook.match_style) is not None:
+        return "__" in part
+    if _ABOUT_INPUT.search(hook.matcher):
+        return False
+    return bool(_ABOUT_MCP.search(part)) or "MCP" in hook.native_event or any(s in part for s in mcp_servers)
 
 
 def _is_mcp_name(part: str, hook: Hook) -> bool:
@@ -71,6 +82,8 @@ def _mcp_fault(part: str, hook: Hook) -> str:
     spelling = tool_names(hook.dialect, tools.call_named("SERVER__TOOL", {}))[-1]
     if not spelling.startswith(f"{prefix[1]}SERVER") and spelling != f"{prefix[1]}TOOL":
         return f'"{part}" selects no tool: {dialect_named(hook.dialect).title} names MCP tools {spelling}.'
+    if (as_regex := _GLOB_STAR.sub(".*", part)) != part:
+        return f'"{part}" is a regular expression, in which * repeats the _. Write "{as_regex}".'
     if is_plain and "__" not in (server := part.rstrip("_")).removeprefix("mcp__"):
         return f'"{part}" must be a whole name, so it selects no tool. Write "{server}__.*".'
     return ""
@@ -113,7 +126,7 @@ class _Matcher:
         return next((name for name in spellings if name in self.names), None)
 
     def _elsewhere(self) -> list[str]:
-        return only_elsewhere(self.hook.dialect)
+        return only_elsewhere(self.hook.dialect, POWERS[self.hook.triggers[0]].subject)
 
     def _finds(self, matcher: str) -> bool:
         return matches(matcher, self.hook.match_style, (*self.names, *self._elsewhere()))

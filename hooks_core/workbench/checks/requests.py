@@ -1,4 +1,4 @@
-"""`http` hooks that cannot be sent, or whose headers lose a value."""
+"""Requests and notifications that cannot be sent, and headers that lose a value."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ _ADDRESS = re.compile(r"\s*https?://[^\s/]", re.IGNORECASE)
 
 
 def faults(hook: Hook) -> Iterator[str]:
+    if hook.type == "notify" and "://" not in hook.url:
+        yield 'The "url" must name a service, such as desktop:// or slack://TOKEN.'
     if hook.type != "http":
         return
     if not _ADDRESS.match(hook.url):
