@@ -73,12 +73,25 @@ COMMANDS = {
         git checkout -- .
         dd if=/dev/zero of=/dev/sda
         mkfs.ext4 /dev/sda1
+        cat disk.img > /dev/sda
+        ls | sort | head\\nrm -rf ~ 2>/dev/null
+        rm -rf "${HOME:?}"
+        rm -rf "$(git rev-parse --show-toplevel)"
+        rm -rf {build,.git}
+        rm -rf .[a-z]*
+        rm -f *
+        ls | xargs rm -rf
+        pushd /; rm -rf *
+        su -c 'rm -rf /'
+        git switch --discard-changes main
     """,
     "ask": """
         rm -rf ~/Documents
         rm -rf /usr/lib/app
         rm -rf "$BUILD"/
         echo 'unclosed
+        rm -rf "$TOP/$SUB"
+        bash <<E\\nrm -rf /\\nE
     """,
     "pass": """
         grep "rm -rf /" notes.txt
@@ -101,6 +114,17 @@ COMMANDS = {
         git restore --staged .
         git checkout -b fix
         dd if=disk.img of=/dev/null
+        echo "never > /dev/sda"
+        mkfs.ext4 disk.img
+        command -v mkfs /dev/null
+        git checkout -bfix
+        rm -rf vendor/lib/.git
+        cd /usr; cd -; rm -rf build
+        find . -wholename './out/*' -delete
+        bash -c 'echo "$1"' _ "rm -rf /"
+        bash -c "ls # it's fine"
+        bash --version
+        python3 - <<E 2>&1 | tail\\nprint(1)\\nE
     """,
 }
 
@@ -121,6 +145,8 @@ async def test_the_secrets_guard_on_file_tools(system, workspace):
         assert await decision(system, "Read", file_path=path) == "pass", path
     assert await decision(system, "Write", file_path=".env", content="") == "block"
     assert await decision(system, "Grep", pattern="KEY", glob=".env*") == "block"
+    assert await decision(system, "Grep", pattern="KEY", glob="*.{txt,pem}") == "block"
+    assert await decision(system, "Grep", pattern="KEY", glob="!*.pem") == "pass"
     assert await decision(system, "Grep", pattern=".env") == "pass"
 
 
@@ -131,6 +157,11 @@ async def test_the_secrets_guard_on_commands(system, workspace):
     caught += ["bash -c 'cat .env'", "cat $HOME/.aws/credentials", "git show HEAD:.env"]
     let_by = ["echo .env >> .gitignore", "grep .env .gitignore", "cat .env.example", "ls -l .env", "env"]
     let_by += ["git commit -m 'Ignore .env'", "jq .key data.json", "grep -r --exclude=.env KEY src"]
+    caught += ["grep -f .env a", "rg -g .env KEY", "cat .env{,.local}", "sudo cat prod.env", "echo $(<.env)"]
+    caught += [r"find . -name .env -exec cat {} \;", "grep -A 3 KEY .env-prod", 'echo "a" > ".env"']
+    let_by += ["git grep item.key", "grep -A 3 item.key src", "sudo grep .env a", "git commit -m .env"]
+    let_by += ['echo "a > .env"', "cat > a.js <<E\nif (a > b.key) c\nE", "curl https://example.com/a.pem"]
+    let_by += ["rg -g '!*.pem' a", "node -p process.env", "jq --arg a b .key f", "find . -name .env"]
     assert [line for line in caught if await decision(system, "Bash", command=line) != "block"] == []
     assert [line for line in let_by if await decision(system, "Bash", command=line) != "pass"] == []
 

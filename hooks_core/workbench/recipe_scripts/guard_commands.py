@@ -23,18 +23,23 @@ WRAPPERS = {
     "stdbuf": "-i -o -e",
     "time": "-f -o",
     "exec": "-a",
+    "watch": "-n",
     **dict.fromkeys(["nohup", "setsid", "command", "builtin", "busybox"], ""),
 }
-SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "su"}
 KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 TEMPORARY = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", os.environ.get("TMPDIR") or "/tmp"]
-DISK = re.compile(r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)")
-FIND_FILTER = re.compile(r"-(i?name|i?path|i?regex|newer|[acm](time|min)|size|empty)$")
+DISK = r"/dev/(?:[shv]d|xvd|nvme|mmcblk|r?disk|md|loop|mapper/)"
+ONTO_DISK = re.compile(rf"""'[^']*'|"[^"]*"|(>\s*{DISK})""")
+FIND_FILTER = re.compile(
+    r"-(i?(whole|l)?name|i?path|i?regex|newer\w*|[acm](time|min)|size|empty|user|xtype)$"
+)
 
 
 def split_line(line: str) -> Iterator[list[str]]:
     """The commands in text given to `bash -c` or `eval`, which the payload holds as one argument."""
-    lexer = shlex.shlex(line.replace("\\\n", ""), posix=True, punctuation_chars=";&|()`\n")
+    line = re.sub(r"""('[^']*'|"[^"]*")|\\\n|(?<!\S)#.*""", r"\1", line)  # comments, and breaks after a \
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()`\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
     for token in [*lexer, ";"]:
@@ -47,7 +52,7 @@ def split_line(line: str) -> Iterator[list[str]]:
 
 def unwrap(words: list[str]) -> list[str]:
     """`sudo -u root timeout 5 rm x` without all that comes before `rm`."""
-    while words and Path(words[0]).name in WRAPPERS:
+    while words and Path(words[0]).name in WRAPPERS and words[:2] != ["command", "-v"]:
         valued, words = WRAPPERS[Path(words[0]).name].split(), words[1:]
         while words and re.match(r"-|\w+=|[\d.]+[smhd]?$", words[0]):
             words = words[2 if words[0] in valued else 1 :]
@@ -62,11 +67,18 @@ def operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments if word and not word.startswith("-")]
 
 
+def spellings(word: str) -> list[str]:
+    """`a/{b,c}` is `a/b` and `a/c`."""
+    found = re.search(r"(?<!\$)\{([^{}]*,[^{}]*)\}", word)
+    return [word.replace(found[0], choice, 1) for choice in found[1].split(",")] if found else [word]
+
+
 def git_danger(arguments: list[str]) -> str:
     while arguments and arguments[0].startswith("-"):
         arguments = arguments[2 if arguments[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
     verb, *rest = arguments or [""]
-    forced, dry = has_flag(rest, "f", "--force"), has_flag(rest, "n", "--dry-run")
+    rest = [word for word in rest if not re.match("-[bBcC].", word)]  # -bfix names a branch
+    forced, dry = has_flag(rest, "f", "--force", "--discard-changes"), has_flag(rest, "n", "--dry-run")
     if verb == "push" and not dry and (forced or "--mirror" in rest or any(w[:1] == "+" for w in rest)):
         return "overwrites the remote's history. Use --force-with-lease"
     if verb == "clean" and forced and not dry:
@@ -74,15 +86,23 @@ def git_danger(arguments: list[str]) -> str:
     if verb == "stash" and rest[:1] == ["clear"]:
         return "drops every stash"
     index_only = has_flag(rest, "S", "--staged") and not has_flag(rest, "W", "--worktree")
-    whole_tree = verb in ("checkout", "restore") and {".", "./", ":/"} & set(rest) and not index_only
-    if whole_tree or (verb == "reset" and "--hard" in rest) or (verb == "checkout" and forced):
+    whole_tree = verb in ("checkout", "restore") and {".", "./", ":/", "*"} & set(rest) and not index_only
+    if whole_tree or (verb == "reset" and "--hard" in rest) or (verb in ("checkout", "switch") and forced):
         return "throws away uncommitted work. Stash it first"
     return ""
 
 
+def overwrites_a_disk(program: str, arguments: list[str]) -> bool:
+    if program == "dd":
+        return any(re.match(r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)", word) for word in arguments)
+    return bool(
+        re.match(r"mkfs|wipefs$|shred$", program) and any(re.match(r"/dev/|\$", w) for w in arguments)
+    )
+
+
 class Guard:
     def __init__(self, root: Path, folder: Path) -> None:
-        self.root, self.folder = root, folder
+        self.root, self.folder, self.last_folder = root, folder, folder
         self.previous: list[str] = []
         self.denials: list[str] = []
         self.doubts: list[str] = []
@@ -91,27 +111,49 @@ class Guard:
         if not (words := unwrap(written)):
             return
         program, arguments = Path(words[0]).name, words[1:]
-        if program == "eval" or (program in SHELLS and has_flag(arguments, "c")):
-            self.inspect_text(arguments if program == "eval" else operands(arguments))
-        elif program == "cd":
-            self.folder = self.resolve([*operands(arguments), "~"][0])
+        if program == "eval":
+            self.inspect_text(" ".join(arguments))
+        elif program in SHELLS:
+            self.inspect_shell(written, arguments)
+        elif program in ("cd", "pushd", "popd"):
+            goes_back = program == "popd" or arguments == ["-"]
+            new = self.last_folder if goes_back else self.resolve([*operands(arguments), "~"][0])
+            self.folder, self.last_folder = new, self.folder
         elif program == "rm" and "xargs" in written and self.previous[:1] == ["find"]:
             self.inspect_find(written, [*self.previous[1:], "-delete"])
-        elif program in ("rm", "chmod", "chown", "chgrp") and has_flag(arguments, "rR", "--recursive"):
-            piped = self.previous[1:] if "xargs" in written and self.previous[:1] == ["echo"] else []
-            for target in operands(arguments + piped)[program != "rm" :]:
-                self.inspect_target(written, target, deletes=program == "rm")
+        elif program == "rm":
+            self.inspect_rm(written, arguments)
+        elif program in ("chmod", "chown", "chgrp") and has_flag(arguments, "R", "--recursive"):
+            for target in operands(arguments)[1:]:
+                self.inspect_target(written, target, deletes=False)
         elif program == "find":
             self.inspect_find(written, arguments)
         elif program == "git" and (danger := git_danger(arguments)):
             self.deny(written, danger)
-        elif re.match(r"mkfs|wipefs$", program) or (program == "dd" and any(map(DISK.match, arguments))):
+        elif overwrites_a_disk(program, arguments):
             self.deny(written, "overwrites a disk")
         self.previous = words
 
-    def inspect_text(self, words: list[str]) -> None:
+    def inspect_shell(self, written: list[str], arguments: list[str]) -> None:
+        option = next((n for n, word in enumerate(arguments) if has_flag([word], "c")), None)
+        if option is not None:
+            self.inspect_text("".join(operands(arguments[option:])[:1]))
+        elif "-s" in arguments or not any(re.match(r"[^-]|--", word) for word in arguments):
+            self.doubts.append(
+                f"{shlex.join(written)} takes its commands from its input, which was not checked."
+            )
+
+    def inspect_rm(self, written: list[str], arguments: list[str]) -> None:
+        feeder, *fed = self.previous if "xargs" in written and self.previous else [""]
+        piped = {"echo": fed, "ls": operands(fed) or ["*"]}.get(feeder, [])
+        for target in operands(arguments + piped):
+            if has_flag(arguments, "rR", "--recursive") or Path(target).name == "*":
+                for spelling in spellings(target):
+                    self.inspect_target(written, spelling, deletes=True)
+
+    def inspect_text(self, text: str) -> None:
         try:
-            for command in [*split_line(" ".join(words)), *split_line("\n".join(words))]:
+            for command in list(split_line(text)):
                 self.inspect(command)
         except ValueError:
             self.doubts.append("The text given to a shell cannot be parsed, so it was not checked.")
@@ -127,23 +169,24 @@ class Guard:
 
     def inspect_target(self, written: list[str], target: str, *, deletes: bool) -> None:
         path, home = self.resolve(target), Path.home()
-        if path.name in ("*", ".*", "**"):
+        if re.fullmatch(r"\.?(\[.*\]|\?+)?\*+", path.name):
             path = path.parent
         in_project = self.root != home and path.is_relative_to(self.root)
         if in_project and not deletes:
             return
         if self.root.is_relative_to(path) or home.is_relative_to(path) or len(path.parts) <= 2:
             self.deny(written, f"reaches everything in {path}")
-        elif path.name == ".git":
+        elif path in (self.root / ".git", self.root / ".git/objects"):
             self.deny(written, "deletes the repository's history")
-        elif re.fullmatch(r"\$\{?\w+\}?/\*?", target):
+        elif re.fullmatch(r"\$\{?\w+\}?/(\*|\$\{?\w+\}?)?", target):
             self.doubts.append(f"{shlex.join(written)} reaches the root folder if the variable is empty.")
         elif not in_project and (path.is_relative_to(home) or not any(map(path.is_relative_to, TEMPORARY))):
             self.doubts.append(f"{shlex.join(written)} reaches {path}, outside the project.")
 
     def resolve(self, word: str) -> Path:
-        word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
-        word = re.sub(r"^(\$PWD\b|\$\{PWD\}|\$\(pwd\))", ".", word)
+        word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\b[^}]*\})", lambda _: str(Path.home()), word)
+        word = re.sub(r"^(\$PWD\b|\$\{PWD\b[^}]*\}|\$\(pwd\)|`pwd`)", ".", word)
+        word = re.sub(r"^\$\(git rev-parse --show-toplevel\)", lambda _: str(self.root), word)
         return Path(os.path.normpath(self.folder / re.sub("/+", "/", word)))
 
     def deny(self, written: list[str], danger: str) -> None:
@@ -155,6 +198,8 @@ def main() -> None:
     guard = Guard(Path(payload["workspaceRoot"]), Path(payload["cwd"]))
     if payload["commands"] is None:
         guard.doubts.append("The command cannot be parsed, so it was not checked.")
+    if any(ONTO_DISK.findall(payload["tool_input"]["command"])):
+        guard.denials.append("Its redirection overwrites a disk.")
     for words in payload["commands"] or []:
         guard.inspect(words)
     if reasons := dict.fromkeys(guard.denials or guard.doubts):

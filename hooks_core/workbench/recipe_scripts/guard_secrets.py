@@ -10,20 +10,33 @@ import re
 import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 # Each is tried on the end of a path.
 SECRETS = """
-    .env .env.* .envrc *.pem *.key *.p12 *.pfx *.keystore *.jks *.tfstate id_rsa id_dsa id_ecdsa id_ed25519
-    .ssh .ssh/* .gnupg .gnupg/* .aws .aws/credentials .kube/config .docker/config.json .config/gh/hosts.yml
+    .env .env[-._]* *.env .envrc *.pem *.key *.p12 *.pfx *.keystore *.jks *.tfstate
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .ssh/* .gnupg .gnupg/* .aws .aws/credentials
+    .kube/config .docker/config.json .config/gh/hosts.yml
     .netrc .npmrc .pypirc .pgpass .git-credentials credentials.json secrets.json secrets.y*ml secrets.toml
 """.split()
-HARMLESS = ["*.example", "*.sample", "*.template", "*.dist", "*.pub", ".ssh/known_hosts", ".ssh/config"]
+HARMLESS = """
+    *.example *.example.* example.env *.sample *.template *.dist *.pub *.md *.d.ts process.env
+    .ssh/known_hosts .ssh/config
+""".split()
 
-NEVER_OPEN = {"echo", "printf", "ls", "stat", "test", "[", "[[", "touch", "chmod", "find"}
-PATTERN_FIRST = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq"}
+WRAPPERS = {"sudo", "doas", "env", "xargs", "timeout", "time", "nice", "nohup", "command"}
+NEVER_OPEN = {"echo", "printf", "ls", "stat", "test", "[", "touch", "chmod", "git check-ignore", "git config"}
+PATTERN_FIRST = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq", "git grep"}
 SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
-REDIRECTION = re.compile(r"""(?<![<=-])[<>]\s*["']?([^\s"';&|<>()]+)""")
+# Options that are followed by text, and by how many words of it.
+TEXT_OPTIONS = {"-m": 1, "--message": 1, "--grep": 1, "--exclude": 1, "--arg": 2, "--argjson": 2}
+FILE_OPTIONS = {"-f", "-g", "--glob", "--include"}
+HERE_TEXT = re.compile(r"""<<-?\s*["']?(\w+)["']?([^\n]*)\n.*?^\t*\1$""", re.DOTALL | re.MULTILINE)
+# Quoted text is matched only to be passed over, unless it holds a command.
+REDIRECTION = re.compile(
+    r"""'[^']*'|"(?:[^"$]|\$(?!\())*"|(?<![<=-])[<>]\s*("[^"]*"|'[^']*'|[^\s"';&|<>()]+)"""
+)
 
 
 def fits(path: str, patterns: list[str]) -> bool:
@@ -36,23 +49,51 @@ def is_secret(path: str) -> bool:
     return any(fits(form, SECRETS) and not fits(form, HARMLESS) for form in (path, os.path.realpath(path)))
 
 
+def spellings(word: str) -> list[str]:
+    """`a.{b,c}` is `a.b` and `a.c`. A glob that starts with `!` leaves files out."""
+    if word.startswith("!"):
+        return []
+    found = re.search(r"(?<!\$)\{([^{}]*,[^{}]*)\}", word)
+    return [word.replace(found[0], choice, 1) for choice in found[1].split(",")] if found else [word]
+
+
 def opened_by(words: list[str]) -> Iterator[str]:
-    program, arguments = Path(words[0]).name, words[1:]
-    if program in NEVER_OPEN or words[:2] == ["git", "check-ignore"]:
+    names = [Path(word).name for word in words]
+    known = (n for n, name in enumerate(names) if name in NEVER_OPEN | PATTERN_FIRST | {"git"})
+    start = next(known, 0) if names[0] in WRAPPERS else 0
+    end = start + (2 if names[start] == "git" else 1)
+    program, arguments = " ".join(names[start:end]), words[end:]
+    if program in NEVER_OPEN or (program == "find" and "-exec" not in arguments):
         return
-    if SHELLS & {Path(word).name for word in words}:
+    if SHELLS & set(names):
         arguments = re.findall(r"""[^\s"';&|<>()`]+""", " ".join(arguments))
-    elif program in PATTERN_FIRST:
-        pattern = next((word for word in arguments if not word.startswith("-")), "")
-        arguments = [word for n, word in enumerate(arguments) if word != pattern or pattern in arguments[:n]]
-    for word in arguments:
-        if not word.startswith("--exclude"):
-            yield re.split("[=@:]", word)[-1]  # --file=.env, curl's @.env, git's HEAD:.env
+    for word in without_text(arguments, has_pattern=program in PATTERN_FIRST, in_git=names[start] == "git"):
+        if not re.match(r"https?://", word):
+            yield from spellings(re.split("[=@:]", word)[-1])  # --file=.env, curl's @.env, git's HEAD:.env
+
+
+def without_text(arguments: list[str], *, has_pattern: bool, in_git: bool) -> Iterator[str]:
+    """The arguments that are no pattern, message or other text."""
+    pattern_is_due = has_pattern and not {"-e", "-f"} & set(arguments)
+    remaining = iter(arguments)
+    for word in remaining:
+        option, equals, _ = word.partition("=")
+        if has_pattern and word == "-e":
+            next(remaining, "")
+        elif option in TEXT_OPTIONS and (in_git or option != "-m"):
+            list(islice(remaining, 0 if equals else TEXT_OPTIONS[option]))
+        elif word in FILE_OPTIONS:
+            yield next(remaining, "")
+        elif pattern_is_due and not re.fullmatch(r"-.*|\d+", word):
+            pattern_is_due = False
+        else:
+            yield word
 
 
 def shell_paths(line: str, commands: list[list[str]] | None, folder: str) -> Iterator[str]:
     named = [word for words in commands or [["sh", line]] if words for word in opened_by(words)]
-    for word in named + REDIRECTION.findall(line):
+    redirected = [name.strip("\"'") for name in REDIRECTION.findall(HERE_TEXT.sub(r"\2", line))]
+    for word in filter(None, named + redirected):
         word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
         found = glob.glob(str(Path(glob.escape(folder), word)))  # noqa: PTH207 (it takes absolute patterns)
         # Words with spaces that name no file are prose, such as a commit message.
@@ -66,7 +107,7 @@ def main() -> None:
         paths = list(shell_paths(given["command"], payload["commands"], payload["cwd"]))
     else:
         paths = [given[key] for key in ("file_path", "path") if given.get(key)]
-        paths += [given["glob"].rstrip("*")] if given.get("glob") else []
+        paths += [pattern.rstrip("*") for pattern in spellings(given.get("glob") or "")]
     if secret := next(filter(is_secret, paths), None):
         reason = f"{secret} may hold secrets. Ask the user for what you need from it."
         print(json.dumps({"decision": "deny", "reason": reason}))
