@@ -7,7 +7,7 @@ from hooks_core import tools
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.dialects.printed import output_text
 from hooks_core.errors import HookError
-from hooks_core.events import POWERS, STOP_EVENTS, Event, EventName, ToolCall
+from hooks_core.events import POWERS, STOP_EVENTS, Agent, Event, EventName, ToolCall
 from hooks_core.hook import Hook
 from hooks_core.places import Places
 from hooks_core.text import Json, one_line
@@ -45,13 +45,16 @@ def event_for(hook: Hook, places: Places, tool: str | None, given: Json) -> Even
             raise HookError(f"{name} is not about a tool. Leave the tool out.")
         likely = next((event for event in possible_events(hook) if selects(hook, event)), sample_event(name))
         return _with_fields(likely, given, places)
-    response = None
+    payload: Json = {}
     if isinstance(given.get("tool_input"), dict):  # a whole payload, as a hook received it
-        response = given.get("tool_response", given.get("error"))
-        tool, given = tool or str(given.get("tool_name", "")), given["tool_input"]
+        payload, tool, given = given, tool or str(given.get("tool_name", "")), given["tool_input"]
     call = sample_call(_known_tool(tool)) if tool else _likely_call(hook, given)
     call = tools.with_absolute_path(_with_input(call, given), places.launch)
-    return sample_event(name, call, None if response is None else output_text(response))
+    response = payload.get("tool_response", payload.get("error"))
+    event = sample_event(name, call, None if response is None else output_text(response))
+    for key in payload.keys() & {"changed_files", "agent_type"}:
+        event = _with_field(event, key, payload[key], places)
+    return event
 
 
 def known_event(spelling: str) -> Hook:
@@ -82,18 +85,23 @@ def _known_tool(name: str) -> str:
 
 
 def _likely_call(hook: Hook, given: Json) -> ToolCall:
-    """The first tool that takes these arguments, and if possible one that the hook is for."""
+    """The first tool that takes the most of these arguments, and if possible one that the hook is for."""
     events = sorted(possible_events(hook), key=lambda event: not selects(hook, event))
     calls = [event.tool for event in events if event.tool]
-    return next((call for call in calls if given.keys() <= call.input.keys()), calls[0])
+    return min(calls, key=lambda call: len(given.keys() - _arguments(call)))
+
+
+def _arguments(call: ToolCall) -> list[str]:
+    shape = tools.TOOLS.get(call.name)
+    return [*shape.required, *shape.optional] if shape else []
 
 
 def _with_input(call: ToolCall, given: Json) -> ToolCall:
     filled = replace(call, input=call.input | given)
     if shape := tools.TOOLS.get(call.name):
-        known = shape.required | shape.optional
+        known = _arguments(call)
         # With a misspelt key, filling in the sample would test something other than what was meant.
-        checked = filled if given.keys() <= known.keys() else replace(call, input=given)
+        checked = filled if given.keys() <= set(known) else replace(call, input=given)
         if why := tools.misfit(checked):
             takes = ", ".join(known)
             raise HookError(f"The input does not fit {shape.claude_names[0]}: {why}. It takes {takes}.")
@@ -130,7 +138,7 @@ def _with_field(event: Event, key: str, value: object, places: Places) -> Event:
         case "stop_hook_active", _:
             raise HookError("stop_hook_active must be true or false.")
         case "agent_type", str(name):
-            return replace(event, agent=replace(event.agent, name=name))
+            return replace(event, agent=Agent(name=name, id="sample"))
         case event.powers.subject, _:
             if value not in event.powers.values:
                 raise HookError(f"{key} must be one of {', '.join(event.powers.values)}.")

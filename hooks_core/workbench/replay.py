@@ -88,7 +88,10 @@ async def replay(
     """Over this project's chats, or the transcripts at `source`. Progress is in bytes. Raises HookError."""
     system = open_file(places, file, dialect)
     _require_hooks(system)
-    transcripts = Transcripts(typed_path(places, source) if source else places.chats)
+    path = typed_path(places, source) if source else places.chats
+    if source and not (path.is_file() or path.is_dir()):
+        raise HookError(f"{path} is a pipe or a device. Save the transcript to a file, and name that.")
+    transcripts = Transcripts(path)
     result = Replay(problems=system.catalog.problems)
 
     async def work(queue: Iterator[PastCall]) -> None:
@@ -102,7 +105,7 @@ async def replay(
         for _ in range(_AT_ONCE):
             workers.create_task(work(queue))
     on_progress(transcripts.total_bytes, transcripts.total_bytes)
-    order = {path: number for number, path in enumerate(transcripts.files)}
+    order = {name: number for number, name in enumerate(transcripts.files)}
     for findings in result.findings.values():
         findings.sort(key=lambda finding: (order[finding.file], finding.line))
     result.skipped, result.skips = transcripts.skipped, transcripts.skips

@@ -1,4 +1,5 @@
 import json
+import os
 from unittest import mock
 
 import pytest
@@ -101,3 +102,18 @@ def test_bad_input_gets_a_plain_message(run, words, code, expected):
     found, out, err = run(*words)
     assert (found, out) == (code, "")
     assert expected in err
+
+
+def test_a_report_is_strict_json_whatever_the_transcript_held(workspace, run):
+    workspace.hook("PreToolUse", type="block", file="new.json")
+    call = call_named("db__query", {"text": "☕😀 NaN \ud800", "limit": float("inf")}, "call")
+    workspace.write("chat.jsonl", json.dumps(assistant_record("", [call])))
+    (blocked,) = json.loads(run("replay", "new.json", "--from", "chat.jsonl", "--json")[1])["blocked"]
+    assert blocked["tool_input"] == {"text": "☕😀 NaN ?", "limit": None}
+
+
+def test_replay_says_that_it_cannot_read_a_pipe(workspace, run):
+    workspace.hook("PreToolUse", type="block", file="new.json")
+    os.mkfifo(workspace.path("pipe"))
+    code, _, err = run("replay", "new.json", "--from", "pipe")
+    assert (code, "Save the transcript to a file" in err) == (1, True)

@@ -108,6 +108,17 @@ async def test_any_dialects_names_reach_the_payload(workspace, case, expected):
     assert json.loads(workspace.path("~/payload").read_text()).items() >= expected.items()
 
 
+async def test_a_whole_payload_gives_the_changed_files_and_the_agent(workspace):
+    workspace.hook("PostToolUse", "exit 2", paths=["*.py"], agents=["reviewer"])
+    payload = {"tool_input": {"command": "make"}, "changed_files": ["a.py"], "agent_type": "reviewer"}
+    assert outcomes((await fire(workspace, "PostToolUse", None, payload)).lines) == ["blocked"]
+
+
+def test_optional_arguments_count_in_guessing_the_tool(workspace):
+    event = make_event(HookSystem(workspace.places), "PreToolUse", None, {"file_path": "a", "limit": 5})
+    assert event.tool.name == "read_file"
+
+
 async def test_changed_files_can_be_given_or_follow_from_the_tool(workspace):
     for event in ("Stop", "PostToolUse"):
         workspace.hook(event, type="block", paths=["**/*.py"])

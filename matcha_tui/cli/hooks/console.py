@@ -1,6 +1,7 @@
 """Plain output and questions for `matcha hooks`."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
@@ -9,8 +10,11 @@ from hooks_core.errors import HookError
 from hooks_core.places import Places
 from hooks_core.questions import Question
 from hooks_core.sources.catalog import Catalog
-from hooks_core.text import visible
+from hooks_core.text import encodable, visible
 from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
+
+# A stored call may hold half of a surrogate pair or an endless number, over which jq drops the whole report.
+_BEYOND_STRICT_JSON = re.compile(r"\\ud[89a-f]|NaN|Infinity")
 
 
 def say(text: str) -> None:
@@ -22,7 +26,11 @@ def local_time(seconds: float) -> str:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=str))
+    text = json.dumps(value, indent=2, default=str)
+    if _BEYOND_STRICT_JSON.search(text):
+        text = encodable(json.dumps(value, ensure_ascii=False, default=str))
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2)
+    print(text)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
