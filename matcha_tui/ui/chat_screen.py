@@ -140,7 +140,8 @@ class ChatScreen(Screen[None]):
         if self.focused is self.pane:
             return [("↑↓", "move"), ("enter", "expand"), ("w", "why"), ("esc", "back"), ("^o", "expand all")]
         if isinstance(self.focused, Card):
-            return [("←→", "choose"), ("enter", "confirm"), ("esc", "refuse"), ("^c", "Stop generating")]
+            stop = [("^c", "Stop generating")] if self.activity.activity else []
+            return [("←→", "choose"), ("enter", "confirm"), ("esc", "refuse"), *stop]
         if self.menu.chosen:
             return [("↑↓", "choose"), ("tab", "complete"), ("enter", "accept"), ("esc", "close")]
         return self._prompt_hints()

@@ -33,7 +33,7 @@ class SessionLink:
         self._options = options
         self._fail = fail
         self.session = Session(options, self)
-        self.views = Views(self._app, self.session)
+        self.views = Views(self._app, self.session, screen.pane.chat)
         self._facts = self.session.bus.subscribe()
         self._tasks: set[asyncio.Task[object]] = set()
         self._open_views: set[View] = set()

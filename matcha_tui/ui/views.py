@@ -7,19 +7,22 @@ from textual.app import App
 
 from hooks_core.events import ToolCall
 from hooks_core.facts import Notice
+from hooks_core.runs import HookRun
 from hooks_core.text import count
 from matcha_tui.agent.model.connect import suggested_models
 from matcha_tui.agent.session import Session
 from matcha_tui.commands.base import View
 from matcha_tui.commands.settings import switch_model
 from matcha_tui.ui import clock
+from matcha_tui.ui.chat.log import ChatLog
 from matcha_tui.ui.picker import Pick, Picker
 from matcha_tui.ui.waiting import result_of
 
 
 class Views:
-    def __init__(self, app: App[Any], session: Session) -> None:
+    def __init__(self, app: App[Any], session: Session, chat: ChatLog) -> None:
         self._app = app
+        self._chat = chat
         self._session = session
 
     async def show(self, view: View) -> None:
@@ -27,7 +30,7 @@ class Views:
             case "hooks" | "mcp" | "lsp":
                 from matcha_tui.ui.extensions.screen import ExtensionsScreen
 
-                await result_of(self._app, ExtensionsScreen(self._session, view))
+                await result_of(self._app, ExtensionsScreen(self._session, view, self._call_of))
             case "help":
                 from matcha_tui.ui.help import HelpScreen
 
@@ -50,6 +53,10 @@ class Views:
 
         if not isinstance(self._app.screen, WhyScreen):
             self._app.push_screen(WhyScreen(self._session.hooks, call))
+
+    def _call_of(self, run: HookRun) -> ToolCall | None:
+        # Some servers number their calls afresh in each chat.
+        return self._chat.call(run.call_id) if run.session_id == self._session.id else None
 
     async def _review_trust(self) -> None:
         from matcha_tui.ui.extensions.trust_review import TrustReviewScreen

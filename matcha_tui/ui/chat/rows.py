@@ -164,7 +164,7 @@ class HookRow(FoldingRow[HookUse]):
 
     def preview(self, width: int) -> Content:
         run = self.entry.run
-        said = "\n".join(dict.fromkeys(filter(None, (run.failure, run.reason, run.message))))
+        said = "\n".join(dict.fromkeys(filter(None, (run.failure, run.reason, run.message, run.rewrite))))
         return first_lines(wrapped(said, width), _PREVIEW_LINES)
 
     def details(self, width: int) -> Content:

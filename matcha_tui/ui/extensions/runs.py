@@ -1,16 +1,20 @@
 """The Recent runs view."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from textual.content import Content
 
+from hooks_core.aims import aim_of
+from hooks_core.events import ToolCall
 from hooks_core.facts import HookFinished
-from hooks_core.places import Places
+from hooks_core.masking import redact
 from hooks_core.runs import HookRun
-from hooks_core.text import plain
+from hooks_core.text import one_line, plain
 from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.browser import Browser
+from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.rows import Row
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
@@ -18,23 +22,30 @@ from matcha_tui.ui.labels import without_folders
 
 _MOST_SHOWN = 300
 _OUTCOME_WIDTH = 8
+_LONGEST_AIM = 400
 
-
-def run_report(run: HookRun, places: Places) -> Block:
-    return stacked(
-        labelled(("When", moment(run.started_at)), ("Tool", run.tool)), partial(run_details, run, places)
-    )
+CallFinder = Callable[[HookRun], ToolCall | None]
+"""The run log holds no tool's input, so only the open chat can tell what a run was about."""
 
 
 class RunsView(Browser[HookRun]):
     FOLLOWS = (HookFinished,)
+
+    def __init__(self, dialog: Dialog[Any], call_of: CallFinder) -> None:
+        super().__init__(dialog)
+        self._call_of = call_of
 
     def rows(self) -> list[Row[HookRun]]:
         return [_row(run) for run in self.hooks.runs.recent(limit=_MOST_SHOWN)]
 
     def describe(self, item: HookRun) -> Iterator[Block]:
         yield stacked(text(item.label, "bold"), marked(Mark(*run_mark(item.outcome)), plain(item.headline)))
-        yield run_report(item, self.hooks.places)
+        call, places = self._call_of(item), self.hooks.places
+        aim = one_line(redact(aim_of(call, places)), _LONGEST_AIM) if call else ""
+        yield stacked(
+            labelled(("When", moment(item.started_at)), ("Tool", item.tool), ("Call", aim)),
+            partial(run_details, item, places),
+        )
 
     def when_empty(self) -> Iterator[Block]:
         yield text("No hook has run in this project yet", "bold")

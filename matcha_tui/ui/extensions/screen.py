@@ -19,7 +19,7 @@ from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.fields import neighbour
 from matcha_tui.ui.extensions.installed import InstalledView
 from matcha_tui.ui.extensions.problems import CheckView
-from matcha_tui.ui.extensions.runs import RunsView
+from matcha_tui.ui.extensions.runs import CallFinder, RunsView
 from matcha_tui.ui.extensions.servers import LspView, McpView
 from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
 from matcha_tui.ui.extensions.versions import VersionsView
@@ -54,12 +54,12 @@ class ExtensionsScreen(Dialog[None]):
     }
     """
 
-    def __init__(self, session: "Session", tab: Tab = "hooks") -> None:
+    def __init__(self, session: "Session", tab: Tab, call_of: CallFinder) -> None:
         super().__init__(session.hooks, "")
         self._makers: dict[Tab, dict[str, Callable[[Dialog[Any]], Browser[Any]]]] = {
             "hooks": {
                 "Installed": InstalledView,
-                "Recent runs": RunsView,
+                "Recent runs": partial(RunsView, call_of=call_of),
                 "Versions": VersionsView,
                 "Check": CheckView,
             },

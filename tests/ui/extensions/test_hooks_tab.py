@@ -97,7 +97,7 @@ async def test_recent_runs_have_their_details(matcha, workspace, size):
         await ui.session.run_shell("echo rm -rf")
         await ui.sees("blocked  Checking")
         await ui.press("home")
-        await ui.sees("blocked by PreToolUse hook")
+        await ui.sees("blocked by PreToolUse hook", "Call      echo rm -rf")
         assert [row.item.outcome for row in ui.app.screen.view.shown] == ["blocked", "passed"]
         await ui.picture("runs")
 
