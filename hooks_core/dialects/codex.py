@@ -54,7 +54,13 @@ class Codex(Dialect):
         return [folder / ".codex" / name for name in _FILES]
 
     def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
-        return nested_entries(document, faults.add, is_event=self.events.__contains__, not_events=("state",))
+        def report(place: str, message: str) -> None:
+            table = re.sub(r"\[\d+\]", "", place)
+            faults.add(
+                place, f"{message} In TOML, write [[{table}]]." if message.endswith("[ ].") else message
+            )
+
+        return nested_entries(document, report, is_event=self.events.__contains__, not_events=("state",))
 
     def switch(self, document: Json) -> Switch:
         settings = Fields(document)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def matches(pattern: str, path: Path | str, hook: Hook, places: Places) -> bool:
     """Whether `pattern` names `path` or a folder above it, as it is spelled or behind its links."""
-    name = str(path)
+    name = re.sub(r"^\$(HOME|\{HOME\})/", "~/", str(path))
     spelled = places.home / name[2:] if name.startswith("~/") else places.launch / name
     return any(
         _names(pattern, form, hook, places) and not _is_spared(pattern, form, hook, places)

@@ -49,4 +49,4 @@ def _origin(places: Places, path: Path) -> Origin:
         return Origin(path, "project", OWN_DIALECT, folder.parent)
     if path == folder / PLUGIN_FILE:
         return Origin(path, "user", PLUGIN_DIALECT, places.root, plugin=folder)
-    return Origin(path, "project", OWN_DIALECT, places.root)
+    return Origin(path, "project", "codex" if path.suffix == ".toml" else OWN_DIALECT, places.root)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hooks_core.errors import HookError
 from hooks_core.events import Chat, Event, EventName
-from hooks_core.hook import Problem
+from hooks_core.hook import Hook, Problem, State
 from hooks_core.places import Places
 from hooks_core.runs import HookRun, Outcome
 from hooks_core.system import HookSystem
@@ -57,11 +57,14 @@ class Replay:
     """Where and why, for the first few."""
     problems: list[Problem] = field(default_factory=list)
     """In the hook file."""
+    left_out: list[Hook] = field(default_factory=list)
+    """The file's PreToolUse hooks that are switched off or unsupported."""
 
     @property
     def notes(self) -> list[str]:
-        """What a person should know about the transcripts."""
-        notes = [f"Skipped {skip}." for skip in self.skips]
+        """What a person should know about the hooks and the transcripts."""
+        notes = [f"{hook.label} did not run. {hook.state_reason}" for hook in self.left_out]
+        notes += [f"Skipped {skip}." for skip in self.skips]
         if self.skipped > len(self.skips):
             notes.append(f"Skipped {count(self.skipped, 'line')} in all.")
         if not self.calls:
@@ -92,7 +95,9 @@ async def replay(
     if source and not (path.is_file() or path.is_dir()):
         raise HookError(f"{path} is a pipe or a device. Save the transcript to a file, and name that.")
     transcripts = Transcripts(path)
-    result = Replay(problems=system.catalog.problems)
+    idle = (State.DISABLED, State.UNSUPPORTED)
+    left_out = [hook for hook in system.catalog.for_event(EventName.PRE_TOOL_USE) if hook.state in idle]
+    result = Replay(problems=system.catalog.problems, left_out=left_out)
 
     async def work(queue: Iterator[PastCall]) -> None:
         for past in queue:

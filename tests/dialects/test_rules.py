@@ -212,6 +212,15 @@ async def test_permission_rules_hold_without_trust(claude, workspace, tool_call,
     assert (await claude.fire(event("PreToolUse", tool_call), full_access=False)).decision == decision
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["cat $HOME/.ssh/id", "while read l; do :; done < ~/.ssh/id", "ls | sort | wc\ncat ~/.ssh/id >a"],
+)
+async def test_a_read_rule_holds_however_the_line_names_the_file(claude, workspace, command):
+    workspace.write("~/.claude/settings.json", {"permissions": {"deny": ["Read(~/.ssh/**)"]}})
+    assert (await claude.fire(event("PreToolUse", call("Bash", command=command)))).blocked
+
+
 async def test_the_reason_names_the_rule(claude, workspace):
     workspace.write(PROJECT_SETTINGS, {"permissions": {"deny": ["Bash(touch *)"]}})
     assert "Bash(touch *)" in (await claude.fire(event("PreToolUse"))).reason

@@ -273,6 +273,12 @@ def test_a_named_files_place_says_its_dialect_and_it_counts_as_trusted(workspace
     assert (hook.dialect, hook.state, hook.origin.folder) == (dialect, "active", workspace.path(folder))
 
 
+def test_a_named_toml_file_is_codexs_and_its_fix_is_in_toml(workspace):
+    workspace.write("draft.toml", '[[hooks.Stop]]\n[hooks.Stop.hooks]\ncommand = "true"\n')
+    (problem,) = check(open_file(workspace.places, "draft.toml"))
+    assert problem.message.endswith("In TOML, write [[hooks.Stop.hooks]].")
+
+
 ODD_TEXT = st.sampled_from(
     ["", "*", "(", "|", "a|", "^$", "mcp__", "MCP:", "~x", "./" + "x" * 300, "\0", "é", "Bash()"]
 )

@@ -105,3 +105,11 @@ async def test_says_when_there_is_nothing_to_replay(workspace):
     assert "No tool calls were found" in (await replay(workspace.places, "new.json")).notes[0]
     with pytest.raises(HookError, match="no file or folder"):
         await replay(workspace.places, "new.json", source="nowhere")
+
+
+async def test_a_hook_that_is_left_out_is_named(workspace):
+    workspace.hook("PreToolUse", "true", file="new.json")
+    workspace.hook("PreToolUse", GUARD, file="new.json", name="Draft", enabled=False)
+    store(workspace, shell_line("forbidden"))
+    (note,) = (await replay(workspace.places, "new.json")).notes
+    assert note.startswith("Draft did not run.")
