@@ -72,6 +72,17 @@ class TrialForm(ResultsForm):
             self._input.text = self._sample
         self._tool.display = has_tool
 
+    @on(TextBox.Changed)
+    def _fit_tool(self, changed: TextBox.Changed) -> None:
+        """A sample follows the tool; an input that the user typed stays."""
+        if changed.text_area is not self._tool.control or self._input.value != self._sample:
+            return
+        self._sample = ""
+        with suppress(HookError):  # the name is still being typed
+            event = make_event(self.hooks, self._event.value, changed.text_area.text.strip() or None, None)
+            self._sample = json.dumps(sample_call(event.tool.name).input) if event.tool else ""
+        self._input.text = self._sample
+
     @work(exclusive=True)
     async def action_fire(self) -> None:
         with self.reporting_errors():

@@ -130,3 +130,17 @@ async def test_the_test_opens_on_a_call_that_the_rule_selects(matcha, workspace,
     async with hooks_tab(matcha()) as ui:
         await ui.press("x", "enter")
         await ui.sees(sample, "Decision: block")
+
+
+async def test_the_sample_follows_the_tool_until_it_is_edited(matcha, workspace):
+    add_guard(workspace)
+    async with hooks_tab(matcha()) as ui:
+        await ui.press("x", "up")
+        await fill(ui, "Tool", "Read")
+        await ui.sees('{"file_path": "example.txt"}')
+        await ui.press("down", "end")
+        await fill(ui, "Input", '{"command": "ls"}')
+        await ui.press("up", "end")
+        await fill(ui, "Tool", "Bash")
+        await ui.press("enter")
+        await ui.sees("Decision: pass", "Bash · ls")
