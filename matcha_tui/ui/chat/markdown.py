@@ -22,9 +22,12 @@ from rich.table import Table
 from rich.theme import Theme
 from textual.strip import Strip
 
+from matcha_tui.ui.chat.literal_marks import keep_literal_marks
+
 # Rich would drop HTML, link definitions and images' addresses, so they are left as text.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 _PARSER.disable(["reference", "image"])
+_PARSER.core.ruler.push("literal_marks", keep_literal_marks)
 _BLANK = Strip([], 0)
 
 
