@@ -22,7 +22,7 @@ from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.chat.pane import ChatPane
 from matcha_tui.ui.chat_screen import ChatScreen
 from matcha_tui.ui.prompt.box import PromptBox
-from matcha_tui.ui.theme import MATCHA_THEME, saved_theme
+from matcha_tui.ui.theme import MATCHA_THEME, own_variables, saved_theme
 
 if TYPE_CHECKING:
     from matcha_tui.ui.link import SessionLink
@@ -41,7 +41,10 @@ class MatchaApp(App[None], inherit_bindings=False):
     TITLE = "Matcha"
     ENABLE_COMMAND_PALETTE = False
     PAUSE_GC_ON_SCROLL = True
-    CSS = "ToastRack { dock: top; align: right top; margin: 1 0; }"
+    CSS = """
+    ToastRack { dock: top; align: right top; margin: 1 0; }
+    TextArea:ansi > .text-area--placeholder { text-style: dim; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "cancel", "Stop, clear or quit", show=False, priority=True)
     ]
@@ -57,6 +60,11 @@ class MatchaApp(App[None], inherit_bindings=False):
         self.register_theme(MATCHA_THEME)
         saved = saved_theme(options.places)
         self.theme = saved if saved in self.available_themes else MATCHA_THEME.name
+
+    def get_css_variables(self) -> dict[str, str]:
+        variables = super().get_css_variables()
+        self.theme_variables = variables | own_variables(self.current_theme, variables)
+        return self.theme_variables
 
     def get_default_screen(self) -> ChatScreen:
         self.chat = ChatScreen(self.options.places, self._typing)
@@ -173,11 +181,16 @@ def run(options: Options) -> int:
 
 async def _serve(options: Options) -> int:
     app = MatchaApp(options)
+
+    def skip_session_end() -> None:
+        if app.link:
+            app.link.session.skip_session_end()
+
     with on_ending_signals(lambda number: app.exit(return_code=128 + number)):
         try:
             await app.run_async()
         finally:
-            with skippable(lambda: app.link and app.link.session.skip_session_end()):
+            with skippable(skip_session_end):
                 farewell = await app.close()
             if farewell:
                 print(farewell, file=sys.stderr)

@@ -8,7 +8,7 @@ from hooks_core.text import visible
 from matcha_tui.ui.typeset import MUTED, folded
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
-_STYLES = {"+": "$text-success on $success 12%", "-": "$text-error on $error 12%"}
+_STYLES = {"+": "$text-success on $added-tint", "-": "$text-error on $removed-tint"}
 
 
 def diff_content(diff: str, width: int) -> Content:

@@ -44,7 +44,11 @@ class Picker(Dialog[str]):
             background: transparent;
             text-wrap: nowrap;
             text-overflow: ellipsis;
-            & > .option-list--option-highlighted { background: $primary 25%; color: $text; }
+            & > .option-list--option-highlighted {
+                color: $text;
+                background: $chosen-tint;
+                text-style: bold $marked-style;
+            }
         }
     }
     """

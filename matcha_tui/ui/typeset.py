@@ -16,7 +16,7 @@ from textual.widget import Widget
 
 from matcha_tui.ui.lines import Lines
 
-MUTED = "$foreground-muted"
+MUTED = "$muted-style"
 NEWLINE = Content("\n")
 _NARROWEST = 8
 _KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down", "←→": "right"}

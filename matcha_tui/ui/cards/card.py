@@ -65,7 +65,7 @@ class _Choices(Typeset):
             (choice.key, "bold $text-primary" if self.listening else MUTED),
             (f" {visible(choice.label)} ", "" if self.listening else MUTED),
         )
-        background = "on $primary 30%" if is_current else "on $foreground 8%"
+        background = "$marked-style on $chosen-button-tint" if is_current else "on $button-tint"
         return button.stylize_before(background).stylize(Style.from_meta({"choice": choice.id}))
 
 

@@ -12,7 +12,7 @@ from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
 _LONGEST_HIGHLIGHTED = 20_000
-_CHANGES = {"Before": "on $error 25%", "After": "on $success 25%"}
+_CHANGES = {"Before": "$marked-style on $before-tint", "After": "$marked-style on $after-tint"}
 
 
 def counterpart(section: Section, sections: Iterable[Section]) -> str:

@@ -34,7 +34,7 @@ class ChatPane(ChatWindow):
             margin-left: 0;
             padding-left: 1;
             border-left: outer $primary;
-            background: $primary 10%;
+            background: $row-tint;
             &.-nested { margin-left: 4; }
             &.-typed { margin: 1 0 0 0; }
         }

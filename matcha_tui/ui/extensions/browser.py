@@ -53,8 +53,8 @@ class Browser(Vertical, Generic[Item]):
             text-overflow: ellipsis;
             & > .option-list--option-highlighted {
                 color: $foreground;
-                background: $primary 25%;
-                text-style: none;
+                background: $chosen-tint;
+                text-style: $marked-style;
             }
         }
         Sheet { width: 1fr; padding-left: 1; border-left: solid $foreground 20%; }

@@ -105,9 +105,10 @@ class Field(Horizontal):
     Field {
         height: auto;
         & > Static { width: 16; color: $text-muted; }
-        & > Chooser, & > TextBox { background: $foreground 4%; }
+        & > Chooser, & > TextBox { background: $field-tint; }
         &.-current > Static { color: $text-primary; text-style: bold; }
-        & > Chooser:focus, & > TextBox:focus { background: $primary 20%; }
+        & > Chooser:focus, & > TextBox:focus { background: $chosen-field-tint; }
+        & > Chooser:focus { text-style: $marked-style; }
         &.-wrong > Static { color: $text-error; }
     }
     """

@@ -84,4 +84,4 @@ class CompletionMenu(Typeset):
             (text, "bold $text-primary" if is_chosen else ""),
             (f" {completion.arguments:<{column - len(text)}} {completion.note}".rstrip(), MUTED),
         ).truncate(width, ellipsis=True, pad=True)
-        return line.stylize_before("on $primary 15%") if is_chosen else line
+        return line.stylize_before("on $chosen-menu-tint") if is_chosen else line
