@@ -14,6 +14,7 @@ from hooks_core.system import HookSystem
 from hooks_core.text import one_line, visible
 from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.wording import OFF
+from matcha_tui.ui.marked_list import MarkedList
 from matcha_tui.ui.typeset import MUTED
 
 
@@ -75,7 +76,7 @@ class Picker(Dialog[str]):
         self._picks, self._current, self._other, self._preview = picks, current, other, preview
         self._shown: list[Pick] = []
         self._search = _Search(placeholder=hint, compact=True)
-        self._list = OptionList()
+        self._list = MarkedList()
         self._list.can_focus = False
 
     def compose_body(self) -> ComposeResult:

@@ -11,9 +11,9 @@ from textual.css.styles import RulesMap
 from textual.strip import Strip
 from textual.style import Style
 from textual.visual import RenderOptions, Visual
-from textual.widgets import OptionList
 
 from matcha_tui.ui.extensions.sheet import SIDEWAYS
+from matcha_tui.ui.marked_list import MarkedList
 
 Item_co = TypeVar("Item_co", covariant=True)
 
@@ -52,7 +52,7 @@ class RowVisual(Visual):
         return (self.prefix + self.row.line).render_strips(width, height, style, options)
 
 
-class RowList(OptionList):
+class RowList(MarkedList):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "select", "open")]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
