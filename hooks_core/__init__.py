@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hooks_core.bus import Subscription
-    from hooks_core.errors import HookConflictError, HookError, HookNotFoundError, InvalidHookError
-    from hooks_core.events import Agent, Chat, Event, EventName, ToolCall, ToolResult
+    from hooks_core.domain.bus import Subscription
+    from hooks_core.domain.events import Agent, Chat, Event, EventName, ToolCall, ToolResult
+    from hooks_core.domain.facts import HookFinished, HooksChanged, HookStarted, Notice
+    from hooks_core.domain.hook import Hook, Problem, State
+    from hooks_core.domain.questions import Approver, Question
+    from hooks_core.domain.runs import HookRun, Outcome
+    from hooks_core.domain.verdict import Decision, Verdict
     from hooks_core.facade import Hooks
-    from hooks_core.facts import HookFinished, HooksChanged, HookStarted, Notice
-    from hooks_core.hook import Hook, Problem, State
-    from hooks_core.questions import Approver, Question
-    from hooks_core.runs import HookRun, Outcome
-    from hooks_core.verdict import Decision, Verdict
+    from hooks_core.support.errors import HookConflictError, HookError, HookNotFoundError, InvalidHookError
 
 __all__ = [
     "Agent",

@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from hooks_core.bus import Subscription
-from hooks_core.errors import HookConflictError, HookError, InvalidHookError
-from hooks_core.events import Event
-from hooks_core.facts import Fact
-from hooks_core.hook import Hook, Problem, Scope
-from hooks_core.places import Places
-from hooks_core.questions import Approver
-from hooks_core.storage.drafts import TYPED_KEYS
+from hooks_core.domain.bus import Subscription
+from hooks_core.domain.events import Event
+from hooks_core.domain.facts import Fact
+from hooks_core.domain.hook import Hook, Problem, Scope
+from hooks_core.domain.questions import Approver
+from hooks_core.domain.verdict import Verdict
+from hooks_core.editing.drafts import TYPED_KEYS
+from hooks_core.support.errors import HookConflictError, HookError, InvalidHookError
+from hooks_core.support.places import Places
 from hooks_core.system import HookSystem
-from hooks_core.verdict import Verdict
 
 if TYPE_CHECKING:
+    from hooks_core.editing.plan import Edit
     from hooks_core.handlers.context import AskModel
-    from hooks_core.storage.edit import Edit
 
 
 class Hooks:

@@ -7,28 +7,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hooks_core import notices
-from hooks_core.bus import Bus
-from hooks_core.engine import Engine
-from hooks_core.errors import HookError
-from hooks_core.events import Event
-from hooks_core.facts import HooksChanged, Notice
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import Event
+from hooks_core.domain.facts import HooksChanged, Notice
+from hooks_core.domain.hook import Hook, Origin, State
+from hooks_core.domain.questions import Approver, Nobody
+from hooks_core.domain.verdict import Verdict
+from hooks_core.engine.dispatch import Engine
+from hooks_core.engine.rounds import InputCheck
 from hooks_core.handlers.context import AskModel
-from hooks_core.hook import Hook, Origin, State
-from hooks_core.places import Places
-from hooks_core.questions import Approver, Nobody
-from hooks_core.rounds import Misfit
+from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.preferences import changing_preferences
-from hooks_core.sources.trust import Trust
+from hooks_core.sources.trust.review import Trust
 from hooks_core.sources.watching import watch
-from hooks_core.verdict import Verdict
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
 
 if TYPE_CHECKING:
-    from hooks_core.changes import ChangeTracker
-    from hooks_core.storage.editor import Editor
-    from hooks_core.storage.runlog import RunLog
-    from hooks_core.storage.versions import Versions
+    from hooks_core.editing.editor import Editor
+    from hooks_core.editing.versions import Versions
+    from hooks_core.records.runlog import RunLog
+    from hooks_core.worktree.tracker import ChangeTracker
 
 
 class HookSystem:
@@ -65,30 +65,30 @@ class HookSystem:
 
     @cached_property
     def runs(self) -> "RunLog":
-        from hooks_core.storage.runlog import RunLog
+        from hooks_core.records.runlog import RunLog
 
         return RunLog(self.places, self.bus)
 
     @cached_property
     def versions(self) -> "Versions":
-        from hooks_core.storage.versions import Versions
+        from hooks_core.editing.versions import Versions
 
         return Versions(self.places)
 
     @cached_property
     def editor(self) -> "Editor":
-        from hooks_core.storage.editor import Editor
+        from hooks_core.editing.editor import Editor
 
         return Editor(self)
 
     @cached_property
     def changes(self) -> "ChangeTracker":
-        from hooks_core.changes import ChangeTracker
+        from hooks_core.worktree.tracker import ChangeTracker
 
         return ChangeTracker(self)
 
-    async def dispatch(self, event: Event, *, misfit: Misfit | None = None) -> Verdict:
-        return await self.engine.dispatch(event, misfit=misfit)
+    async def dispatch(self, event: Event, *, input_error: InputCheck | None = None) -> Verdict:
+        return await self.engine.dispatch(event, input_error=input_error)
 
     def launch_notices(self) -> list[Notice]:
         return notices.launch_notices(self.catalog)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core import matching
-from hooks_core.dialects.nested import nested_entries
-from hooks_core.errors import InvalidHookError
-from hooks_core.events import Event, EventName
-from hooks_core.hook import Entry, Hook, Origin, State
-from hooks_core.matching import MatcherError, MatchStyle
-from hooks_core.places import Places
-from hooks_core.text import Json, encodable, one_line
-from hooks_core.verdict import Answer, Decision, Output
+from hooks_core.dialects.common.nested import nested_entries
+from hooks_core.domain import matching
+from hooks_core.domain.events import Event, EventName
+from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.domain.matching import MatcherError, MatchStyle
+from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, encodable, one_line
 
 
 class UnsupportedError(Exception):
@@ -158,7 +158,7 @@ class Dialect(ABC):
         )
 
     def _read(self, hook: Hook, configured_timeout: float) -> Hook:
-        from hooks_core.schema import read_handler
+        from hooks_core.domain.schema import read_handler
 
         self._check_event(hook)
         written = hook.entry.handler

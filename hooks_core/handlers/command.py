@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.printed import exit_failure
-from hooks_core.events import Event, EventName
+from hooks_core.dialects.common.printed import exit_failure
+from hooks_core.domain.events import Event, EventName
+from hooks_core.domain.hook import Hook, Launch
+from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.handlers.context import Handled, RunContext, failed
-from hooks_core.handlers.process import Finished, run_process
-from hooks_core.hook import Hook, Launch
-from hooks_core.sources.fingerprints import content
-from hooks_core.text import compact_json
-from hooks_core.verdict import Answer, Decision, Output
+from hooks_core.support.fingerprints import content
+from hooks_core.support.process import Finished, run_process
+from hooks_core.support.text import compact_json
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
 """The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""

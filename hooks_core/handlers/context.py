@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hooks_core.places import Places
-from hooks_core.verdict import Answer, Output
+from hooks_core.domain.verdict import Answer, Output
+from hooks_core.support.places import Places
 
 AskModel = Callable[[str, str | None], Awaitable[str]]
 """The host's model, for `prompt` hooks: (prompt, model name or None) to the reply's text."""

@@ -1,7 +1,7 @@
 """The `block`, `ask` and `inject_context` handlers, whose answer is in the file."""
 
-from hooks_core.hook import Hook
-from hooks_core.verdict import Answer, Decision
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.verdict import Answer, Decision
 
 DECLARED_TYPES = frozenset({"block", "ask", "inject_context"})
 

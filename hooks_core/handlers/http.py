@@ -8,15 +8,15 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.printed import last_json_object
-from hooks_core.errors import HookError
-from hooks_core.events import Event
+from hooks_core.dialects.common.printed import last_json_object
+from hooks_core.domain.events import Event
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.verdict import Decision, Output
 from hooks_core.handlers.context import Handled, RunContext, failed
-from hooks_core.handlers.process import STREAM_LIMIT
-from hooks_core.hook import Hook
-from hooks_core.masking import mask_url
-from hooks_core.text import compact_json, one_line
-from hooks_core.verdict import Decision, Output
+from hooks_core.support.errors import HookError
+from hooks_core.support.masking import mask_url
+from hooks_core.support.process import STREAM_LIMIT
+from hooks_core.support.text import compact_json, one_line
 
 if TYPE_CHECKING:
     from ssl import SSLContext

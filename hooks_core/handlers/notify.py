@@ -6,16 +6,16 @@ import re
 import sys
 from urllib.parse import unquote
 
-from hooks_core.aims import aim_of
-from hooks_core.events import Event, EventName
+from hooks_core.domain.call_summary import summarize_call
+from hooks_core.domain.events import Event, EventName
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.verdict import Answer
 from hooks_core.handlers.context import Handled, RunContext, failed
-from hooks_core.handlers.process import run_process
-from hooks_core.hook import Hook
-from hooks_core.masking import MASK, mask_url, redact
-from hooks_core.places import Places
-from hooks_core.text import one_line, plain
-from hooks_core.threads import in_daemon_thread
-from hooks_core.verdict import Answer
+from hooks_core.support.masking import MASK, mask_url, redact
+from hooks_core.support.places import Places
+from hooks_core.support.process import run_process
+from hooks_core.support.text import one_line, plain
+from hooks_core.support.threads import in_daemon_thread
 
 DESKTOP = "desktop://"
 _EXCERPT_LIMIT = 300
@@ -54,7 +54,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
 
 def default_message(event: Event, places: Places) -> str:
     if event.tool:
-        detail = f"{event.tool.name} {aim_of(event.tool, places)}"
+        detail = f"{event.tool.name} {summarize_call(event.tool, places)}"
     elif event.name in (EventName.USER_PROMPT_SUBMIT, EventName.SUBAGENT_START):
         detail = event.prompt
     else:

@@ -1,12 +1,12 @@
 """Asking the host's model to judge an event."""
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.printed import last_json_object
-from hooks_core.events import Event
+from hooks_core.dialects.common.printed import last_json_object
+from hooks_core.domain.events import Event
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.verdict import Output
 from hooks_core.handlers.context import Handled, RunContext, failed
-from hooks_core.hook import Hook
-from hooks_core.text import Json, compact_json, one_line
-from hooks_core.verdict import Output
+from hooks_core.support.text import Json, compact_json, one_line
 
 _PLACEHOLDER = "$ARGUMENTS"
 _INSTRUCTIONS = """\

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from hooks_core.errors import InvalidHookError
-from hooks_core.events import Event, ToolCall
-from hooks_core.hook import Hook
-from hooks_core.places import Places
+from hooks_core.domain.events import Event, ToolCall
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.tools import EDIT, GLOB, GREP, SHELL, SUBAGENT, TOOLS, WRITE, claude_names, target_path
 from hooks_core.rules import commands, paths
 from hooks_core.rules.wildcards import wildcard_matches
-from hooks_core.text import compact_json, one_line
-from hooks_core.tools import EDIT, GLOB, GREP, SHELL, SUBAGENT, TOOLS, WRITE, claude_names, target_path
+from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import compact_json, one_line
 
 MAX_LENGTH = 4096
 

@@ -37,7 +37,7 @@ _MAX_DEPTH = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class LineEffects:
     line: str
     """The whole line, if a pattern with a pipe or a redirection may be tried on it."""
     commands: list[Words]
@@ -57,12 +57,12 @@ class Reading:
 
 
 @lru_cache(maxsize=8)
-def read_line(line: str, *, deep: bool) -> Reading:
+def read_line(line: str, *, deep: bool) -> LineEffects:
     """With `deep`, `/bin/rm` is also `rm`, and the script of `bash -c` is read too."""
     parsed = parse_commands(line)
     rough = (part.split() for part in re.split(r"[\n;|&()`]", line))
     commands = [inner for words in (rough if parsed is None else parsed) for inner in _unwrap(words, deep)]
-    return Reading(" ".join(line.split()) if deep else "", commands, parsed is not None)
+    return LineEffects(" ".join(line.split()) if deep else "", commands, parsed is not None)
 
 
 def files_used(line: str, *, written: bool) -> list[str]:

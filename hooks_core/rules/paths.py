@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hooks_core.hook import Hook
-from hooks_core.matching import SEARCH_SECONDS, MatcherError
-from hooks_core.places import Places
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.matching import SEARCH_SECONDS, MatcherError
+from hooks_core.support.places import Places
 
 if TYPE_CHECKING:
     import regex

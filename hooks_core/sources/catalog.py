@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from hooks_core.errors import HookNotFoundError, UnreadableFileError
-from hooks_core.events import EventName
-from hooks_core.hook import Hook, Origin, Problem, State
-from hooks_core.places import Places
-from hooks_core.settings import HookSettings, hook_settings, read_user_config
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Hook, Origin, Problem, State
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
 from hooks_core.sources.discovery import discover
 from hooks_core.sources.files import HookFiles
-from hooks_core.sources.fingerprints import Stamp, content, stamp
-from hooks_core.sources.grants import Grant, corrupt_message, read_grants
 from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences
-from hooks_core.sources.protection import is_protected
-from hooks_core.sources.survey import Survey, Surveyor
-from hooks_core.text import Json
+from hooks_core.sources.resolve import Resolution, Resolver
+from hooks_core.sources.settings import HookSettings, hook_settings, read_user_config
+from hooks_core.sources.trust.grants import Grant, corrupt_message, read_grants
+from hooks_core.sources.trust.protection import is_protected
+from hooks_core.support.errors import HookNotFoundError, UnreadableFileError
+from hooks_core.support.fingerprints import Stamp, content, stamp
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json
 
 _WAITING = (State.UNTRUSTED, State.CHANGED)
 
@@ -33,7 +33,7 @@ class Catalog:
         self.places = places
         self.full_access = full_access
         self.settings = HookSettings()
-        self.survey = Survey()
+        self.resolution = Resolution()
         self.origins: list[Origin] = []
         self.preferences = Preferences()
         self.trusted_always: Path | None = None
@@ -47,15 +47,15 @@ class Catalog:
     @property
     def hooks(self) -> list[Hook]:
         """Every entry of every file, in hook order."""
-        return self.survey.hooks
+        return self.resolution.hooks
 
     @property
     def declarations(self) -> list[Declaration]:
-        return self.survey.declarations
+        return self.resolution.declarations
 
     @property
     def problems(self) -> list[Problem]:
-        return self.survey.problems
+        return self.resolution.problems
 
     @property
     def added_paths(self) -> list[Path]:
@@ -87,9 +87,9 @@ class Catalog:
 
     def reload(self) -> bool:
         """Read everything again. True if anything is different."""
-        before = self.survey
+        before = self.resolution
         self._load()
-        if changed := self.survey != before:
+        if changed := self.resolution != before:
             self._on_change()
         return changed
 
@@ -98,7 +98,7 @@ class Catalog:
 
     def still_holds(self, hook: Hook) -> bool:
         """Whether the hook's trust is what it was at the last load. Ask before each run."""
-        if self.full_access or self._only or (scripts := self.survey.scripts.get(hook.id)) is None:
+        if self.full_access or self._only or (scripts := self.resolution.scripts.get(hook.id)) is None:
             return True
         same_grants = stamp(self.places.trust_file) == self._stamps[self.places.trust_file]
         return same_grants and all(content(path).digest == digest for path, digest in scripts.items())
@@ -119,7 +119,7 @@ class Catalog:
             self._load_only(self._only)
         else:
             stamps |= self._load_all(config, config_problems + setting_problems)
-        scripts = [places.root / name for s in self.survey.standings for name in s.candidate.now.scripts]
+        scripts = [places.root / name for s in self.resolution.standings for name in s.candidate.now.scripts]
         self._stamps = {path: stamp(path) for path in scripts} | stamps
         self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
 
@@ -140,25 +140,25 @@ class Catalog:
         declarations, declaration_problems = load_declarations(config, places)
         above = (places.root, *places.root.parents)
         self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
-        self._survey(found.origins, declarations, grants.get(places.root, Grant()))
-        self.survey.problems[:0] = problems + found.problems + declaration_problems
+        self._resolution(found.origins, declarations, grants.get(places.root, Grant()))
+        self.resolution.problems[:0] = problems + found.problems + declaration_problems
         return stamps
 
     def _load_only(self, origin: Origin) -> None:
         # The file was named on purpose, so the user's off switches do not apply to it.
         self.settings = HookSettings(default_timeout=self.settings.default_timeout, halt=self.settings.halt)
-        self._survey([origin], [], Grant())
+        self._resolution([origin], [], Grant())
         if not self.origins:
-            self.survey.problems.append(Problem(origin.path, "There is no such file."))
+            self.resolution.problems.append(Problem(origin.path, "There is no such file."))
 
-    def _survey(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
+    def _resolution(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
         files = self._files.read(origins, self.settings)
         self.origins = [file.origin for file in files]
-        self.survey = Surveyor(
+        self.resolution = Resolver(
             places=self.places,
             settings=self.settings,
             user_switches=self.preferences.switches,
             grant=grant,
             trusts_everything=bool(self._only or self.trusted_always),
             full_access=self.full_access,
-        ).survey(files, declarations)
+        ).resolution(files, declarations)

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from hooks_core.errors import UnreadableFileError
-from hooks_core.hook import Problem, Scope, State
-from hooks_core.places import Places
-from hooks_core.sources.reading import read_document
-from hooks_core.text import Json, encodable
+from hooks_core.domain.hook import Problem, Scope, State
+from hooks_core.support.documents import read_document
+from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, encodable
 
 Kind = Literal["mcp", "lsp", "agent"]
 KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent"}

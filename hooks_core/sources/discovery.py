@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.hook import OWN_DIALECT, Origin, Problem, Scope
-from hooks_core.places import Places
+from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope
 from hooks_core.sources.preferences import Preferences
+from hooks_core.support.places import Places
 
 PLUGIN_FILE = Path("hooks/hooks.json")
 PLUGIN_DIALECT = "claude"

@@ -3,13 +3,13 @@
 import os
 from dataclasses import dataclass, replace
 
-from hooks_core.errors import UnreadableFileError
-from hooks_core.hook import Origin, Problem
-from hooks_core.places import Places
-from hooks_core.settings import HookSettings
+from hooks_core.domain.hook import Origin, Problem
 from hooks_core.sources.loader import LoadedFile, load_file
-from hooks_core.sources.reading import read_bytes
-from hooks_core.text import count
+from hooks_core.sources.settings import HookSettings
+from hooks_core.support.documents import read_bytes
+from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.places import Places
+from hooks_core.support.text import count
 
 
 @dataclass(frozen=True, slots=True)

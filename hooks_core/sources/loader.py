@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.base import Faults, Switch
-from hooks_core.hook import Entry, Hook, Origin, Problem, State
-from hooks_core.places import Places
-from hooks_core.settings import HookSettings
-from hooks_core.sources.launching import plan_launch
-from hooks_core.sources.reading import parse_document
-from hooks_core.text import encodable
+from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
+from hooks_core.sources.launch_plan import plan_launch
+from hooks_core.sources.settings import HookSettings
+from hooks_core.support.documents import parse_document
+from hooks_core.support.places import Places
+from hooks_core.support.text import encodable
 
 _REPEATED = "This key appears twice in one object, and only the last counts. Join them."
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from hooks_core.errors import HookError, UnreadableFileError
-from hooks_core.places import Places, refuse_inside_session
-from hooks_core.sources.reading import read_document
-from hooks_core.storage.atomic import locked, replace_file
-from hooks_core.text import is_path
+from hooks_core.support.atomic import locked, replace_file
+from hooks_core.support.documents import read_document
+from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.places import Places, refuse_inside_session
+from hooks_core.support.text import is_path
 
 FORMAT_VERSION = 1
 

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hooks_core.dialects.base import Switch
-from hooks_core.events import EventName
-from hooks_core.hook import Hook, Origin, State
-from hooks_core.places import Places
-from hooks_core.sources.standing import Standing
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Hook, Origin, State
+from hooks_core.sources.trust.compare import TrustComparison
+from hooks_core.support.places import Places
 
 GUARD_EVENTS = frozenset({EventName.PRE_TOOL_USE, EventName.STOP})
 
@@ -42,11 +42,11 @@ def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: 
     return everything or single
 
 
-def trust_state(standing: Standing) -> tuple[State, str]:
+def trust_state(comparison: TrustComparison) -> tuple[State, str]:
     """The state of an entry that is new or changed."""
-    now, reviewed = standing.candidate.now, standing.reviewed
+    now, reviewed = comparison.candidate.now, comparison.reviewed
     if reviewed is None:
-        if standing.candidate.subject.scope == "user":
+        if comparison.candidate.subject.scope == "user":
             return State.UNTRUSTED, f"It runs this project's {', '.join(now.scripts)}, which is not trusted."
         return State.UNTRUSTED, "It comes from this project and is not trusted."
     if reviewed.key != now.key:

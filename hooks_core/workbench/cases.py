@@ -3,14 +3,14 @@
 import json
 from dataclasses import replace
 
-from hooks_core import tools
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.dialects.printed import output_text
-from hooks_core.errors import HookError
-from hooks_core.events import POWERS, STOP_EVENTS, Agent, Event, EventName, ToolCall
-from hooks_core.hook import Hook
-from hooks_core.places import Places
-from hooks_core.text import Json, one_line
+from hooks_core.dialects.common.printed import output_text
+from hooks_core.domain import tools
+from hooks_core.domain.events import POWERS, STOP_EVENTS, Agent, Event, EventName, ToolCall
+from hooks_core.domain.hook import Hook
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, one_line
 from hooks_core.workbench.samples import possible_events, sample_call, sample_event, selects
 from hooks_core.workbench.vocabulary import closest, event_named, only_elsewhere, tools_by_name
 
@@ -102,7 +102,7 @@ def _with_input(call: ToolCall, given: Json) -> ToolCall:
         known = _arguments(call)
         # With a misspelt key, filling in the sample would test something other than what was meant.
         checked = filled if given.keys() <= set(known) else replace(call, input=given)
-        if why := tools.misfit(checked):
+        if why := tools.input_error(checked):
             takes = ", ".join(known)
             raise HookError(f"The input does not fit {shape.claude_names[0]}: {why}. It takes {takes}.")
     return filled

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from hooks_core.hook import Hook, Problem, State
+from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.support.text import encodable
 from hooks_core.system import HookSystem
-from hooks_core.text import encodable
 from hooks_core.workbench.checks import commands, entries, filters, matchers, requests, twins, variables
 
 

@@ -1,9 +1,9 @@
 """What a hook's logged runs say about it."""
 
-from hooks_core.events import STOP_EVENTS, EventName
-from hooks_core.hook import Hook, State
-from hooks_core.storage.runlog import RunStats
-from hooks_core.text import count
+from hooks_core.domain.events import STOP_EVENTS, EventName
+from hooks_core.domain.hook import Hook, State
+from hooks_core.records.runlog import RunStats
+from hooks_core.support.text import count
 
 SLOW_MS = 1000
 SLOW_ON_EVERY_CALL_MS = 300

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.errors import HookError
-from hooks_core.hook import OWN_DIALECT, Origin
-from hooks_core.places import Places
+from hooks_core.domain.hook import OWN_DIALECT, Origin
 from hooks_core.sources.discovery import PLUGIN_DIALECT, PLUGIN_FILE, discover
 from hooks_core.sources.preferences import Preferences
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import one_line
 from hooks_core.system import HookSystem
-from hooks_core.text import one_line
 
 
 def typed_path(places: Places, path: Path | str) -> Path:

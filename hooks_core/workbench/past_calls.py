@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from hooks_core.errors import HookError
-from hooks_core.events import Agent, ToolCall
-from hooks_core.text import Json, one_line
-from hooks_core.tools import call_named
+from hooks_core.domain.events import Agent, ToolCall
+from hooks_core.domain.tools import call_named
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json, one_line
 
 MAX_LINE_BYTES = 64 << 20
 NAMED_SKIPS = 10

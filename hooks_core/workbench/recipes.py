@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hooks_core.errors import HookError
-from hooks_core.hook import Scope
-from hooks_core.text import Json, one_line
+from hooks_core.domain.hook import Scope
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json, one_line
 
 if TYPE_CHECKING:
-    from hooks_core.storage.edit import Edit
+    from hooks_core.editing.plan import Edit
     from hooks_core.system import HookSystem
 
 _SCRIPTS = Path(__file__).with_name("recipe_scripts")

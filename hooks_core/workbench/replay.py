@@ -7,14 +7,14 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hooks_core.errors import HookError
-from hooks_core.events import Chat, Event, EventName
-from hooks_core.hook import Hook, Problem, State
-from hooks_core.places import Places
-from hooks_core.runs import HookRun, Outcome
+from hooks_core.domain.events import Chat, Event, EventName
+from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.domain.tools import claude_names
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, count
 from hooks_core.system import HookSystem
-from hooks_core.text import Json, count
-from hooks_core.tools import claude_names
 from hooks_core.workbench.named_file import open_file, typed_path
 from hooks_core.workbench.past_calls import PastCall, Transcripts
 
@@ -31,7 +31,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class ReplayedCall:
     tool_name: str
     tool_input: Json
     reason: str
@@ -47,7 +47,7 @@ class Finding:
 @dataclass(slots=True)
 class Replay:
     calls: int = 0
-    findings: dict[str, list[Finding]] = field(
+    findings: dict[str, list[ReplayedCall]] = field(
         default_factory=lambda: {kind: [] for kind in (*_KINDS, "rewritten", "failed")}
     )
     """Under `blocked`, `asked`, `rewritten` and `failed`, in the transcripts' order."""
@@ -136,7 +136,7 @@ async def _replay_one(system: HookSystem, past: PastCall, result: Replay) -> Non
     result.calls += 1
     for kind, reasons in _reasons(verdict.runs).items():
         name, reason = claude_names(past.call)[0], "\n".join(dict.fromkeys(reasons))
-        result.findings[kind].append(Finding(name, past.call.input, reason, past.file, past.line))
+        result.findings[kind].append(ReplayedCall(name, past.call.input, reason, past.file, past.line))
 
 
 def _reasons(runs: tuple[HookRun, ...]) -> dict[str, list[str]]:

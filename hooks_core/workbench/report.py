@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from textwrap import indent
 
-from hooks_core.events import Event
-from hooks_core.hook import Hook, Problem, State
-from hooks_core.places import Places
-from hooks_core.text import Json, compact_json, count, one_line, plain, tail
-from hooks_core.tools import claude_names
+from hooks_core.domain.events import Event
+from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.domain.tools import claude_names
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, compact_json, count, one_line, plain, tail
 from hooks_core.workbench.replay import Replay
-from hooks_core.workbench.trial import Line, Trial
+from hooks_core.workbench.trial import HookTrial, Trial
 
 OUTPUT_LIMIT = 2000
 LISTED_FINDINGS = 50
@@ -27,7 +27,7 @@ def event_summary(event: Event) -> str:
     return " · ".join(filter(None, [event.name.value, *about]))
 
 
-def lines_text(lines: Iterable[Line], places: Places) -> str:
+def lines_text(lines: Iterable[HookTrial], places: Places) -> str:
     """A heading for each hook, with what it said and printed below."""
     lines = list(lines)
     width = max((len(line.outcome) for line in lines), default=0) + 2

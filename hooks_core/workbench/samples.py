@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hooks_core import tools
 from hooks_core.dialects import dialect_named
-from hooks_core.events import (
+from hooks_core.domain import tools
+from hooks_core.domain.events import (
     AFTER_TOOL_EVENTS,
     POWERS,
     STOP_EVENTS,
@@ -19,10 +19,10 @@ from hooks_core.events import (
     ToolCall,
     ToolResult,
 )
-from hooks_core.hook import Hook
-from hooks_core.matching import MatcherError, matches
-from hooks_core.storage.transcript import Transcript, assistant_record, result_record, user_record
-from hooks_core.text import Json
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.matching import MatcherError, matches
+from hooks_core.records.transcript import Transcript, assistant_record, result_record, user_record
+from hooks_core.support.text import Json
 from hooks_core.workbench.vocabulary import BUILT_IN_TOOLS
 
 SAMPLE_COMMAND = "echo hello"

@@ -5,18 +5,18 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hooks_core.bus import Bus
-from hooks_core.engine import Engine
-from hooks_core.events import POWERS, Agent, Event, EventName, ToolCall
-from hooks_core.facts import Notice
-from hooks_core.hook import Entry, Hook, Origin
-from hooks_core.questions import Nobody
-from hooks_core.runs import HookRun
-from hooks_core.selection import Selection
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import POWERS, Agent, Event, EventName, ToolCall
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.hook import Entry, Hook, Origin
+from hooks_core.domain.questions import Nobody
+from hooks_core.domain.runs import HookRun
+from hooks_core.domain.tools import with_absolute_path
+from hooks_core.domain.verdict import Decision
+from hooks_core.engine.dispatch import Engine
+from hooks_core.engine.selection import Selection
+from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
-from hooks_core.text import Json
-from hooks_core.tools import with_absolute_path
-from hooks_core.verdict import Decision
 from hooks_core.workbench.cases import event_for, known_event
 from hooks_core.workbench.samples import sample_event, with_transcript
 
@@ -31,7 +31,7 @@ _NO_RECORD = {
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class HookTrial:
     hook: Hook
     outcome: str
     """What it did, such as `blocked`, or why it did not run, such as `not matched`."""
@@ -48,7 +48,7 @@ class Line:
 @dataclass(frozen=True, slots=True)
 class Trial:
     decision: Decision
-    lines: list[Line]
+    lines: list[HookTrial]
     updated_input: Json | None = None
     notices: tuple[str, ...] = ()
     """What the chat would have told the user, such as that a changed guard refuses the call."""
@@ -92,13 +92,13 @@ async def trial(system: HookSystem, event: Event, only: str | None = None) -> Tr
 
 def why(
     system: HookSystem, call: ToolCall, agent: Agent | None = None, session_id: str | None = None
-) -> list[Line]:
+) -> list[HookTrial]:
     """What was recorded for a past call, and why each other hook of a tool event does not run for it."""
     runs = system.runs.recent(call_id=call.id, session_id=session_id, limit=10_000)[::-1] if call.id else []
     # Some servers number their calls afresh in each chat.
     runs = [run for run in runs if run.session_id == runs[-1].session_id]
     call = with_absolute_path(call, system.places.launch)
-    lines: dict[str, Line] = {}
+    lines: dict[str, HookTrial] = {}
     for name in _TOOL_EVENTS:
         for selection in system.engine.explain(replace(sample_event(name, call), agent=agent or Agent())):
             lines.setdefault(selection.hook.id, _line(selection, runs, _NO_RECORD[name]))
@@ -112,16 +112,16 @@ def detail_of(run: HookRun) -> str:
     return "\n".join(filter(None, (*parts, run.message, *run.notes)))
 
 
-def _line(selection: Selection, runs: Sequence[HookRun], unexplained: str) -> Line:
+def _line(selection: Selection, runs: Sequence[HookRun], unexplained: str) -> HookTrial:
     hook = selection.hook
     if own := [run for run in runs if run.hook_id == hook.id]:
         # After a rewrite a hook runs again; the run in which it did something is the telling one.
         run = next((run for run in reversed(own) if run.kept), own[-1])
-        return Line(hook, run.outcome.value, detail_of(run) or _unheeded_output(run), run)
+        return HookTrial(hook, run.outcome.value, detail_of(run) or _unheeded_output(run), run)
     return (
-        Line(hook, selection.skipped, selection.detail)
+        HookTrial(hook, selection.skipped, selection.detail)
         if selection.skipped
-        else Line(hook, NOT_RUN, unexplained)
+        else HookTrial(hook, NOT_RUN, unexplained)
     )
 
 

@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
-from hooks_core import tools
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.events import Event, EventName, ToolCall
-from hooks_core.hook import Entry, Hook, Origin
+from hooks_core.domain import tools
+from hooks_core.domain.events import Event, EventName, ToolCall
+from hooks_core.domain.hook import Entry, Hook, Origin
 
 BUILT_IN_TOOLS = (*tools.TOOLS, *tools.HOOK_TOOLS)
 

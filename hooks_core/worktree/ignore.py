@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
-from hooks_core.errors import HookError
-from hooks_core.text import one_line
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import one_line
 
 GIT_SECONDS = 20
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_COMMON_DIR")

@@ -4,7 +4,7 @@ import os
 import stat
 from pathlib import Path
 
-from hooks_core.errors import HookError
+from hooks_core.support.errors import HookError
 from hooks_core.worktree.ignore import IgnoreRules
 from hooks_core.worktree.watch import Suspects, Watch
 

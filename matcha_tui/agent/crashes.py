@@ -4,11 +4,11 @@ import os
 import time
 import traceback
 
-from hooks_core.errors import HookError
-from hooks_core.masking import redact
-from hooks_core.places import Places
-from hooks_core.storage.atomic import replace_file
-from hooks_core.text import encodable, one_line, plain
+from hooks_core.support.atomic import replace_file
+from hooks_core.support.errors import HookError
+from hooks_core.support.masking import redact
+from hooks_core.support.places import Places
+from hooks_core.support.text import encodable, one_line, plain
 
 
 def report_crash(error: BaseException, places: Places) -> str:

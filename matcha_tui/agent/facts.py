@@ -6,8 +6,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from hooks_core.events import ToolCall
-from hooks_core.facts import Fact
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import Fact
 
 
 class Ending(StrEnum):

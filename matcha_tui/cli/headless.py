@@ -3,14 +3,14 @@
 import asyncio
 import sys
 
-from hooks_core.bus import Bus
-from hooks_core.errors import HookError
-from hooks_core.facts import Notice
-from hooks_core.questions import REFUSE, Question
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.questions import REFUSE, Question
+from hooks_core.support.errors import HookError
 from matcha_tui.agent.facts import Ending
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.session import Session
-from matcha_tui.agent.signals import on_ending_signals, skippable
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.session import Session
+from matcha_tui.agent.session.signals import on_ending_signals, skippable
 from matcha_tui.cli.piped import read_piped
 from matcha_tui.cli.printer import CardRefused, Printer
 from matcha_tui.commands.base import Screenless

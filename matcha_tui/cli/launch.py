@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from hooks_core.errors import HookError
-from hooks_core.events import PermissionMode
-from hooks_core.places import Places
-from hooks_core.text import encodable, plain, visible
-from matcha_tui.agent.options import Options
+from hooks_core.domain.events import PermissionMode
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import encodable, plain, visible
+from matcha_tui.agent.session.options import Options
 
 
 def launch(arguments: Namespace) -> int:
@@ -38,7 +38,7 @@ def launch(arguments: Namespace) -> int:
         print(f"matcha: {fault}", file=sys.stderr)
         return 2
     if options.resume:
-        from hooks_core.storage.transcript import find_chat
+        from hooks_core.records.transcript import find_chat
 
         options.resume = find_chat(options.places, options.resume).stem
     return _start(options, arguments)
@@ -67,7 +67,7 @@ def _trust(places: Places) -> str:
 
 def _agent_fault(places: Places, name: str) -> str:
     from hooks_core.system import HookSystem
-    from matcha_tui.agent.profiles import find_profile
+    from matcha_tui.agent.extensions.agents import find_profile
 
     try:
         find_profile(HookSystem(places, log=False), name)

@@ -44,9 +44,9 @@ def _run(words: list[str]) -> int:
 
 
 def _explain(error: Exception) -> str:
-    from hooks_core.errors import HookError
-    from hooks_core.places import Places
-    from hooks_core.text import plain
+    from hooks_core.support.errors import HookError
+    from hooks_core.support.places import Places
+    from hooks_core.support.text import plain
     from matcha_tui.agent.crashes import report_crash
 
     if isinstance(error, HookError):

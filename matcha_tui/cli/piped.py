@@ -3,7 +3,7 @@
 import select
 import sys
 
-from hooks_core.errors import HookError
+from hooks_core.support.errors import HookError
 
 LIMIT_MB = 10
 PATIENCE_SECONDS = 3

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from textwrap import indent
 
-from hooks_core.facts import Fact, HookFinished, Notice
-from hooks_core.masking import redact
-from hooks_core.places import Places
-from hooks_core.questions import Question
-from hooks_core.runs import HookRun
-from hooks_core.text import Json, cut, one_line, plain, tail, visible
+from hooks_core.domain.facts import Fact, HookFinished, Notice
+from hooks_core.domain.questions import Question
+from hooks_core.domain.runs import HookRun
+from hooks_core.support.masking import redact
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, cut, one_line, plain, tail, visible
 from matcha_tui.agent.facts import (
     ChatOpened,
     Compacted,
@@ -22,8 +22,8 @@ from matcha_tui.agent.facts import (
     ToolStatus,
     UserMessage,
 )
-from matcha_tui.agent.session import Session
-from matcha_tui.commands.base import Said
+from matcha_tui.agent.session.session import Session
+from matcha_tui.commands.base import CommandResult
 
 FORMAT_VERSION = 1
 _DETAIL_LIMIT = 10_000
@@ -77,7 +77,7 @@ class Printer:
         match fact:
             case ReplyFinished(text, parent_id="") if text.strip():
                 self._answer = text
-            case Said(text):
+            case CommandResult(text):
                 self._answer = f"{self._answer}\n{text}" if self._answer else text
             case ToolStarted(call, by_user=True) if "command" in call.input:
                 self._shell_calls.add(call.id)

@@ -4,13 +4,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from hooks_core.bus import Bus
-from hooks_core.errors import HookError
-from hooks_core.facts import Fact
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.facts import Fact
+from hooks_core.support.errors import HookError
 from matcha_tui.agent.facts import Ending
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.session import Session
+    from matcha_tui.agent.session.session import Session
 
 View = Literal["hooks", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"]
 
@@ -28,7 +28,7 @@ class Frontend(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Said(Fact):
+class CommandResult(Fact):
     """A command's result."""
 
     text: str
@@ -41,14 +41,14 @@ class Screenless:
         self._bus = bus
 
     def say(self, text: str) -> None:
-        self._bus.publish(Said(text))
+        self._bus.publish(CommandResult(text))
 
     async def show(self, view: View) -> bool:
         return False
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class SlashCommand:
     name: str
     """Without the slash."""
     summary: str

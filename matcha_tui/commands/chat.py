@@ -2,10 +2,10 @@
 
 import time
 
-from hooks_core.errors import HookError
-from hooks_core.text import count
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import count
 from matcha_tui.agent.facts import Ending
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
 from matcha_tui.commands.hooks_text import columns
 

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from hooks_core.system import HookSystem
 from matcha_tui.commands import hooks_text
-from matcha_tui.commands.base import Command, Frontend, UsageError
+from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.session import Session
+    from matcha_tui.agent.session.session import Session
 
 
 def trust_everything(system: HookSystem, always: bool = False) -> str:
@@ -43,9 +43,9 @@ async def _untrust(session: "Session", frontend: Frontend, text: str) -> None:
 
 
 HOOK_COMMANDS = (
-    Command("hooks-list", "List the hooks", _list, hidden=True),
-    Command("hooks-add", "Load hooks from a file, folder or plugin", _add, "PATH", hidden=True),
-    Command("hooks-remove", "Stop loading a path", _remove, "PATH", hidden=True),
-    Command("hooks-trust", "Review and trust this project", _trust, "[--always]", hidden=True),
-    Command("hooks-untrust", "Stop trusting this project", _untrust, hidden=True),
+    SlashCommand("hooks-list", "List the hooks", _list, hidden=True),
+    SlashCommand("hooks-add", "Load hooks from a file, folder or plugin", _add, "PATH", hidden=True),
+    SlashCommand("hooks-remove", "Stop loading a path", _remove, "PATH", hidden=True),
+    SlashCommand("hooks-trust", "Review and trust this project", _trust, "[--always]", hidden=True),
+    SlashCommand("hooks-untrust", "Stop trusting this project", _untrust, hidden=True),
 )

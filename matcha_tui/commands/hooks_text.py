@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from hooks_core.hook import Hook, Problem, State
-from hooks_core.places import Places
-from hooks_core.questions import Section
+from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.domain.questions import Section
 from hooks_core.sources.catalog import Catalog
-from hooks_core.text import count, one_line, visible
+from hooks_core.support.places import Places
+from hooks_core.support.text import count, one_line, visible
 
 if TYPE_CHECKING:
-    from hooks_core.sources.trust import Review
+    from hooks_core.sources.trust.review import Review
     from hooks_core.system import HookSystem
 
 _SCOPES = {"user": "Global", "project": "Project"}

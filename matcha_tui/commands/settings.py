@@ -1,10 +1,10 @@
 """Commands that change the model, the permission mode and the theme."""
 
-from hooks_core.events import PermissionMode
-from matcha_tui.agent.config import MODE_NAMES
+from hooks_core.domain.events import PermissionMode
 from matcha_tui.agent.model.connect import suggested_models
-from matcha_tui.agent.modes import MODE_MEANINGS
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.config import MODE_NAMES
+from matcha_tui.agent.session.modes import MODE_MEANINGS
+from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, UsageError
 from matcha_tui.commands.hooks_text import columns
 

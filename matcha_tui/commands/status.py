@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from matcha_tui.agent.servers import ServerStatus
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
 from matcha_tui.commands.hooks_text import listing
 

@@ -3,12 +3,12 @@
 import difflib
 import re
 
-from hooks_core.errors import HookError
-from hooks_core.facts import Notice
+from hooks_core.domain.facts import Notice
+from hooks_core.support.errors import HookError
 from matcha_tui.agent.facts import Ending, PromptReturned
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.session import Session
 from matcha_tui.commands import chat, settings, status
-from matcha_tui.commands.base import Command, Frontend, UsageError
+from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
 
@@ -23,19 +23,21 @@ async def _help(session: Session, frontend: Frontend, text: str) -> None:
         frontend.say(columns(rows))
 
 
-COMMANDS: tuple[Command, ...] = (
-    Command("help", "Show the commands and keys", _help),
-    Command("hooks", "See, test and manage hooks", status.hooks),
-    Command("clear", "Start a new chat", chat.clear),
-    Command("compact", "Replace the chat with a summary, to free context", chat.compact, "[INSTRUCTIONS]"),
-    Command("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
-    Command("model", "Pick the model", settings.model, "[NAME]"),
-    Command("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
-    Command("mcp", "Show the MCP servers", status.mcp),
-    Command("lsp", "Show the language servers", status.lsp),
-    Command("copy", "Copy the last reply", chat.copy),
-    Command("theme", "Pick the colours", settings.theme),
-    Command("quit", "Leave Matcha", chat.quit),
+COMMANDS: tuple[SlashCommand, ...] = (
+    SlashCommand("help", "Show the commands and keys", _help),
+    SlashCommand("hooks", "See, test and manage hooks", status.hooks),
+    SlashCommand("clear", "Start a new chat", chat.clear),
+    SlashCommand(
+        "compact", "Replace the chat with a summary, to free context", chat.compact, "[INSTRUCTIONS]"
+    ),
+    SlashCommand("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
+    SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
+    SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
+    SlashCommand("mcp", "Show the MCP servers", status.mcp),
+    SlashCommand("lsp", "Show the language servers", status.lsp),
+    SlashCommand("copy", "Copy the last reply", chat.copy),
+    SlashCommand("theme", "Pick the colours", settings.theme),
+    SlashCommand("quit", "Leave Matcha", chat.quit),
     *HOOK_COMMANDS,
 )
 _BY_NAME = {command.name: command for command in COMMANDS}

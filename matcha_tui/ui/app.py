@@ -14,18 +14,18 @@ from textual.notifications import SeverityLevel
 from textual.timer import Timer
 from textual.worker import WorkerFailed
 
-from hooks_core.text import plain
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.signals import on_ending_signals, skippable
+from hooks_core.support.text import plain
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.signals import on_ending_signals, skippable
 from matcha_tui.commands.base import View
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.chat.pane import ChatPane
-from matcha_tui.ui.chat_screen import ChatScreen
 from matcha_tui.ui.prompt.box import PromptBox
-from matcha_tui.ui.theme import MATCHA_THEME, own_variables, saved_theme
+from matcha_tui.ui.screens.chat import ChatScreen
+from matcha_tui.ui.widgets.theme import MATCHA_THEME, own_variables, saved_theme
 
 if TYPE_CHECKING:
-    from matcha_tui.ui.link import SessionLink
+    from matcha_tui.ui.screens.link import SessionLink
 
 _QUIT_SECONDS = 2
 # What was typed during the launch is drawn before imports start to compete with it.
@@ -76,8 +76,8 @@ class MatchaApp(App[None], inherit_bindings=False):
     @work
     async def _connect(self) -> None:
         await asyncio.sleep(_HEAD_START_SECONDS)
-        await asyncio.to_thread(import_module, "matcha_tui.ui.link")
-        from matcha_tui.ui.link import SessionLink
+        await asyncio.to_thread(import_module, "matcha_tui.ui.screens.link")
+        from matcha_tui.ui.screens.link import SessionLink
 
         link = SessionLink(self.chat, self.options, self.fail)
         self.run_worker(link.follow())

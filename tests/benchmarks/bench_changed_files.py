@@ -14,9 +14,9 @@ from contextlib import aclosing
 from pathlib import Path
 from unittest import mock
 
-from hooks_core.events import ToolCall
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.tools import SHELL
 from hooks_core.system import HookSystem
-from hooks_core.tools import SHELL
 from tests.support.workspace import Workspace
 
 CALLS = 50

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from hooks_core.runs import HookRun
+from hooks_core.domain.runs import HookRun
 from hooks_core.system import HookSystem
 from tests.benchmarks.bench_long_chat import drain, wait_for
 from tests.support.real_terminal import RealTerminal

@@ -15,7 +15,7 @@ from unittest import mock
 
 import pexpect
 
-from hooks_core.storage.transcript import Transcript, assistant_record, new_chat_id, user_record
+from hooks_core.records.transcript import Transcript, assistant_record, new_chat_id, user_record
 from matcha_tui.agent.model.interface import Progress
 from matcha_tui.cli.main import main as matcha
 from tests.support.real_terminal import RealTerminal
@@ -50,7 +50,7 @@ class EndlessModel(ScriptedModel):
 def run_the_app():
     """`matcha --continue`, with the endless model in place of a real one."""
     sys.argv[1:] = ["--continue", "--model", "endless"]
-    with mock.patch("matcha_tui.agent.model_pool.connect", return_value=EndlessModel(context_window=10**9)):
+    with mock.patch("matcha_tui.agent.model.pool.connect", return_value=EndlessModel(context_window=10**9)):
         matcha()
 
 

@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from hooks_core.storage.transcript import assistant_record, result_record
-from hooks_core.tools import call_named
+from hooks_core.domain.tools import call_named
+from hooks_core.records.transcript import assistant_record, result_record
 from tests.support.workspace import MATCHA, Workspace
 
 GUARD = "#!/bin/bash\nif grep -q forbidden; then echo 'Not that.' >&2; exit 2; fi\n"

@@ -10,7 +10,7 @@ import pytest
 
 import hooks_core
 from hooks_core import Agent, Event, EventName, HookConflictError, HookError, HookNotFoundError, Hooks
-from hooks_core.file_schema import file_schema
+from hooks_core.domain.file_schema import file_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 ASK = {"type": "ask", "reason": "Sure?"}

@@ -5,12 +5,12 @@ import inspect
 import json
 from contextlib import asynccontextmanager
 
-from hooks_core.events import PermissionMode
-from hooks_core.facts import Notice
-from hooks_core.questions import REFUSE
+from hooks_core.domain.events import PermissionMode
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.questions import REFUSE
 from matcha_tui.agent.facts import ToolFinished
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.table import submit
 from tests.support.scripted import ScriptedModel
 from tests.support.waiting import until

@@ -1,8 +1,8 @@
 """Driving the engine directly, with no agent."""
 
-from hooks_core.events import Chat, Event, ToolCall, ToolResult
-from hooks_core.facts import Notice
-from hooks_core.questions import REFUSE
+from hooks_core.domain.events import Chat, Event, ToolCall, ToolResult
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.questions import REFUSE
 from hooks_core.system import HookSystem
 
 CHAT = Chat(session_id="chat-1", model="scripted", context_tokens=250, context_window=1000)

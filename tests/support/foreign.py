@@ -4,9 +4,9 @@ import json
 import shlex
 from dataclasses import dataclass
 
-from hooks_core.events import Agent, Chat, Event, McpTool, ToolCall, ToolResult
+from hooks_core.domain.events import Agent, Chat, Event, McpTool, ToolCall, ToolResult
+from hooks_core.domain.tools import call_named
 from hooks_core.system import HookSystem
-from hooks_core.tools import call_named
 from tests.support.workspace import Workspace
 
 FILES = {

@@ -10,8 +10,8 @@ import sys
 import time
 from pathlib import Path
 
-from hooks_core.places import Places
-from hooks_core.storage.transcript import Transcript, user_record
+from hooks_core.records.transcript import Transcript, user_record
+from hooks_core.support.places import Places
 from hooks_core.system import HookSystem
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import aclosing
 from pathlib import Path
 
-from hooks_core.facts import HookFinished, HookStarted
+from hooks_core.domain.facts import HookFinished, HookStarted
 from hooks_core.system import HookSystem
 from tests.support.engine import event
 from tests.support.waiting import until

@@ -5,7 +5,7 @@ import inspect
 import re
 from dataclasses import dataclass, replace
 
-from hooks_core.tools import SHELL
+from hooks_core.domain.tools import SHELL
 from matcha_tui.agent.model.interface import ModelError, Progress, Reply, RequestedCall, Usage
 
 

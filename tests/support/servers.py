@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from hooks_core.events import ToolCall
-from hooks_core.facts import Notice
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import Notice
 from hooks_core.system import HookSystem
 
 PEERS = Path(__file__).with_name("peers")

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from hooks_core.places import Places
+from hooks_core.support.places import Places
 
 MATCHA = str(Path(sys.executable).with_name("matcha"))
 USER_FILE = "~/.matcha/hooks/test.json"

@@ -10,9 +10,9 @@
 
 import pytest
 
-from hooks_core.runs import HookRun
-from matcha_tui.ui import clock
+from hooks_core.domain.runs import HookRun
 from matcha_tui.ui.cards import guard
+from matcha_tui.ui.widgets import clock
 from tests.support.ui import NOW, Clock, running
 
 
@@ -37,7 +37,7 @@ def matcha(workspace, snapshot):
     """Start the app. With `steps=None` it has no model; other keywords are the session's options."""
 
     def start(steps=(), *, size=(80, 24), **options):
-        from matcha_tui.agent.options import Options
+        from matcha_tui.agent.session.options import Options
         from tests.support.scripted import ScriptedModel
 
         options.setdefault("model", None if steps is None else ScriptedModel(list(steps)))

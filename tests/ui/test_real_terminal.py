@@ -117,7 +117,14 @@ def test_the_external_editor(workspace):
 def test_the_first_paint_needs_no_session_and_no_markdown():
     code = "import sys, matcha_tui.cli.launch, matcha_tui.ui.app; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    heavy = {"matcha_tui.agent.session", "hooks_core.system", "pydantic", "markdown_it", "pygments", "typer"}
+    heavy = {
+        "matcha_tui.agent.session.session",
+        "hooks_core.system",
+        "pydantic",
+        "markdown_it",
+        "pygments",
+        "typer",
+    }
     assert not heavy & set(loaded.split())
 
 

@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterator
 
 from hooks_core.dialects import dialect_named
-from hooks_core.events import EventName
-from hooks_core.hook import Hook, Launch
-from hooks_core.places import Places
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Hook, Launch
 from hooks_core.shell import GIT_ROOT, Command, Line, Word, parse_line
-from hooks_core.sources.scripts import Script, scripts_of
-from hooks_core.text import one_line
+from hooks_core.shell.scripts import Script, scripts_of
+from hooks_core.support.places import Places
+from hooks_core.support.text import one_line
 from hooks_core.workbench.checks import script_files
 from hooks_core.workbench.checks.syntax import syntax_error
 

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from hooks_core.dialects import dialect_named
-from hooks_core.errors import UnreadableFileError
-from hooks_core.hook import OWN_DIALECT, Hook, Origin, State, describe_place
+from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin, State, describe_place
+from hooks_core.domain.schema import HANDLERS, keys_of
+from hooks_core.domain.tools import TOOLS
 from hooks_core.rules import parse_rule
-from hooks_core.schema import HANDLERS, keys_of
-from hooks_core.sources.reading import read_document
-from hooks_core.text import Json, one_line
-from hooks_core.tools import TOOLS
+from hooks_core.support.documents import read_document
+from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.text import Json, one_line
 from hooks_core.workbench.vocabulary import closest, event_named, native_name, only_elsewhere
 
 # Keys that a dialect knows besides `Dialect.keys`, whether or not Matcha has a use for them.

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
-from hooks_core import tools
-from hooks_core.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, ToolCall
-from hooks_core.hook import Hook
-from hooks_core.judging import can_fail_closed
-from hooks_core.places import Places
+from hooks_core.domain import tools
+from hooks_core.domain.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, ToolCall
+from hooks_core.domain.hook import Hook
+from hooks_core.engine.answer_limits import can_fail_closed
 from hooks_core.rules import holds, parse_rule
+from hooks_core.support.places import Places
 from hooks_core.workbench.samples import possible_events, sample_event, selects
 from hooks_core.workbench.vocabulary import closest, only_elsewhere, tools_by_name
 

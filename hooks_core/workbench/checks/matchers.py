@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hooks_core import tools
 from hooks_core.dialects import dialect_named
-from hooks_core.events import POWERS, EventName, ToolCall
-from hooks_core.hook import Hook
-from hooks_core.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
-from hooks_core.text import one_line
+from hooks_core.domain import tools
+from hooks_core.domain.events import POWERS, EventName, ToolCall
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
+from hooks_core.support.text import one_line
 from hooks_core.workbench.samples import SAMPLE_COMMAND, possible_events
 from hooks_core.workbench.vocabulary import closest, only_elsewhere, only_in_matcha, tool_names, tools_by_name
 
@@ -36,14 +36,14 @@ def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
             if tools_by_name().get(hook.matcher) == tools.SHELL:
                 yield f"At {hook.native_event} the matcher tests the command, not the tool. Remove it."
         elif powers.subject == "tool":
-            yield from _tool_faults(_Matcher(hook, names, "tool"), mcp_servers)
+            yield from _tool_faults(_MatcherCheck(hook, names, "tool"), mcp_servers)
         elif powers.subject != "agent":
-            yield from _Matcher(hook, names, powers.subject.replace("_", " ") or "event").faults()
+            yield from _MatcherCheck(hook, names, powers.subject.replace("_", " ") or "event").faults()
     except MatcherError as error:
         yield str(error)
 
 
-def _tool_faults(matcher: "_Matcher", mcp_servers: Sequence[str]) -> Iterator[str]:
+def _tool_faults(matcher: "_MatcherCheck", mcp_servers: Sequence[str]) -> Iterator[str]:
     hook = matcher.hook
     parts = plain_names(hook.matcher, hook.match_style) or hook.matcher.split("|")
     mcp_faults = [fault for part in parts if (fault := _mcp_fault(part, hook))]
@@ -90,7 +90,7 @@ def _mcp_fault(part: str, hook: Hook) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class _Matcher:
+class _MatcherCheck:
     hook: Hook
     names: list[str]
     """What it is tried on in Matcha."""

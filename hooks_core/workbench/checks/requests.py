@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from hooks_core.domain.hook import Hook
 from hooks_core.handlers.http import HEADER_VARIABLE
-from hooks_core.hook import Hook
 
 _ADDRESS = re.compile(r"\s*https?://[^\s/]", re.IGNORECASE)
 

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from hooks_core.hook import Hook
-from hooks_core.places import Places
-from hooks_core.sources.scripts import Script
-from hooks_core.text import one_line
+from hooks_core.domain.hook import Hook
+from hooks_core.shell.scripts import Script
+from hooks_core.support.places import Places
+from hooks_core.support.text import one_line
 from hooks_core.workbench.checks.syntax import syntax_error
 from hooks_core.workbench.vocabulary import closest
 

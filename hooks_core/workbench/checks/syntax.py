@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from hooks_core.text import one_line
+from hooks_core.support.text import one_line
 
 SYNTAX_SECONDS = 5
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES
-from hooks_core.hook import Hook, State
-from hooks_core.places import Places
+from hooks_core.domain.hook import Hook, State
 from hooks_core.sources.states import run_key
+from hooks_core.support.places import Places
 from hooks_core.workbench.samples import possible_events, selects
 
 # The words by which copies of a command tell the tools apart.

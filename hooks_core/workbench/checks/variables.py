@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from hooks_core.dialects import claude, dialect_named
-from hooks_core.dialects.settings import read_settings
-from hooks_core.hook import Hook
-from hooks_core.places import Places
-from hooks_core.sources.launching import PROJECT_VARIABLES
+from hooks_core.dialects import dialect_named
+from hooks_core.dialects.claude import files as claude
+from hooks_core.dialects.common.settings import read_settings
+from hooks_core.domain.hook import Hook
+from hooks_core.sources.launch_plan import PROJECT_VARIABLES
+from hooks_core.support.places import Places
 from hooks_core.workbench.vocabulary import closest
 
 # A use with a default, `${NAME:-x}`, expects the variable to be missing at times.

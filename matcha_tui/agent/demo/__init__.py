@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from hooks_core.events import PermissionMode
-from hooks_core.places import Places
-from matcha_tui.agent.demo.scenery import furnish
+from hooks_core.domain.events import PermissionMode
+from hooks_core.support.places import Places
+from matcha_tui.agent.demo.project import furnish
 from matcha_tui.agent.demo.tour import REQUEST, TourModel
-from matcha_tui.agent.options import Options
+from matcha_tui.agent.session.options import Options
 
 _WELCOME = (
     "This is a demo in a scratch project, which is deleted when you quit. The model is scripted; "

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from hooks_core.tools import EDIT, READ, SHELL, WRITE
+from hooks_core.domain.tools import EDIT, READ, SHELL, WRITE
 from matcha_tui.agent.model.interface import Message, Progress, Reply, RequestedCall, ToolReturn, ToolSpec
 
 REQUEST = "Tidy up, take 10% off orders of three tins or more, and add a hook that protects .env files."

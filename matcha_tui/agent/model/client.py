@@ -21,7 +21,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from hooks_core.text import encodable
+from hooks_core.support.text import encodable
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.failures import check_ending, explain
 from matcha_tui.agent.model.history import Histories

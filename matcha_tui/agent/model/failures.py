@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from pydantic_ai import exceptions as errors
 from pydantic_ai.messages import ModelResponse
 
-from hooks_core.masking import mask_url, redact
-from hooks_core.text import one_line, plain
+from hooks_core.support.masking import mask_url, redact
+from hooks_core.support.text import one_line, plain
 from matcha_tui.agent.model.environment import SILENCE_VARIABLE, WINDOW_VARIABLE
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import provider_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
 
-from hooks_core.text import encodable
+from hooks_core.support.text import encodable
 from matcha_tui.agent.model.interface import Message, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.replies import to_response
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from hooks_core.text import Json
+from hooks_core.support.text import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from hooks_core.masking import mask_url, redact
-from hooks_core.threads import in_daemon_thread
+from hooks_core.support.masking import mask_url, redact
+from hooks_core.support.threads import in_daemon_thread
 from matcha_tui.agent.model import lazy_types
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import ModelError

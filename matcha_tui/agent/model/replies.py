@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_ai.messages import ModelResponse, ModelResponsePart, TextPart, ThinkingPart, ToolCallPart
 from pydantic_core import from_json
 
-from hooks_core.text import Json, encodable, one_line
+from hooks_core.support.text import Json, encodable, one_line
 from matcha_tui.agent.model.interface import Reply, RequestedCall, Usage
 
 NATIVE_VERSION = 1

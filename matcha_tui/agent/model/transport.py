@@ -9,8 +9,8 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider_class
 
-from hooks_core.masking import redact
-from hooks_core.text import Json
+from hooks_core.support.masking import redact
+from hooks_core.support.text import Json
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import PROVIDERS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from hooks_core.hook import Scope
+from hooks_core.domain.hook import Scope
 
 ServerState = Literal["untrusted", "disabled", "idle", "starting", "running", "failed"]
 

@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from hooks_core.bus import Subscription
-from hooks_core.errors import HookError
-from hooks_core.facts import HooksChanged, TrustChanged
+from hooks_core.domain.bus import Subscription
+from hooks_core.domain.facts import HooksChanged, TrustChanged
 from hooks_core.sources.declarations import Declaration
+from hooks_core.support.errors import HookError
 from hooks_core.system import HookSystem
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerStatus

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self, cast
 
-from hooks_core.text import plain
+from hooks_core.support.text import plain
 from matcha_tui.agent.servers import ServerError
 
 MESSAGE_LIMIT = 32 << 20

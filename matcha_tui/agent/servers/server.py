@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import ClassVar, Generic, TypeVar
 
-from hooks_core.facts import Notice
-from hooks_core.hook import State
-from hooks_core.masking import MASK, mask_url, redact
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.hook import State
 from hooks_core.sources.declarations import Declaration, server_variables
+from hooks_core.support.masking import MASK, mask_url, redact
+from hooks_core.support.text import cut, one_line, plain
 from hooks_core.system import HookSystem
-from hooks_core.text import cut, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.model.loading import load_off_loop
 from matcha_tui.agent.servers import ServerError, ServerState, ServerStatus

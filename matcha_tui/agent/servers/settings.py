@@ -15,9 +15,9 @@ from pydantic import (
     ValidationInfo,
 )
 
-from hooks_core.schema import Text, Timeout, describe
+from hooks_core.domain.schema import Text, Timeout, describe
 from hooks_core.sources.declarations import fill_variables
-from hooks_core.text import Json
+from hooks_core.support.text import Json
 from matcha_tui.agent.servers import ServerError
 
 

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from hooks_core.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
-from hooks_core.questions import Question, Section
+from hooks_core.domain.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
+from hooks_core.domain.questions import Question, Section
+from hooks_core.domain.tools import input_error
+from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
-from hooks_core.text import Json
-from hooks_core.tools import misfit
 from matcha_tui.agent.model.interface import ToolSpec
 
 
@@ -49,9 +49,9 @@ class Tool(ABC):
     effect: Effect
     mcp: McpTool | None = None
 
-    def misfit(self, input: Json) -> str:
+    def input_error(self, input: Json) -> str:
         """Why `input` does not fit the arguments; empty if it does. Rewrites are held to this too."""
-        return misfit(ToolCall(self.spec.name, input))
+        return input_error(ToolCall(self.spec.name, input))
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         """What an approval card shows. Raises ToolError if the call is bound to fail."""

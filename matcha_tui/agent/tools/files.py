@@ -5,11 +5,11 @@ import re
 from abc import abstractmethod
 from pathlib import Path
 
-from hooks_core.events import ToolCall, ToolResult
-from hooks_core.masking import MASK, api_keys
-from hooks_core.questions import Section
-from hooks_core.text import Json, count, unified_diff
-from hooks_core.tools import EDIT, READ, WRITE
+from hooks_core.domain.events import ToolCall, ToolResult
+from hooks_core.domain.questions import Section
+from hooks_core.domain.tools import EDIT, READ, WRITE
+from hooks_core.support.masking import MASK, api_keys
+from hooks_core.support.text import Json, count, unified_diff
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import clip_line, fitting
 from matcha_tui.agent.tools.specs import builtin_spec
@@ -27,8 +27,8 @@ def path_section(label: str, path: Path, context: ToolContext) -> Section:
 
 
 class _FileTool(Tool):
-    def misfit(self, input: Json) -> str:
-        return super().misfit(input) or ("" if input["file_path"] else "file_path is empty")
+    def input_error(self, input: Json) -> str:
+        return super().input_error(input) or ("" if input["file_path"] else "file_path is empty")
 
 
 class ReadTool(_FileTool):

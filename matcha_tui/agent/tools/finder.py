@@ -9,7 +9,7 @@ from pathlib import Path
 
 import regex
 
-from hooks_core.matching import MAX_LENGTH, MAX_REPEATS
+from hooks_core.domain.matching import MAX_LENGTH, MAX_REPEATS
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.output import clip_line
 from matcha_tui.agent.tools.textfile import read_text

@@ -3,19 +3,19 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from hooks_core.errors import HookError
-from hooks_core.events import EventName, ToolCall, ToolResult
-from hooks_core.hook import Hook
-from hooks_core.questions import ALLOW
+from hooks_core.domain.events import EventName, ToolCall, ToolResult
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.questions import ALLOW
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json, compact_json
 from hooks_core.system import HookSystem
-from hooks_core.text import Json, compact_json
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.hooks_guide import CHANGE_HOOK, CREATE_HOOK, DELETE_HOOK, HOOKS_GUIDE, LIST_HOOKS
 from matcha_tui.agent.tools.hooks_secrets import masked, masked_message, unmasked
 from matcha_tui.agent.tools.output import trim
 
 if TYPE_CHECKING:
-    from hooks_core.storage.edit import Edit
+    from hooks_core.editing.plan import Edit
 
 __all__ = ["HOOKS_GUIDE", "hook_tools"]
 

@@ -1,7 +1,7 @@
 """What the model is told about hooks. Every request carries it, so it is kept short."""
 
-from hooks_core.events import EventName
-from hooks_core.text import Json
+from hooks_core.domain.events import EventName
+from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
 
 HOOKS_GUIDE = """\

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from hooks_core.masking import MASK, mask_fields, mask_url
-from hooks_core.text import Json
+from hooks_core.support.masking import MASK, mask_fields, mask_url
+from hooks_core.support.text import Json
 from matcha_tui.agent.tools.base import ToolError
 
 _SECRET_FIELDS = ("env", "headers")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hooks_core.masking import redact
+from hooks_core.support.masking import redact
 
 OUTPUT_LIMIT = 30_000
 _NOTE_ROOM = 200

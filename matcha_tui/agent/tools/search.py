@@ -6,13 +6,13 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hooks_core.events import ToolCall, ToolResult
-from hooks_core.matching import MatcherError
-from hooks_core.questions import Section
+from hooks_core.domain.events import ToolCall, ToolResult
+from hooks_core.domain.matching import MatcherError
+from hooks_core.domain.questions import Section
+from hooks_core.domain.tools import GLOB, GREP, target_path
 from hooks_core.rules import read_denial
+from hooks_core.support.text import Json, encodable
 from hooks_core.system import HookSystem
-from hooks_core.text import Json, encodable
-from hooks_core.tools import GLOB, GREP, target_path
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.files import path_section
 from matcha_tui.agent.tools.output import fitting
@@ -31,8 +31,8 @@ class _SearchTool(Tool):
     @abstractmethod
     def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]: ...
 
-    def misfit(self, input: Json) -> str:
-        return super().misfit(input) or ("" if input["pattern"] else "pattern is empty")
+    def input_error(self, input: Json) -> str:
+        return super().input_error(input) or ("" if input["pattern"] else "pattern is empty")
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         top = target_path(call) or context.hooks.places.launch

@@ -4,12 +4,12 @@ import codecs
 import os
 import shlex
 
-from hooks_core.events import ToolCall, ToolResult
-from hooks_core.handlers.process import Finished, run_process
-from hooks_core.places import bash_path
-from hooks_core.questions import Section
-from hooks_core.text import Json, plain
-from hooks_core.tools import SHELL
+from hooks_core.domain.events import ToolCall, ToolResult
+from hooks_core.domain.questions import Section
+from hooks_core.domain.tools import SHELL
+from hooks_core.support.places import bash_path
+from hooks_core.support.process import Finished, run_process
+from hooks_core.support.text import Json, plain
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
 from matcha_tui.agent.tools.specs import builtin_spec
@@ -33,8 +33,8 @@ class ShellTool(Tool):
         timeout=f"Milliseconds it may run: {DEFAULT_TIMEOUT_MS} by default, at most {MAX_TIMEOUT_MS}.",
     )
 
-    def misfit(self, input: Json) -> str:
-        if problem := super().misfit(input):
+    def input_error(self, input: Json) -> str:
+        if problem := super().input_error(input):
             return problem
         if not input["command"].strip():
             return "command is empty"

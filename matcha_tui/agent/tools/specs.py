@@ -1,6 +1,6 @@
 """Describing a built-in tool to the model, from the arguments that hooks know it by."""
 
-from hooks_core.tools import TOOLS
+from hooks_core.domain.tools import TOOLS
 from matcha_tui.agent.model.interface import ToolSpec
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}

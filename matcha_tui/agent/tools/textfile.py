@@ -7,8 +7,8 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from hooks_core.errors import HookError
-from hooks_core.storage.atomic import replace_file
+from hooks_core.support.atomic import replace_file
+from hooks_core.support.errors import HookError
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_FILE_MB = 10

@@ -29,7 +29,7 @@ def glob_test(pattern: str, *, braces: bool = False) -> PathTest:
 
 
 @dataclass(frozen=True, slots=True)
-class _Rule:
+class _IgnoreRule:
     base: str
     """The folder that it is relative to, ending in a slash."""
     matches: PathTest
@@ -37,7 +37,7 @@ class _Rule:
     folders_only: bool
 
 
-def _rules(file: Path, base: Path) -> list[_Rule]:
+def _rules(file: Path, base: Path) -> list[_IgnoreRule]:
     rules = []
     with suppress(ToolError):  # most folders have no such file
         for line in read_text(file).split("\n"):
@@ -45,15 +45,15 @@ def _rules(file: Path, base: Path) -> list[_Rule]:
             if pattern.strip("/") and not line.startswith("#"):
                 test = glob_test(pattern.removesuffix("/"))
                 prefix = f"{base}/".replace("//", "/")
-                rules.append(_Rule(prefix, test, not line.startswith("!"), pattern.endswith("/")))
+                rules.append(_IgnoreRule(prefix, test, not line.startswith("!"), pattern.endswith("/")))
     return rules
 
 
-def _own_rules(folder: Path) -> list[_Rule]:
+def _own_rules(folder: Path) -> list[_IgnoreRule]:
     return _rules(folder / ".git/info/exclude", folder) + _rules(folder / ".gitignore", folder)
 
 
-def _inherited_rules(folder: Path) -> list[_Rule]:
+def _inherited_rules(folder: Path) -> list[_IgnoreRule]:
     """The user's global rules, and those from the repository's root down to the parent of `folder`."""
     root = next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), folder)
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
@@ -64,7 +64,7 @@ def _inherited_rules(folder: Path) -> list[_Rule]:
     return rules
 
 
-def _is_ignored(path: str, is_folder: bool, rules: list[_Rule]) -> bool:
+def _is_ignored(path: str, is_folder: bool, rules: list[_IgnoreRule]) -> bool:
     for rule in reversed(rules):
         if (is_folder or not rule.folders_only) and rule.matches(path[len(rule.base) :]):
             return rule.ignores

@@ -11,10 +11,10 @@ from typing import cast
 from acp import Agent, stdio_streams
 from acp.core import DEFAULT_STDIO_BUFFER_LIMIT_BYTES, AgentSideConnection
 
-from hooks_core.places import Places
+from hooks_core.support.places import Places
 from matcha_tui.agent.crashes import report_crash
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.signals import on_ending_signals
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.signals import on_ending_signals
 from matcha_tui.cli.acp.agent import EditorAgent
 
 _LAST_ANSWERS_SECONDS = 0.05

@@ -11,13 +11,13 @@ from typing import Any
 from acp import PROTOCOL_VERSION, Client, RequestError, schema
 from acp.connection import StreamDirection, StreamEvent
 
-from hooks_core.errors import HookError
-from hooks_core.events import PermissionMode
-from hooks_core.places import Places
-from hooks_core.storage.transcript import stored_chats
-from hooks_core.text import plain
-from matcha_tui.agent.config import MODE_NAMES
-from matcha_tui.agent.options import Options
+from hooks_core.domain.events import PermissionMode
+from hooks_core.records.transcript import stored_chats
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import plain
+from matcha_tui.agent.session.config import MODE_NAMES
+from matcha_tui.agent.session.options import Options
 from matcha_tui.cli.acp.chat import EditorChat
 from matcha_tui.cli.acp.requests import Block, EditorServer, declare_servers, invalid, read_prompt
 

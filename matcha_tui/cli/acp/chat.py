@@ -8,23 +8,23 @@ from contextlib import suppress
 from acp import Client, RequestError, schema
 from pydantic import ValidationError
 
-from hooks_core.bus import Bus
-from hooks_core.events import PermissionMode
-from hooks_core.facts import Fact, Notice
-from hooks_core.questions import REFUSE, Question
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import PermissionMode
+from hooks_core.domain.facts import Fact, Notice
+from hooks_core.domain.questions import REFUSE, Question
+from hooks_core.domain.tools import target_path
 from hooks_core.sources.declarations import Declaration
-from hooks_core.text import plain, visible
-from hooks_core.tools import target_path
+from hooks_core.support.text import plain, visible
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.facts import ChatOpened, Ending
-from matcha_tui.agent.modes import MODE_MEANINGS
-from matcha_tui.agent.options import Options
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.modes import MODE_MEANINGS
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.session import Session
 from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import fenced
 from matcha_tui.cli.acp.requests import invalid
 from matcha_tui.cli.acp.updates import Translator, Update
-from matcha_tui.commands.base import Said, Screenless
+from matcha_tui.commands.base import CommandResult, Screenless
 from matcha_tui.commands.table import COMMANDS, submit
 
 # The editor has its own ways to do these.
@@ -157,7 +157,7 @@ class EditorChat:
         match fact:
             case ChatOpened(history=history):
                 return list(self._translator.replay(history))
-            case Said(text):
+            case CommandResult(text):
                 return [self._translator.paragraph(fenced(plain(text)))]
             case Notice(text, "error"):
                 self._last_error = plain(text)

@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 from acp import RequestError, schema
 
-from hooks_core.places import Places
 from hooks_core.sources.declarations import Declaration
-from hooks_core.text import Json, encodable
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, encodable
 from matcha_tui.cli.acp.markdown import fenced
 
 Block = (

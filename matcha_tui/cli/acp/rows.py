@@ -7,14 +7,14 @@ from typing import Any
 
 from acp import schema
 
-from hooks_core import tools
-from hooks_core.aims import aim_of
-from hooks_core.events import ToolCall
-from hooks_core.masking import redact
-from hooks_core.places import Places
-from hooks_core.questions import REFUSE, Choice, Section
-from hooks_core.runs import HookRun, Outcome
-from hooks_core.text import Json, encodable, one_line, plain, tail, visible
+from hooks_core.domain import tools
+from hooks_core.domain.call_summary import summarize_call
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.questions import REFUSE, Choice, Section
+from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.support.masking import redact
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json, encodable, one_line, plain, tail, visible
 from matcha_tui.agent.facts import ToolFinished, ToolStatus
 from matcha_tui.cli.acp.markdown import escaped, fenced
 
@@ -41,7 +41,7 @@ def text_content(markdown: str) -> schema.ContentToolCallContent:
 
 def call_fields(call: ToolCall, places: Places, *, nested: bool = False) -> dict[str, Any]:
     """What a row says of its call. A hook may rewrite the input, so later updates repeat it."""
-    title = one_line(visible(redact(f"{call.name} {aim_of(call, places)}")), 200)
+    title = one_line(visible(redact(f"{call.name} {summarize_call(call, places)}")), 200)
     path = tools.target_path(call)
     return {
         "tool_call_id": call.id,

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from acp import schema
 
-from hooks_core.events import ToolCall
-from hooks_core.facts import Fact, HookFinished, Notice
-from hooks_core.masking import redact
-from hooks_core.text import encodable, plain
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import Fact, HookFinished, Notice
+from hooks_core.support.masking import redact
+from hooks_core.support.text import encodable, plain
 from matcha_tui.agent.facts import (
     Compacted,
     ReplyDelta,
@@ -21,7 +21,7 @@ from matcha_tui.agent.facts import (
     ToolStarted,
     UserMessage,
 )
-from matcha_tui.agent.session import Session
+from matcha_tui.agent.session.session import Session
 from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import escaped, fenced
 

@@ -3,7 +3,7 @@
 import typer
 
 from matcha_tui.cli.hooks import entries, history, sources, workbench
-from matcha_tui.cli.hooks.shared import AsJson
+from matcha_tui.cli.hooks.common import AsJson
 
 
 def make_app() -> typer.Typer:

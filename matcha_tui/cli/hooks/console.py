@@ -6,11 +6,11 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
-from hooks_core.errors import HookError
-from hooks_core.places import Places
-from hooks_core.questions import Question
+from hooks_core.domain.questions import Question
 from hooks_core.sources.catalog import Catalog
-from hooks_core.text import encodable, visible
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import encodable, visible
 from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
 
 # A stored call may hold half of a surrogate pair or an endless number, over which jq drops the whole report.

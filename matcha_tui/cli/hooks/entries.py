@@ -6,11 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from hooks_core.hook import Scope
-from hooks_core.masking import mask_fields
-from hooks_core.text import Json, count
+from hooks_core.domain.hook import Scope
+from hooks_core.support.masking import mask_fields
+from hooks_core.support.text import Json, count
+from matcha_tui.cli.hooks.common import AsJson, HookName, Yes, apply_confirmed, find_hook, open_system
 from matcha_tui.cli.hooks.console import local_time, print_json, print_listing, print_table, say
-from matcha_tui.cli.hooks.shared import AsJson, HookName, Yes, apply_confirmed, find_hook, open_system
 
 Fields = Annotated[
     list[str],
@@ -93,7 +93,7 @@ def disable(name: HookName) -> None:
 
 def schema() -> None:
     """Print the JSON Schema of Matcha's own hook files."""
-    from hooks_core.file_schema import file_schema
+    from hooks_core.domain.file_schema import file_schema
 
     print_json(file_schema())
 
@@ -116,7 +116,7 @@ def _parse(pairs: list[str]) -> Json:
 
 
 def _value(key: str, text: str) -> Any:
-    from hooks_core.storage.drafts import json_type
+    from hooks_core.editing.drafts import json_type
 
     kind = json_type(key)
     if kind is str:

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from hooks_core.facts import Notice
-from hooks_core.runs import HookRun
-from hooks_core.text import one_line, plain
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.runs import HookRun
+from hooks_core.support.text import one_line, plain
+from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, find_hook, open_system
 from matcha_tui.cli.hooks.console import local_time, print_json, print_table, say
-from matcha_tui.cli.hooks.shared import AsJson, Yes, apply_confirmed, find_hook, open_system
 
 VersionId = Annotated[str, typer.Argument(metavar="VERSION", help="An id from `matcha hooks versions`.")]
 

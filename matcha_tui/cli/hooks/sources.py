@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from hooks_core.errors import HookError
-from hooks_core.places import refuse_inside_session
-from hooks_core.questions import Question, Section
+from hooks_core.domain.questions import Question, Section
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import refuse_inside_session
+from matcha_tui.cli.hooks.common import AsJson, Yes, open_system
 from matcha_tui.cli.hooks.console import confirm, print_json, say
-from matcha_tui.cli.hooks.shared import AsJson, Yes, open_system
 from matcha_tui.commands import hooks_text
 
 TypedPath = Annotated[

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
-from hooks_core.errors import HookError
-from hooks_core.hook import Problem
-from hooks_core.places import Places
-from hooks_core.text import visible
+from hooks_core.domain.hook import Problem
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import visible
+from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, open_system
 from matcha_tui.cli.hooks.console import print_json, print_table, say
-from matcha_tui.cli.hooks.shared import AsJson, Yes, apply_confirmed, open_system
 
 _STEPS = 1000
 
@@ -87,7 +87,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Explain what each hook did with the latest tool call, or why it did not run."""
-    from hooks_core.tools import claude_names
+    from hooks_core.domain.tools import claude_names
     from hooks_core.workbench import trial
     from hooks_core.workbench.past_calls import latest_call
     from hooks_core.workbench.report import call_summary, lines_text

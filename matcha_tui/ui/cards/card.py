@@ -12,11 +12,11 @@ from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
 
-from hooks_core.questions import REFUSE, Choice, Question, Section
-from hooks_core.text import visible
+from hooks_core.domain.questions import REFUSE, Choice, Question, Section
+from hooks_core.support.text import visible
 from matcha_tui.ui.cards.guard import deaf_spell
 from matcha_tui.ui.cards.sections import counterpart, section_content
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset, hanging
 
 _GRAVE_KINDS = ("trust", "mode")
 

@@ -3,7 +3,7 @@
 import asyncio
 import math
 
-from matcha_tui.ui import clock
+from matcha_tui.ui.widgets import clock
 
 PAUSE_SECONDS = 1.0
 """A card takes focus only after this long without typing."""

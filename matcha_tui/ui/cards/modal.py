@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
-from hooks_core.questions import Question
+from hooks_core.domain.questions import Question
 from matcha_tui.ui.cards.card import Card
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
-from hooks_core.questions import Section
-from hooks_core.text import visible
-from matcha_tui.ui.diff import diff_content
-from matcha_tui.ui.lines import Lines
-from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+from hooks_core.domain.questions import Section
+from hooks_core.support.text import visible
+from matcha_tui.ui.widgets.diff import diff_content
+from matcha_tui.ui.widgets.lines import Lines
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
 _LONGEST_HIGHLIGHTED = 20_000

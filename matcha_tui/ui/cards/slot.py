@@ -7,11 +7,11 @@ from textual.containers import VerticalGroup
 from textual.message import Message
 from textual.widget import Widget
 
-from hooks_core.questions import REFUSE, Question
+from hooks_core.domain.questions import REFUSE, Question
 from matcha_tui.ui.cards.card import Card
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.cards.modal import QuestionScreen
-from matcha_tui.ui.waiting import result_of
+from matcha_tui.ui.widgets.waiting import result_of
 
 
 class CardSlot(VerticalGroup):

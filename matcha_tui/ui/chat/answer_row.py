@@ -10,18 +10,18 @@ from textual import work
 from textual.geometry import Region
 from textual.strip import Strip
 
-from hooks_core.text import plain
-from matcha_tui.ui.chat.entries import Answer
+from hooks_core.support.text import plain
+from matcha_tui.ui.chat.entries import ReplyEntry
 from matcha_tui.ui.chat.markdown import Palette, Rendering
-from matcha_tui.ui.chat.rows import Row, ViewState
-from matcha_tui.ui.typeset import folded
+from matcha_tui.ui.chat.rows import ChatRow, ViewState
+from matcha_tui.ui.widgets.typeset import folded
 
 _FRAME_SECONDS = 1 / 18
 _QUICK = 4_000
 """Characters that can be laid out with no noticeable pause."""
 
 
-class AnswerRow(Row[Answer]):
+class AnswerRow(ChatRow[ReplyEntry]):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"answer--{name}" for name in Palette._fields}
     DEFAULT_CSS = """
     AnswerRow {
@@ -36,7 +36,7 @@ class AnswerRow(Row[Answer]):
     }
     """
 
-    def __init__(self, entry: Answer, view: ViewState) -> None:
+    def __init__(self, entry: ReplyEntry, view: ViewState) -> None:
         super().__init__(entry, view)
         self._rendering: Rendering | None = None
         self._catching_up = False

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hooks_core.events import ToolCall
-from hooks_core.runs import HookRun
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.runs import HookRun
 from matcha_tui.agent.facts import ToolStatus
 
 _LONG_LINES = 20
@@ -11,7 +11,7 @@ _LONG_CHARACTERS = 2_000
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Entry:
+class ChatEntry:
     calls: tuple[str, ...] = ()
     """The tool calls that it belongs with, outermost first."""
     nested: bool = False
@@ -21,7 +21,7 @@ class Entry:
 
 
 @dataclass(eq=False, slots=True)
-class Said(Entry):
+class UserEntry(ChatEntry):
     text: str
 
     @property
@@ -30,13 +30,13 @@ class Said(Entry):
 
 
 @dataclass(eq=False, slots=True)
-class Answer(Entry):
+class ReplyEntry(ChatEntry):
     text: str = ""
     streaming: bool = False
 
 
 @dataclass(eq=False, slots=True)
-class Aside(Entry):
+class FoldedEntry(ChatEntry):
     """Text that is folded away under a title: reasoning, a summary, a sub-agent's reply."""
 
     title: str
@@ -45,7 +45,7 @@ class Aside(Entry):
 
 
 @dataclass(eq=False, slots=True)
-class ToolUse(Entry):
+class ToolUse(ChatEntry):
     call: ToolCall
     by_user: bool = False
     running: bool = False
@@ -59,22 +59,24 @@ class ToolUse(Entry):
 
 
 @dataclass(eq=False, slots=True)
-class HookUse(Entry):
+class HookUse(ChatEntry):
     run: HookRun
     running: bool = False
 
 
 @dataclass(eq=False, slots=True)
-class Note(Entry):
+class Note(ChatEntry):
     text: str
     level: str = "plain"
     """A Notice's level, or `plain` for a command's result."""
 
 
 @dataclass(eq=False, slots=True)
-class Greeting(Entry):
+class Greeting(ChatEntry):
     """The top of an empty chat."""
 
 
-def folds(entry: Entry) -> bool:
-    return entry.is_long if isinstance(entry, Said) else isinstance(entry, Aside | ToolUse | HookUse)
+def folds(entry: ChatEntry) -> bool:
+    return (
+        entry.is_long if isinstance(entry, UserEntry) else isinstance(entry, FoldedEntry | ToolUse | HookUse)
+    )

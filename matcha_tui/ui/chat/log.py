@@ -3,12 +3,21 @@
 from dataclasses import dataclass
 from functools import singledispatchmethod
 
-from hooks_core.events import EventName, ToolCall
-from hooks_core.facts import Fact, HookFinished, HookStarted, Notice
-from hooks_core.runs import HookRun, Outcome
+from hooks_core.domain.events import EventName, ToolCall
+from hooks_core.domain.facts import Fact, HookFinished, HookStarted, Notice
+from hooks_core.domain.runs import HookRun, Outcome
 from matcha_tui.agent import facts
 from matcha_tui.agent.facts import Ending, ToolStatus
-from matcha_tui.ui.chat.entries import Answer, Aside, Entry, Greeting, HookUse, Note, Said, ToolUse
+from matcha_tui.ui.chat.entries import (
+    ChatEntry,
+    FoldedEntry,
+    Greeting,
+    HookUse,
+    Note,
+    ReplyEntry,
+    ToolUse,
+    UserEntry,
+)
 
 _LIVE_OUTPUT_CHARACTERS = 8_000
 _REASONING = "Reasoning"
@@ -23,15 +32,15 @@ class CommandOutput(Fact):
 
 class ChatLog:
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
-        self.changed: set[Entry] = set()
+        self.entries: list[ChatEntry] = []
+        self.changed: set[ChatEntry] = set()
         """Entries whose content differs from when the view last emptied this."""
         self._tools: dict[str, ToolUse] = {}
-        self._streams: dict[tuple[str, bool], Answer | Aside] = {}
+        self._streams: dict[tuple[str, bool], ReplyEntry | FoldedEntry] = {}
         self._hooks: dict[str, HookUse] = {}
-        self._prompt_hooks: list[Entry] = []
+        self._prompt_hooks: list[ChatEntry] = []
 
-    def add(self, entry: Entry, *, parent_id: str = "", call_id: str = "") -> None:
+    def add(self, entry: ChatEntry, *, parent_id: str = "", call_id: str = "") -> None:
         """Put `entry` after all else that belongs with its call, since calls can overlap."""
         entry.nested = bool(parent_id)
         entry.calls = tuple(filter(None, (parent_id, call_id)))
@@ -68,7 +77,7 @@ class ChatLog:
 
     @apply.register
     def _compacted(self, fact: facts.Compacted) -> None:
-        self.add(Aside("Compacted to a summary", fact.summary))
+        self.add(FoldedEntry("Compacted to a summary", fact.summary))
 
     @apply.register
     def _turn_ended(self, fact: facts.TurnEnded) -> None:
@@ -82,7 +91,7 @@ class ChatLog:
         place = len(self.entries)
         while place and self.entries[place - 1] in self._prompt_hooks:
             place -= 1
-        self.entries.insert(place, Said(fact.text))
+        self.entries.insert(place, UserEntry(fact.text))
         self._prompt_hooks.clear()
 
     @apply.register
@@ -157,7 +166,7 @@ class ChatLog:
         if use.run.event == EventName.USER_PROMPT_SUBMIT:
             self._prompt_hooks.append(use)
 
-    def _holds(self, entry: Entry) -> bool:
+    def _holds(self, entry: ChatEntry) -> bool:
         return entry in reversed(self.entries)
 
     def _place_for(self, calls: tuple[str, ...]) -> int:
@@ -166,10 +175,16 @@ class ChatLog:
             return len(self.entries)
         return next(i for i in range(len(self.entries), 0, -1) if known in self.entries[i - 1].calls)
 
-    def _stream(self, parent_id: str, is_reasoning: bool) -> Answer | Aside:
+    def _stream(self, parent_id: str, is_reasoning: bool) -> ReplyEntry | FoldedEntry:
         key = (parent_id, is_reasoning)
         if key not in self._streams:
-            entry = Aside(_REASONING) if is_reasoning else Aside("Reply") if parent_id else Answer()
+            entry = (
+                FoldedEntry(_REASONING)
+                if is_reasoning
+                else FoldedEntry("Reply")
+                if parent_id
+                else ReplyEntry()
+            )
             entry.streaming = True
             self._streams[key] = entry
             self.add(entry, parent_id=parent_id)

@@ -7,11 +7,11 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from hooks_core.events import ToolCall
-from hooks_core.facts import Fact, HookStarted
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import Fact, HookStarted
 from matcha_tui.agent.facts import ChatOpened
-from matcha_tui.ui.chat.entries import Entry, ToolUse, folds
-from matcha_tui.ui.chat.rows import Row
+from matcha_tui.ui.chat.entries import ChatEntry, ToolUse, folds
+from matcha_tui.ui.chat.rows import ChatRow
 from matcha_tui.ui.chat.window import ChatWindow
 
 SLOW_HOOK_SECONDS = 0.3
@@ -24,9 +24,9 @@ class ChatPane(ChatWindow):
         padding: 0 0 0 1;
         scrollbar-size-vertical: 1;
         scrollbar-gutter: stable;
-        & > Row { margin: 0 0 0 2; }
+        & > ChatRow { margin: 0 0 0 2; }
         & > GreetingRow { margin: 1 0; }
-        & > SaidRow { margin: 1 0; background: $surface; }
+        & > UserRow { margin: 1 0; background: $surface; }
         & > .-typed { margin: 1 0 0 2; }
         & > AnswerRow, & > .-result { margin: 1 0 1 2; }
         & > .-nested { margin-left: 4; padding-left: 1; border-left: solid $border-blurred; }
@@ -38,7 +38,7 @@ class ChatPane(ChatWindow):
             &.-nested { margin-left: 4; }
             &.-typed { margin: 1 0 0 0; }
         }
-        &:focus > SaidRow.-current { margin: 1 0; }
+        &:focus > UserRow.-current { margin: 1 0; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,7 +56,7 @@ class ChatPane(ChatWindow):
             super().__init__()
             self.call = call
 
-    current: Entry | None = None
+    current: ChatEntry | None = None
     _revealed_height = 0
 
     def on_mount(self) -> None:
@@ -84,7 +84,7 @@ class ChatPane(ChatWindow):
 
     async def on_click(self, event: events.Click) -> None:
         row = event.widget
-        if isinstance(row, Row) and folds(row.entry) and not self.screen.get_selected_text():
+        if isinstance(row, ChatRow) and folds(row.entry) and not self.screen.get_selected_text():
             await self._toggle(row.entry)
 
     async def on_focus(self) -> None:
@@ -132,12 +132,12 @@ class ChatPane(ChatWindow):
             return self.current.call
         return self.chat.call(self.current.calls[-1]) if self.current and self.current.calls else None
 
-    async def _toggle(self, entry: Entry) -> None:
+    async def _toggle(self, entry: ChatEntry) -> None:
         entry.expanded = not self.view.is_expanded(entry)
         self.chat.changed.add(entry)
         await self.draw()
 
-    async def _go_to(self, entry: Entry | None) -> None:
+    async def _go_to(self, entry: ChatEntry | None) -> None:
         if entry is None or entry not in self.chat.entries:
             return
         self.stop_following()
@@ -156,11 +156,11 @@ class ChatPane(ChatWindow):
             is_tall = region.height > self.size.height
             self.scroll_to_region(region, animate=False, top=is_tall, immediate=True)
 
-    def _mark(self, entry: Entry | None) -> None:
+    def _mark(self, entry: ChatEntry | None) -> None:
         self.current = entry
         for other, row in self.rows.items():
             row.set_class(other is entry, "-current")
 
-    async def draw(self, *, including: Entry | None = None) -> None:
+    async def draw(self, *, including: ChatEntry | None = None) -> None:
         await super().draw(including=including)
         self._mark(self.current)

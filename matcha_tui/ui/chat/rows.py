@@ -6,15 +6,15 @@ from typing import Generic, TypeVar
 
 from textual.content import Content
 
-from hooks_core.places import Places
-from hooks_core.text import count, one_line, plain
-from matcha_tui.ui.chat.entries import Aside, Entry, Greeting, HookUse, Note, Said
+from hooks_core.support.places import Places
+from hooks_core.support.text import count, one_line, plain
+from matcha_tui.ui.chat.entries import ChatEntry, FoldedEntry, Greeting, HookUse, Note, UserEntry
 from matcha_tui.ui.chat.run_details import run_details, run_mark
-from matcha_tui.ui.labels import without_folders
-from matcha_tui.ui.lines import Lines
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset, hanging
+from matcha_tui.ui.widgets.labels import without_folders
+from matcha_tui.ui.widgets.lines import Lines
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset, hanging
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=ChatEntry)
 
 RUNNING = ("◌", "$text-primary")
 _INDENT = 4
@@ -35,7 +35,7 @@ class ViewState:
     places: Places
     all_expanded: bool = False
 
-    def is_expanded(self, entry: Entry) -> bool:
+    def is_expanded(self, entry: ChatEntry) -> bool:
         return self.all_expanded if entry.expanded is None else entry.expanded
 
 
@@ -52,14 +52,14 @@ def first_lines(body: Content, limit: int) -> Content:
     )
 
 
-class Row(Typeset, Generic[E]):
+class ChatRow(Typeset, Generic[E]):
     def __init__(self, entry: E, view: ViewState) -> None:
         super().__init__(classes="-nested" if entry.nested else "")
         self.entry = entry
         self.view = view
 
 
-class FoldingRow(Row[E]):
+class FoldingRow(ChatRow[E]):
     """A heading, over a preview or, expanded, everything."""
 
     def heading(self, width: int) -> Content:
@@ -85,7 +85,7 @@ def headline(mark: tuple[str, str], subject: Content, ending: Content, width: in
     return Content.assemble(mark, " ", subject.truncate(room, ellipsis=True), ending)
 
 
-class GreetingRow(Row[Greeting]):
+class GreetingRow(ChatRow[Greeting]):
     def typeset(self, width: int) -> Content:
         title = Content.assemble(
             ("Matcha", "bold $text-primary"), (" · a coding agent built around hooks", MUTED)
@@ -94,7 +94,7 @@ class GreetingRow(Row[Greeting]):
         return hanging(Content("  "), NEWLINE.join([title, Content.styled(advice, MUTED)]), width)
 
 
-class SaidRow(Row[Said]):
+class UserRow(ChatRow[UserEntry]):
     def typeset(self, width: int) -> Content:
         text = plain(self.entry.text).strip("\n")
         is_whole = not self.entry.is_long or self.view.is_expanded(self.entry)
@@ -115,7 +115,7 @@ def _both_ends(text: str, width: int) -> Content:
     return NEWLINE.join([Content(start), Content.styled(f"… {hidden}, sent in full", MUTED), Content(end)])
 
 
-class NoteRow(Row[Note]):
+class NoteRow(ChatRow[Note]):
     def __init__(self, entry: Note, view: ViewState) -> None:
         super().__init__(entry, view)
         self.set_class(self.entry.level == "plain", "-result")
@@ -135,7 +135,7 @@ def _wrapped_in_its_column(line: str, width: int) -> Content:
     return hanging(Content(line[:start]), Content(line[start:]), width)
 
 
-class AsideRow(FoldingRow[Aside]):
+class FoldedRow(FoldingRow[FoldedEntry]):
     def heading(self, width: int) -> Content:
         title = Content.styled(self.entry.title, f"italic {MUTED}")
         is_hidden = not (self.entry.streaming or self.view.is_expanded(self.entry))

@@ -2,11 +2,11 @@
 
 from textual.content import Content
 
-from hooks_core.places import Places
-from hooks_core.runs import HookRun, Outcome
-from hooks_core.text import plain, tail
-from matcha_tui.ui import clock
-from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.support.places import Places
+from hooks_core.support.text import plain, tail
+from matcha_tui.ui.widgets import clock
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
 _LONGEST_STREAM = 4_000
 _MARKS = {

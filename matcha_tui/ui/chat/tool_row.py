@@ -4,15 +4,15 @@ import json
 
 from textual.content import Content
 
-from hooks_core import tools
-from hooks_core.aims import aim_of
-from hooks_core.masking import mask_fields, redact
-from hooks_core.text import count, one_line, plain, visible
+from hooks_core.domain import tools
+from hooks_core.domain.call_summary import summarize_call
+from hooks_core.support.masking import mask_fields, redact
+from hooks_core.support.text import count, one_line, plain, visible
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.ui.chat.entries import ToolUse
 from matcha_tui.ui.chat.rows import RUNNING, FoldingRow, ViewState, first_lines, headline, wrapped
-from matcha_tui.ui.diff import diff_content, diff_summary
-from matcha_tui.ui.typeset import MUTED, NEWLINE, hanging
+from matcha_tui.ui.widgets.diff import diff_content, diff_summary
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
 _MARKS = {
     None: ("○", MUTED),
@@ -45,7 +45,7 @@ class ToolRow(FoldingRow[ToolUse]):
     def heading(self, width: int) -> Content:
         use = self.entry
         name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else use.call.name
-        aim = one_line(visible(redact(aim_of(use.call, self.view.places))), width)
+        aim = one_line(visible(redact(summarize_call(use.call, self.view.places))), width)
         subject = Content.assemble(
             (one_line(visible(name)), "bold"), "  " if aim and not use.by_user else "", aim
         )

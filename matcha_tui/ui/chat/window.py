@@ -7,16 +7,25 @@ from textual import work
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 
-from matcha_tui.ui.chat.entries import Answer, Aside, Entry, Greeting, HookUse, Note, Said, ToolUse
+from matcha_tui.ui.chat.entries import (
+    ChatEntry,
+    FoldedEntry,
+    Greeting,
+    HookUse,
+    Note,
+    ReplyEntry,
+    ToolUse,
+    UserEntry,
+)
 from matcha_tui.ui.chat.log import ChatLog
-from matcha_tui.ui.chat.rows import AsideRow, GreetingRow, HookRow, NoteRow, Row, SaidRow, ViewState
+from matcha_tui.ui.chat.rows import FoldedRow, ChatRow, GreetingRow, HookRow, NoteRow, UserRow, ViewState
 from matcha_tui.ui.chat.tool_row import ToolRow
 
 _FRAME_SECONDS = 1 / 30
-_ROWS: dict[type[Entry], type[Row[Any]]] = {
+_ROWS: dict[type[ChatEntry], type[ChatRow[Any]]] = {
     Greeting: GreetingRow,
-    Said: SaidRow,
-    Aside: AsideRow,
+    UserEntry: UserRow,
+    FoldedEntry: FoldedRow,
     ToolUse: ToolRow,
     HookUse: HookRow,
     Note: NoteRow,
@@ -38,7 +47,7 @@ class ChatWindow(VerticalScroll):
         super().__init__(Widget(id="prop"))
         self.chat = ChatLog()
         self.view = view
-        self.rows: dict[Entry, Row[Any]] = {}
+        self.rows: dict[ChatEntry, ChatRow[Any]] = {}
         self.following = True
         """It stays at the end of the chat as that grows."""
         self._start = 0
@@ -60,7 +69,7 @@ class ChatWindow(VerticalScroll):
             await self.draw()
             await asyncio.sleep(_FRAME_SECONDS)
 
-    async def draw(self, *, including: Entry | None = None) -> None:
+    async def draw(self, *, including: ChatEntry | None = None) -> None:
         """Make the rows match the entries."""
         async with self._drawing:
             self._stale.clear()
@@ -98,7 +107,7 @@ class ChatWindow(VerticalScroll):
     def _end(self) -> int:
         return self._start + 4 * self._screenful
 
-    def _slide(self, including: Entry | None) -> None:
+    def _slide(self, including: ChatEntry | None) -> None:
         entries, screenful = self.chat.entries, self._screenful
         last_start = max(len(entries) - screenful, 0)
         if including is not None and including not in self.rows:
@@ -111,7 +120,7 @@ class ChatWindow(VerticalScroll):
             self._start += screenful
         self._start = min(max(self._start, 0), last_start)
 
-    async def _replace_rows(self, wanted: list[Entry]) -> None:
+    async def _replace_rows(self, wanted: list[ChatEntry]) -> None:
         old, self.rows = (
             self.rows,
             {entry: self.rows[entry] if entry in self.rows else self._row(entry) for entry in wanted},
@@ -135,8 +144,8 @@ class ChatWindow(VerticalScroll):
         self.set_scroll(None, y)
         self.set_reactive(Widget.scroll_target_y, y)
 
-    def _row(self, entry: Entry) -> Row[Any]:
-        if isinstance(entry, Answer):
+    def _row(self, entry: ChatEntry) -> ChatRow[Any]:
+        if isinstance(entry, ReplyEntry):
             from matcha_tui.ui.chat.answer_row import AnswerRow
 
             return AnswerRow(entry, self.view)

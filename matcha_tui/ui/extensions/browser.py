@@ -10,10 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.widgets import Input, OptionList
 
-from hooks_core.errors import HookError
-from hooks_core.facts import Fact, HooksChanged
+from hooks_core.domain.facts import Fact, HooksChanged
+from hooks_core.support.errors import HookError
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.rows import Row, RowList, RowVisual
+from matcha_tui.ui.extensions.rows import ListRow, RowList, RowVisual
 from matcha_tui.ui.extensions.sheet import Block, Sheet, marked
 from matcha_tui.ui.extensions.wording import BROKEN, MUTED, text
 
@@ -71,8 +71,8 @@ class Browser(Vertical, Generic[Item]):
         super().__init__()
         self.dialog = dialog
         self.hooks = dialog.hooks
-        self.shown: list[Row[Item]] = []
-        self._rows: Sequence[Row[Item]] = ()
+        self.shown: list[ListRow[Item]] = []
+        self._rows: Sequence[ListRow[Item]] = ()
         self._folded: set[str] = set()
         self._described: str | None = None
         self._search = _Search(placeholder="Search", id="search", compact=True, select_on_focus=False)
@@ -80,7 +80,7 @@ class Browser(Vertical, Generic[Item]):
         self._list.auto_links = False
         self._details = Sheet()
 
-    def rows(self) -> Sequence[Row[Item]]:
+    def rows(self) -> Sequence[ListRow[Item]]:
         raise NotImplementedError
 
     def describe(self, item: Item) -> Iterable[Block]:
@@ -106,7 +106,7 @@ class Browser(Vertical, Generic[Item]):
                     await asyncio.sleep(_SECONDS_BETWEEN_RELOADS)
 
     @property
-    def row(self) -> Row[Item] | None:
+    def row(self) -> ListRow[Item] | None:
         return None if self._list.highlighted is None else self.shown[self._list.highlighted]
 
     @property
@@ -139,10 +139,10 @@ class Browser(Vertical, Generic[Item]):
             self._focus_rows()
         self._show_details()
 
-    def _listed(self, words: list[str]) -> Iterator[tuple[Row[Item], str]]:
+    def _listed(self, words: list[str]) -> Iterator[tuple[ListRow[Item], str]]:
         """The rows that a search for `words` and the folds leave, each with what goes before it."""
 
-        def found(*rows: Row[Item]) -> bool:
+        def found(*rows: ListRow[Item]) -> bool:
             searched = " ".join(f"{row.line.plain} {row.keywords}" for row in rows).casefold()
             return all(word in searched for word in words)
 

@@ -13,10 +13,10 @@ from textual.geometry import Size
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from hooks_core.errors import HookError
-from hooks_core.questions import ALLOW, REFUSE, Question, Section
-from hooks_core.storage.edit import Edit
-from hooks_core.storage.editor import EditResult
+from hooks_core.domain.questions import ALLOW, REFUSE, Question, Section
+from hooks_core.editing.editor import EditResult
+from hooks_core.editing.plan import Edit
+from hooks_core.support.errors import HookError
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.modal import QuestionScreen
 from matcha_tui.ui.extensions.key_bar import KeyBar

@@ -14,12 +14,12 @@ from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
+from hooks_core.support.text import visible
 from hooks_core.system import HookSystem
-from hooks_core.text import visible
 from matcha_tui.ui.extensions.dialog import Dialog, Result
 from matcha_tui.ui.extensions.sheet import Block, Sheet
 from matcha_tui.ui.extensions.wording import MUTED, text
-from matcha_tui.ui.line_keys import LINE_KEYS
+from matcha_tui.ui.widgets.line_keys import LINE_KEYS
 
 Word = TypeVar("Word", bound=str)
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
-from hooks_core.hook import Hook, State
-from hooks_core.places import Places
-from hooks_core.storage.runlog import RunStats
-from hooks_core.text import count
+from hooks_core.domain.hook import Hook, State
+from hooks_core.records.runlog import RunStats
+from hooks_core.support.places import Places
+from hooks_core.support.text import count
 from hooks_core.workbench.health import advice
-from matcha_tui.ui.clock import duration
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import (
     ACCENT,
@@ -24,7 +23,8 @@ from matcha_tui.ui.extensions.wording import (
     moment,
     text,
 )
-from matcha_tui.ui.labels import without_folders
+from matcha_tui.ui.widgets.clock import duration
+from matcha_tui.ui.widgets.labels import without_folders
 
 _TRIGGER_WIDTH = 18
 STATE_MARKS = {

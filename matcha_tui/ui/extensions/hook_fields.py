@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from hooks_core.errors import InvalidHookError
-from hooks_core.events import EventName
-from hooks_core.schema import HANDLERS
+from hooks_core.domain.events import EventName
+from hooks_core.domain.schema import HANDLERS
+from hooks_core.support.errors import InvalidHookError
 
 
 def _as_text(value: Any) -> str:

@@ -8,13 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
-from hooks_core.errors import HookError
-from hooks_core.events import POWERS, EventName
-from hooks_core.hook import Hook
-from hooks_core.storage.edit import Edit
-from hooks_core.storage.editor import EditResult
+from hooks_core.domain.events import POWERS, EventName
+from hooks_core.domain.hook import Hook
+from hooks_core.editing.editor import EditResult
+from hooks_core.editing.plan import Edit
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
-from hooks_core.text import Json
 from matcha_tui.ui.extensions.fields import Chooser, Field, Form, TextBox
 from matcha_tui.ui.extensions.hook_fields import HOOK_FIELDS, HookField
 from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, OFF

@@ -12,12 +12,12 @@ from textual import work
 from textual.binding import Binding, BindingType
 
 from hooks_core.dialects import dialect_named
-from hooks_core.errors import HookError
-from hooks_core.facts import HookFinished, HooksChanged
-from hooks_core.hook import Hook, Problem, State
-from hooks_core.questions import Section
-from hooks_core.storage.editor import EditResult
-from hooks_core.text import count, one_line
+from hooks_core.domain.facts import HookFinished, HooksChanged
+from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.domain.questions import Section
+from hooks_core.editing.editor import EditResult
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import count, one_line
 from matcha_tui.ui.extensions.add_path import AddPathForm
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import yes_or_no
@@ -26,7 +26,7 @@ from matcha_tui.ui.extensions.hook_form import HookForm
 from matcha_tui.ui.extensions.problems import problem_details, problem_row
 from matcha_tui.ui.extensions.recipes import RecipesScreen
 from matcha_tui.ui.extensions.replay import ReplayForm
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, stacked
 from matcha_tui.ui.extensions.trial import TrialForm
 from matcha_tui.ui.extensions.wording import BAD, MUTED, SCOPE_NAMES, dotted, heading, text
@@ -70,16 +70,18 @@ class InstalledView(Browser[Listed]):
         Binding("p", "replay", "replay"),
     ]
 
-    def rows(self) -> list[Row[Listed]]:
+    def rows(self) -> list[ListRow[Listed]]:
         self._stats = self.hooks.runs.stats()
-        rows: list[Row[Listed]] = []
+        rows: list[ListRow[Listed]] = []
         if problems := [problem_row(problem, self.hooks.places) for problem in self.hooks.catalog.problems]:
             rows.append(
-                Row("problems", partial(heading, "Problems", len(problems), BAD), None, children=problems)
+                ListRow("problems", partial(heading, "Problems", len(problems), BAD), None, children=problems)
             )
         for source in self._sources():
             hooks = [self._hook_row(hook) for hook in source.hooks]
-            rows.append(Row(source.title, partial(heading, source.title, len(hooks)), source, children=hooks))
+            rows.append(
+                ListRow(source.title, partial(heading, source.title, len(hooks)), source, children=hooks)
+            )
         return rows
 
     def _sources(self) -> list[Source]:
@@ -101,10 +103,10 @@ class InstalledView(Browser[Listed]):
             source.hooks += [first, *rest]
         return [*standard.values(), *added.values()]
 
-    def _hook_row(self, hook: Hook) -> Row[Hook]:
+    def _hook_row(self, hook: Hook) -> ListRow[Hook]:
         keywords = (hook.id, hook.name, hook.description, hook.matcher, hook.summary, hook.source.name)
         line = partial(hook_line, hook, self._stats.get(hook.id))
-        return Row(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]))
+        return ListRow(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]))
 
     def describe(self, item: Listed) -> Iterator[Block]:
         places = self.hooks.places

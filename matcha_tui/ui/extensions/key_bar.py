@@ -3,7 +3,7 @@
 from textual.binding import ActiveBinding
 from textual.content import Content
 
-from matcha_tui.ui.typeset import NEWLINE, Typeset, key_hint
+from matcha_tui.ui.widgets.typeset import NEWLINE, Typeset, key_hint
 
 _GAP = "  "
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from hooks_core.hook import Problem
-from hooks_core.places import Places
-from hooks_core.text import count
+from hooks_core.domain.hook import Problem
+from hooks_core.support.places import Places
+from hooks_core.support.text import count
 from hooks_core.workbench.check import check
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block
 from matcha_tui.ui.extensions.wording import BROKEN, DONE, MUTED, line, text
 
@@ -21,9 +21,9 @@ _LOOKS_FOR = (
 )
 
 
-def problem_row(problem: Problem, places: Places) -> Row[Problem]:
+def problem_row(problem: Problem, places: Places) -> ListRow[Problem]:
     cells = partial(line, BROKEN, (problem.file.name, MUTED), (_PLACE.sub("", problem.message), ""))
-    return Row(f"{problem.file}: {problem.message}", cells, problem, places.short(problem.file))
+    return ListRow(f"{problem.file}: {problem.message}", cells, problem, places.short(problem.file))
 
 
 def problem_details(problem: Problem, places: Places) -> list[Block]:
@@ -31,7 +31,7 @@ def problem_details(problem: Problem, places: Places) -> list[Block]:
 
 
 class CheckView(Browser[Problem]):
-    def rows(self) -> list[Row[Problem]]:
+    def rows(self) -> list[ListRow[Problem]]:
         return [problem_row(problem, self.hooks.places) for problem in check(self.hooks)]
 
     def describe(self, item: Problem) -> list[Block]:

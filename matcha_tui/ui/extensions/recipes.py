@@ -8,13 +8,13 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from hooks_core.hook import Scope
-from hooks_core.storage.editor import EditResult
+from hooks_core.domain.hook import Scope
+from hooks_core.editing.editor import EditResult
 from hooks_core.system import HookSystem
 from hooks_core.workbench.recipes import RECIPES, Recipe, plan_recipe
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled
 from matcha_tui.ui.extensions.wording import DONE, OFF, SCOPE_NAMES, dotted, line, text
 
@@ -26,9 +26,11 @@ class RecipesView(Browser[Recipe]):
         Binding("p", "add('project')", "add to Project"),
     ]
 
-    def rows(self) -> list[Row[Recipe]]:
+    def rows(self) -> list[ListRow[Recipe]]:
         return [
-            Row(r.name, partial(line, DONE if self._scopes_with(r) else OFF, (r.title, "")), r, r.description)
+            ListRow(
+                r.name, partial(line, DONE if self._scopes_with(r) else OFF, (r.title, "")), r, r.description
+            )
             for r in RECIPES
         ]
 

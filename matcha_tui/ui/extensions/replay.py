@@ -11,13 +11,13 @@ from textual.widgets import ProgressBar
 from textual.worker import Worker
 
 from hooks_core.dialects import DIALECT_NAMES
-from hooks_core.errors import HookError
-from hooks_core.hook import Hook
-from hooks_core.questions import Section
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.questions import Section
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import one_line, plain
 from hooks_core.system import HookSystem
-from hooks_core.text import one_line, plain
 from hooks_core.workbench.named_file import typed_path
-from hooks_core.workbench.replay import SIDE_EFFECTS_WARNING, Finding, Replay, replay
+from hooks_core.workbench.replay import SIDE_EFFECTS_WARNING, Replay, ReplayedCall, replay
 from hooks_core.workbench.report import LISTED_FINDINGS, call_summary, replay_summary
 from matcha_tui.ui.extensions.dialog import yes_or_no
 from matcha_tui.ui.extensions.fields import Chooser, Field, ResultsForm, TextBox
@@ -121,7 +121,7 @@ def _describe(result: Replay) -> Iterator[Block]:
             yield stacked(heading(kind.capitalize(), len(findings)), *_commonest(findings))
 
 
-def _commonest(findings: list[Finding]) -> Iterator[Block]:
+def _commonest(findings: list[ReplayedCall]) -> Iterator[Block]:
     tally = Counter(
         (found.tool_name, call_summary(found.tool_input, 200), found.reason) for found in findings
     )

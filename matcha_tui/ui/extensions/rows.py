@@ -13,20 +13,20 @@ from textual.style import Style
 from textual.visual import RenderOptions, Visual
 
 from matcha_tui.ui.extensions.sheet import SIDEWAYS
-from matcha_tui.ui.marked_list import MarkedList
+from matcha_tui.ui.widgets.marked_list import MarkedList
 
 Item_co = TypeVar("Item_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Row(Generic[Item_co]):
+class ListRow(Generic[Item_co]):
     key: str
     """The highlight stays with it when the list is rebuilt."""
     typeset: Callable[[], Content]
     item: Item_co
     keywords: str = ""
     """What a search finds it by, besides its line."""
-    children: Sequence["Row[Item_co]"] = ()
+    children: Sequence["ListRow[Item_co]"] = ()
 
     @cached_property
     def line(self) -> Content:
@@ -36,7 +36,7 @@ class Row(Generic[Item_co]):
 class RowVisual(Visual):
     """OptionList measures every row. This one knows its size without being typeset."""
 
-    def __init__(self, prefix: str, row: Row[object]) -> None:
+    def __init__(self, prefix: str, row: ListRow[object]) -> None:
         self.prefix = prefix
         self.row = row
 

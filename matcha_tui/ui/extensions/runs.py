@@ -6,19 +6,19 @@ from typing import Any
 
 from textual.content import Content
 
-from hooks_core.aims import aim_of
-from hooks_core.events import ToolCall
-from hooks_core.facts import HookFinished
-from hooks_core.masking import redact
-from hooks_core.runs import HookRun
-from hooks_core.text import one_line, plain
+from hooks_core.domain.call_summary import summarize_call
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import HookFinished
+from hooks_core.domain.runs import HookRun
+from hooks_core.support.masking import redact
+from hooks_core.support.text import one_line, plain
 from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
-from matcha_tui.ui.labels import without_folders
+from matcha_tui.ui.widgets.labels import without_folders
 
 _MOST_SHOWN = 300
 _OUTCOME_WIDTH = 8
@@ -35,13 +35,13 @@ class RunsView(Browser[HookRun]):
         super().__init__(dialog)
         self._call_of = call_of
 
-    def rows(self) -> list[Row[HookRun]]:
+    def rows(self) -> list[ListRow[HookRun]]:
         return [_row(run) for run in self.hooks.runs.recent(limit=_MOST_SHOWN)]
 
     def describe(self, item: HookRun) -> Iterator[Block]:
         yield stacked(text(item.label, "bold"), marked(Mark(*run_mark(item.outcome)), plain(item.headline)))
         call, places = self._call_of(item), self.hooks.places
-        aim = one_line(redact(aim_of(call, places)), _LONGEST_AIM) if call else ""
+        aim = one_line(redact(summarize_call(call, places)), _LONGEST_AIM) if call else ""
         yield stacked(
             labelled(("When", moment(item.started_at)), ("Tool", item.tool), ("Call", aim)),
             partial(run_details, item, places),
@@ -52,7 +52,7 @@ class RunsView(Browser[HookRun]):
         yield text("Every run is listed here, also one that had no objection and left no row in the chat.")
 
 
-def _row(run: HookRun) -> Row[HookRun]:
+def _row(run: HookRun) -> ListRow[HookRun]:
     mark = Mark(*run_mark(run.outcome))
 
     def cells() -> Content:
@@ -63,4 +63,4 @@ def _row(run: HookRun) -> Row[HookRun]:
         )
 
     keywords = (run.hook_id, run.command, run.event, run.tool, run.reason, run.failure)
-    return Row(run.id, cells, run, " ".join(keywords))
+    return ListRow(run.id, cells, run, " ".join(keywords))

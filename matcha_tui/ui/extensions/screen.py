@@ -13,7 +13,7 @@ from textual.events import Click
 from textual.style import Style
 from textual.widgets import Static
 
-from hooks_core.facts import HooksChanged
+from hooks_core.domain.facts import HooksChanged
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.fields import neighbour
@@ -26,7 +26,7 @@ from matcha_tui.ui.extensions.versions import VersionsView
 from matcha_tui.ui.extensions.wording import ATTENTION, MUTED
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.session import Session
+    from matcha_tui.agent.session.session import Session
 
 Tab = Literal["hooks", "mcp", "lsp"]
 _TAB_NAMES: dict[Tab, str] = {"hooks": "Hooks", "mcp": "MCP", "lsp": "LSP"}

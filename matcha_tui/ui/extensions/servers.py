@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual import work
 from textual.binding import Binding, BindingType
 
-from hooks_core.facts import HooksChanged
-from hooks_core.text import count, one_line, plain
+from hooks_core.domain.facts import HooksChanged
+from hooks_core.support.text import count, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerState, ServerStatus
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import (
     ACCENT,
@@ -57,7 +57,7 @@ class ServersView(Browser[ServerStatus]):
         super().__init__(dialog)
         self._servers = servers
 
-    def rows(self) -> list[Row[ServerStatus]]:
+    def rows(self) -> list[ListRow[ServerStatus]]:
         return [_row(status) for status in self._servers.statuses()]
 
     def describe(self, item: ServerStatus) -> Iterator[Block]:
@@ -109,8 +109,10 @@ class LspView(ServersView):
     EXAMPLE = '[lsp_servers.ruff]\ncommand = "ruff"\nargs = ["server"]\nextensions = ["py"]'
 
 
-def _row(status: ServerStatus) -> Row[ServerStatus]:
+def _row(status: ServerStatus) -> ListRow[ServerStatus]:
     mark = _MARKS[status.state]
     tools = count(len(status.tools), "tool") if status.tools else ""
     cells = partial(line, mark, (status.name, ""), (status.state, mark.style), (tools, MUTED))
-    return Row(f"{status.source} {status.name}", cells, status, " ".join(name for name, _ in status.tools))
+    return ListRow(
+        f"{status.source} {status.name}", cells, status, " ".join(name for name, _ in status.tools)
+    )

@@ -10,11 +10,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
-from hooks_core.questions import Section
+from hooks_core.domain.questions import Section
 from matcha_tui.ui.cards.sections import section_content
 from matcha_tui.ui.extensions.wording import MUTED, Mark, text
-from matcha_tui.ui.lines import Lines
-from matcha_tui.ui.typeset import NEWLINE, Typeset, hanging
+from matcha_tui.ui.widgets.lines import Lines
+from matcha_tui.ui.widgets.typeset import NEWLINE, Typeset, hanging
 
 Block = Content | Callable[[int], Content]
 """A paragraph, or what lays one out for a width."""

@@ -11,15 +11,15 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from hooks_core.errors import HookError
-from hooks_core.events import POWERS, Event, EventName
-from hooks_core.hook import Hook
-from hooks_core.places import Places
+from hooks_core.domain.events import POWERS, Event, EventName
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.tools import SHELL, claude_names
+from hooks_core.domain.verdict import Decision
 from hooks_core.rules import holds, parse_rule
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import compact_json, one_line
 from hooks_core.system import HookSystem
-from hooks_core.text import compact_json, one_line
-from hooks_core.tools import SHELL, claude_names
-from hooks_core.verdict import Decision
 from hooks_core.workbench.cases import parse_input
 from hooks_core.workbench.report import event_summary
 from hooks_core.workbench.samples import possible_events, sample_call, sample_event, selects

@@ -10,14 +10,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Key
 
-from hooks_core.questions import Section
-from hooks_core.sources.trust import ReviewItem
+from hooks_core.domain.questions import Section
+from hooks_core.sources.trust.review import ReviewItem
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.guard import deaf_spell
 from matcha_tui.ui.extensions.dialog import Dialog, yes_or_no
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, marked, section, stacked
 from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
-from matcha_tui.ui.typeset import hanging
+from matcha_tui.ui.widgets.typeset import hanging
 
 _MARKS = {"changed": ATTENTION, "new": Mark("+", WARNING), "unchanged": DONE}
 """In the order of the review: what most needs reading comes first."""

@@ -8,11 +8,11 @@ from typing import ClassVar
 from textual import work
 from textual.binding import Binding, BindingType
 
-from hooks_core.questions import Section
-from hooks_core.storage.versions import Version
-from hooks_core.text import count
+from hooks_core.domain.questions import Section
+from hooks_core.editing.versions import Version
+from hooks_core.support.text import count
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.rows import Row
+from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, marked, section, stacked
 from matcha_tui.ui.extensions.wording import ATTENTION, MUTED, dotted, heading, line, moment, text
 
@@ -20,15 +20,15 @@ from matcha_tui.ui.extensions.wording import ATTENTION, MUTED, dotted, heading, 
 class VersionsView(Browser[Version | Path]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "restore", "restore")]
 
-    def rows(self) -> list[Row[Version | Path]]:
+    def rows(self) -> list[ListRow[Version | Path]]:
         """The file that changed last comes first, so that the view opens on the way to undo that."""
         kept = {path: self.hooks.versions.of(path) for path in self.hooks.versions.files()}
         latest = {path: versions[0].saved_at if versions else 0 for path, versions in kept.items()}
         return [self._file_row(path, kept[path]) for path in sorted(kept, key=lambda path: -latest[path])]
 
-    def _file_row(self, path: Path, kept: list[Version]) -> Row[Path | Version]:
+    def _file_row(self, path: Path, kept: list[Version]) -> ListRow[Path | Version]:
         versions = [
-            Row(
+            ListRow(
                 version.id,
                 partial(line, None, (moment(version.saved_at), MUTED), (version.cause, "")),
                 version,
@@ -36,7 +36,7 @@ class VersionsView(Browser[Version | Path]):
             for version in kept
         ]
         title = dotted("" if path.exists() else "Deleted", self.hooks.places.short(path))
-        return Row(str(path), partial(heading, title, len(versions)), path, children=versions)
+        return ListRow(str(path), partial(heading, title, len(versions)), path, children=versions)
 
     def describe(self, item: Version | Path) -> Iterator[Block]:
         if isinstance(item, Path):

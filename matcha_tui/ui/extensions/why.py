@@ -5,12 +5,12 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from hooks_core.events import ToolCall
-from hooks_core.places import Places
+from hooks_core.domain.events import ToolCall
+from hooks_core.support.places import Places
+from hooks_core.support.text import plain
 from hooks_core.system import HookSystem
-from hooks_core.text import plain
 from hooks_core.workbench.report import call_summary
-from hooks_core.workbench.trial import Line, detail_of, why
+from hooks_core.workbench.trial import HookTrial, detail_of, why
 from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.hook_details import STATE_MARKS
@@ -18,7 +18,7 @@ from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, stacked
 from matcha_tui.ui.extensions.wording import MUTED, OFF, Mark, dotted, text
 
 
-def explanations(lines: Sequence[Line], places: Places) -> Iterator[Block]:
+def explanations(lines: Sequence[HookTrial], places: Places) -> Iterator[Block]:
     """The hooks that ran come first."""
     for line in sorted(lines, key=lambda line: line.run is None):
         hook, run = line.hook, line.run

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from hooks_core.text import one_line, visible
-from matcha_tui.ui import clock, typeset
+from hooks_core.support.text import one_line, visible
+from matcha_tui.ui.widgets import clock, typeset
 
 MUTED = typeset.MUTED
 GOOD = "$text-success"

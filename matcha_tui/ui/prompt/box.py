@@ -8,13 +8,13 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import TextArea
 
-from hooks_core.errors import HookError
-from hooks_core.places import Places
-from matcha_tui.ui.line_keys import LINE_KEYS
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
 from matcha_tui.ui.prompt.completion import Completion, word_to_complete
-from matcha_tui.ui.prompt.history import History
+from matcha_tui.ui.prompt.history import PromptHistory
 from matcha_tui.ui.prompt.menu import CompletionMenu
 from matcha_tui.ui.prompt.pastes import Pastes
+from matcha_tui.ui.widgets.line_keys import LINE_KEYS
 
 _MOST_PASTED_LINES = 12
 _MOST_DRAFT_LINES = 200
@@ -55,7 +55,7 @@ class PromptBox(TextArea):
         )
         self.cursor_blink = False
         self._menu = menu
-        self._prompts = History(places)
+        self._prompts = PromptHistory(places)
         self._pastes = Pastes()
 
     @property

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 
-from hooks_core.text import visible
-from matcha_tui.commands.base import Command
+from hooks_core.support.text import visible
+from matcha_tui.commands.base import SlashCommand
 
 _COMMAND = re.compile(r"/[\w-]*")
 _MENTION = re.compile(r'(?<!\S)@(?:"[^"]*|[^\s"]*)$')
@@ -35,7 +35,7 @@ def word_to_complete(text: str, before_cursor: str) -> str:
     return mention[0] if mention else ""
 
 
-def complete_command(word: str, commands: Iterable[Command]) -> list[Completion]:
+def complete_command(word: str, commands: Iterable[SlashCommand]) -> list[Completion]:
     typed = word[1:].lower()
     found = [command for command in commands if typed in command.name and not command.hidden]
     found.sort(key=lambda command: (command.name != typed, not command.name.startswith(typed)))

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from hooks_core.errors import HookError
+from hooks_core.support.errors import HookError
 
 
 def edit_outside(text: str) -> str:

@@ -5,16 +5,16 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from hooks_core.errors import HookError
-from hooks_core.masking import redact
-from hooks_core.places import Places
-from hooks_core.storage.atomic import PRIVATE, private_folder, replace_file
+from hooks_core.support.atomic import PRIVATE, private_folder, replace_file
+from hooks_core.support.errors import HookError
+from hooks_core.support.masking import redact
+from hooks_core.support.places import Places
 
 _VERSION = 1
 _KEPT = 1_000
 
 
-class History:
+class PromptHistory:
     """A file that cannot be read or written costs only the memory between runs."""
 
     def __init__(self, places: Places) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from textual import work
 from textual.content import Content
 
-from matcha_tui.commands.base import Command
+from matcha_tui.commands.base import SlashCommand
 from matcha_tui.ui.prompt.completion import Completion, FileIndex, complete_command
-from matcha_tui.ui.typeset import MUTED, NEWLINE, Typeset
+from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset
 
 
 class CompletionMenu(Typeset):
@@ -20,7 +20,7 @@ class CompletionMenu(Typeset):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.commands: Sequence[Command] = ()
+        self.commands: Sequence[SlashCommand] = ()
         self.word = ""
         """What the completions are of."""
         self._wanted = ""
@@ -41,7 +41,7 @@ class CompletionMenu(Typeset):
         else:
             self._show(word, complete_command(word, self.commands) if word else [])
 
-    def set_commands(self, commands: Sequence[Command]) -> None:
+    def set_commands(self, commands: Sequence[SlashCommand]) -> None:
         self.commands = commands
         word, self._wanted = self._wanted, ""
         self.offer(word)

@@ -2,7 +2,7 @@
 
 import re
 
-from hooks_core.text import count, visible
+from hooks_core.support.text import count, visible
 
 _LABEL = re.compile(r"\[Pasted text #\d+: [\d,]+ \w+\]")
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from hooks_core.masking import redact
+from hooks_core.support.masking import redact
 from matcha_tui.agent.model.connect import NO_MODEL_HELP, connect, suggested_models
 from matcha_tui.agent.model.interface import ModelError
 
@@ -71,7 +71,7 @@ def test_keys_are_hidden_but_placeholders_are_not():
 def test_only_what_a_chat_needs_is_imported_and_only_when_it_is_needed():
     script = """
 import asyncio, sys
-from hooks_core.masking import redact
+from hooks_core.support.masking import redact
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.tools.builtin import builtin_tools
 

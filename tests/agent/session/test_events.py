@@ -2,7 +2,7 @@
 
 import pytest
 
-from matcha_tui.agent import attention
+from matcha_tui.agent.session import attention
 from tests.support.chat import chatting, json_lines
 from tests.support.scripted import call, fail, hang, say, shell
 from tests.support.waiting import until

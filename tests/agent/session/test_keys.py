@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from hooks_core.bus import Bus
+from hooks_core.domain.bus import Bus
+from matcha_tui.agent.chat.streaming import KeyFilter, ReplyStream
 from matcha_tui.agent.facts import ReplyDelta, ToolOutput
 from matcha_tui.agent.model.interface import Progress
-from matcha_tui.agent.streaming import KeyFilter, ReplyStream
 from matcha_tui.agent.tools.output import OUTPUT_LIMIT, clip_line, trim
 from tests.support.chat import chatting
 from tests.support.scripted import call, say, shell

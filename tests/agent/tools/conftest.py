@@ -2,10 +2,10 @@
 
 import pytest
 
-from hooks_core.events import Agent, Chat, ToolCall
-from hooks_core.questions import Nobody
+from hooks_core.domain.events import Agent, Chat, ToolCall
+from hooks_core.domain.questions import Nobody
+from hooks_core.domain.tools import with_absolute_path
 from hooks_core.system import HookSystem
-from hooks_core.tools import with_absolute_path
 from matcha_tui.agent.tools.base import ToolContext
 from matcha_tui.agent.tools.builtin import builtin_tools
 
@@ -23,7 +23,7 @@ class Toolbox:
         )
 
     def _call(self, name, input):
-        assert self.tools[name].misfit(input) == ""
+        assert self.tools[name].input_error(input) == ""
         return with_absolute_path(ToolCall(name, input), self.context.hooks.places.launch)
 
     async def run(self, name, **input):

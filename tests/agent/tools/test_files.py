@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from hooks_core.tools import EDIT, READ, WRITE
+from hooks_core.domain.tools import EDIT, READ, WRITE
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.output import OUTPUT_LIMIT
 from matcha_tui.agent.tools.textfile import MAX_FILE_BYTES

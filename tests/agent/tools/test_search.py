@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hooks_core.tools import GLOB, GREP
+from hooks_core.domain.tools import GLOB, GREP
 from matcha_tui.agent.tools import finder
 from matcha_tui.agent.tools.base import ToolError
 

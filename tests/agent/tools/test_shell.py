@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from hooks_core.events import Event, EventName
-from hooks_core.tools import SHELL
+from hooks_core.domain.events import Event, EventName
+from hooks_core.domain.tools import SHELL
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.output import OUTPUT_LIMIT
 from tests.support.waiting import until
@@ -73,4 +73,4 @@ async def test_a_command_that_cannot_start_is_an_error(toolbox):
     [({}, "is missing"), ({"command": " "}, "is empty"), ({"command": "ls", "timeout": -1}, "from 1 to")],
 )
 def test_arguments_that_do_not_fit_are_named(toolbox, input, problem):
-    assert problem in toolbox.tools[SHELL].misfit(input)
+    assert problem in toolbox.tools[SHELL].input_error(input)

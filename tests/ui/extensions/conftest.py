@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hooks_core.storage import versions
+from hooks_core.editing import versions
 from tests.support.ui import NOW
 
 

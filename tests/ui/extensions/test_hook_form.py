@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hooks_core.schema import HANDLERS
-from hooks_core.storage.drafts import fields_for
+from hooks_core.domain.schema import HANDLERS
+from hooks_core.editing.drafts import fields_for
 from matcha_tui.ui.extensions.hook_fields import HOOK_FIELDS
 from tests.support.extensions import SMALL, WIDE, add_guard, fill, go_to, hooks_tab, states
 from tests.support.workspace import USER_FILE

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hooks_core.storage import versions
+from hooks_core.editing import versions
 from tests.support.extensions import GUARD, SMALL, WIDE, add_guard, add_many_sources, hooks_tab, states
 from tests.support.ui import NOW
 from tests.support.workspace import USER_FILE

@@ -1,6 +1,6 @@
 import pytest
 
-from hooks_core.events import PermissionMode
+from hooks_core.domain.events import PermissionMode
 from tests.support.extensions import SMALL, WIDE, add_guard, fill, go_to, hooks_tab
 from tests.support.scripted import say, shell
 from tests.support.servers import is_alive

@@ -1,0 +1,184 @@
+"""Claude Code's hooks: in its settings files, and in plugins."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from hooks_core.dialects.base import Dialect, Faults, Switch, UnsupportedError
+from hooks_core.dialects.claude import permissions as claude_permissions
+from hooks_core.dialects.claude.answer import BLOCKABLE, read_answer
+from hooks_core.dialects.claude.payload import claude_payload, claude_subjects
+from hooks_core.dialects.common.settings import extra_field, moved_folder, read_settings, variables_in
+from hooks_core.domain.events import POWERS, STOP_EVENTS, Event, EventName
+from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.domain.matching import MatchStyle
+from hooks_core.domain.verdict import Answer, Output
+from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json
+
+_NO_COUNTERPART = (
+    "ConfigChange",
+    "CwdChanged",
+    "DirectoryAdded",
+    "Elicitation",
+    "ElicitationResult",
+    "FileChanged",
+    "InstructionsLoaded",
+    "MessageDisplay",
+    "PermissionDenied",
+    "PostModelSwitch",
+    "PostToolBatch",
+    "PreModelSwitch",
+    "PreSkillShellCommand",
+    "Setup",
+    "TaskCompleted",
+    "TaskCreated",
+    "TeammateIdle",
+    "UserPromptExpansion",
+    "WorktreeCreate",
+    "WorktreeRemove",
+)
+_DEFAULT_TIMEOUT = 600
+_SHORTER_TIMEOUTS = {"UserPromptSubmit": 30, "SessionEnd": 1.5}
+_PROMPT_TIMEOUT = 30
+_SESSION_END_LIMIT = 60
+_FAIL_CLOSED = BLOCKABLE - STOP_EVENTS
+_JUDGED = BLOCKABLE - {EventName.PRE_COMPACT}
+# These hold the model's key and address, and set up Claude Code's own telemetry.
+_NOT_FOR_HOOKS = ("ANTHROPIC_", "OTEL_")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _SettingsEntry(Entry):
+    env: dict[str, str]
+    """Its file's `env`."""
+
+
+class Claude(Dialect):
+    name = "claude"
+    title = "Claude Code"
+    events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
+        **{name.value: (name,) for name in EventName},
+        **dict.fromkeys(_NO_COUNTERPART, ()),
+    }
+    types = frozenset({"command", "http", "prompt"})
+    keys = frozenset(
+        {"timeout", "statusMessage", "if", "onFailure"}
+        | {"command", "args", "async"}
+        | {"url", "headers", "allowedEnvVars"}
+        | {"prompt", "model"}
+    )
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [moved_folder("CLAUDE_CONFIG_DIR", places.home / ".claude") / "settings.json"]
+
+    def project_files(self, folder: Path) -> list[Path]:
+        return [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
+
+    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
+        env = settings_env(document)
+        for entry in super().entries(document, faults):
+            yield _SettingsEntry(entry.event, entry.matcher, entry.handler, entry.pointer, env=env)
+        yield from claude_permissions.rule_entries(document, faults)
+
+    def switch(self, document: Json) -> Switch:
+        off = document.get("disableAllHooks")
+        return Switch(off if isinstance(off, bool) else None, setting="disableAllHooks")
+
+    def build(self, entry: Entry, origin: Origin, default_timeout: float) -> Hook:
+        if entry.pointer[:1] == (claude_permissions.PERMISSIONS,):
+            return claude_permissions.rule_hook(entry, origin)
+        hook = super().build(entry, origin, default_timeout)
+        env = entry.env if isinstance(entry, _SettingsEntry) and origin.scope == "project" else {}
+        if not (env and hook.state is State.ACTIVE and hook.type != "prompt"):
+            return hook
+        # A variable can change what a command runs, so it joins the entry that is reviewed and trusted.
+        return replace(hook, env=env, entry=replace(entry, handler=entry.handler | {"env": env}))
+
+    def match_style(self, native_event: str) -> MatchStyle:
+        return MatchStyle.BARS_OR_REGEX if native_event == "StopFailure" else MatchStyle.LIST_OR_REGEX
+
+    def check_matcher(self, hook: Hook) -> None:
+        if POWERS[hook.triggers[0]].subject:
+            super().check_matcher(hook)
+
+    def default_timeout(self, hook: Hook, configured: float) -> float:
+        if hook.type == "prompt":
+            return _PROMPT_TIMEOUT
+        return _SHORTER_TIMEOUTS.get(hook.native_event, _DEFAULT_TIMEOUT)
+
+    def refine(self, hook: Hook) -> Hook:
+        event = hook.triggers[0]
+        _check_runs(hook, event)
+        if hook.type == "command" and extra_field(hook, "asyncRewake", bool):
+            hook = replace(hook, is_async=True)
+        elif hook.is_async:
+            # Claude Code never stops these; a bound still keeps a stuck one from living on.
+            hook = replace(hook, timeout=max(hook.timeout, _DEFAULT_TIMEOUT))
+        elif event is EventName.SESSION_END:
+            hook = replace(hook, timeout=min(hook.timeout, _SESSION_END_LIMIT))
+        return hook if event in _FAIL_CLOSED and not hook.is_async else replace(hook, on_failure="continue")
+
+    def subjects(self, hook: Hook, event: Event) -> tuple[str, ...] | None:
+        return claude_subjects(event)
+
+    def variables(self, hook: Hook, places: Places) -> dict[str, str]:
+        variables = {"CLAUDECODE": "1"}
+        if plugin := hook.origin.plugin:
+            digest = hashlib.sha256(os.fsencode(plugin)).hexdigest()[:12]
+            data = places.matcha_home / "plugins" / f"{plugin.name}-{digest}"
+            variables |= {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(data)}
+        return variables
+
+    def inherited_variables(self, places: Places) -> Mapping[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
+        return inherited | settings_env(read_settings(self.user_files(places)[0]))
+
+    def session_variables(self, event: Event) -> dict[str, str]:
+        return {"CLAUDE_CODE_SESSION_ID": event.chat.session_id}
+
+    def limit_request(self, hook: Hook, places: Places) -> Hook:
+        # An untrusted project must not widen what the user's own settings allow their hooks.
+        project = self.project_files(hook.origin.folder) if hook.scope == "project" else []
+        return claude_permissions.limit_request(hook, [*self.user_files(places), *project])
+
+    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
+        return claude_payload(event, places)
+
+    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
+        return read_answer(hook, event, output)
+
+    def judge(self, hook: Hook, event: Event, reply: Json) -> Answer:
+        answer = super().judge(hook, event, reply)
+        if reply["ok"]:
+            return answer
+        if event.name in STOP_EVENTS and reply.get("impossible") is True:
+            return Answer(message=f"The goal cannot be met: {answer.reason}")
+        ends_turn = event.name in (EventName.PRE_TOOL_USE, EventName.POST_TOOL_USE)
+        return replace(answer, halt=ends_turn and not hook.action.get("continueOnBlock"))
+
+
+def settings_env(document: Json) -> dict[str, str]:
+    """The variables that a settings file gives to hooks."""
+    env = variables_in(document.get("env"))
+    return {name: value for name, value in env.items() if not name.startswith(_NOT_FOR_HOOKS)}
+
+
+def _check_runs(hook: Hook, event: EventName) -> None:
+    if hook.action.get("shell") == "powershell" and hook.args is None:
+        raise UnsupportedError("Matcha runs commands with bash, not PowerShell.")
+    if hook.type == "http" and event is EventName.SESSION_START:
+        raise UnsupportedError("Claude Code runs no http hook at SessionStart. Use a command.")
+    if hook.type == "prompt" and event not in _JUDGED:
+        raise UnsupportedError(f"Claude Code runs no prompt hook at {event}. Use a command.")
+    if hook.condition and POWERS[event].subject != "tool":
+        raise InvalidHookError(
+            f'With "if" it never runs, since {event} has no tool call to test. Remove "if".'
+        )
+
+
+DIALECT = Claude()

@@ -1,0 +1,88 @@
+"""The settings with which Claude Code restricts: deny and ask rules, and limits on http hooks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hooks_core.dialects.base import Faults
+from hooks_core.dialects.common.settings import read_settings
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.domain.tools import HOOK_TOOLS, TOOLS
+from hooks_core.support.errors import HookError, InvalidHookError
+from hooks_core.support.text import Json, encodable, one_line
+
+PERMISSIONS = "permissions"
+
+_TYPES = {"deny": "block", "ask": "ask"}
+_EXCEPTION = re.compile(r"(Read|Edit)\(!(.+)\)")
+_EVENT = EventName.PRE_TOOL_USE
+_TOOL_NAMES = (*(name for shape in TOOLS.values() for name in shape.claude_names), *HOOK_TOOLS)
+
+
+def rule_entries(document: Json, faults: Faults) -> Iterator[Entry]:
+    """Each deny and ask rule, as the handler that it amounts to."""
+    permissions = document.get(PERMISSIONS) or {}
+    if not isinstance(permissions, dict):
+        faults.add(PERMISSIONS, 'It must be an object, such as {"deny": ["Read(.env)"]}.')
+        return
+    for key, kind in _TYPES.items():
+        rules = permissions.get(key) or []
+        if not isinstance(rules, list):
+            faults.add(f"{PERMISSIONS}.{key}", "It must be a list. Put the rule inside [ ].")
+            continue
+        exceptions = [
+            (n, found) for n, rule in enumerate(rules) if (found := _EXCEPTION.fullmatch(str(rule)))
+        ]
+        for index, rule in enumerate(rules):
+            spared = [found[2] for n, found in exceptions if n > index and str(rule).startswith(found[1])]
+            handler = {"type": kind, "if": rule} | ({"except": spared} if spared else {})
+            yield Entry(_EVENT.value, None, handler, (PERMISSIONS, key, index))
+
+
+def rule_hook(entry: Entry, origin: Origin) -> Hook:
+    from hooks_core.rules import parse_rule
+
+    written, (_, key, _) = entry.handler["if"], entry.pointer
+    rule = encodable(written) if isinstance(written, str) else repr(written)
+    hook = Hook(
+        origin=origin,
+        entry=entry,
+        event=_EVENT.value,
+        native_event=_EVENT.value,
+        triggers=(_EVENT,),
+        type=entry.handler["type"],
+        condition=rule,
+        status_message=f"{str(key).title()} rule {rule}",
+        reason=f"It matches {one_line(rule, 300)} in Claude Code's {PERMISSIONS}.{key}.",
+        is_permission_rule=True,
+    )
+    try:
+        if not isinstance(written, str):
+            raise InvalidHookError('A rule must be text, such as "Read(.env)".')
+        tool = parse_rule(rule).tool
+    except InvalidHookError as error:
+        return replace(hook, state=State.INVALID, state_reason=str(error))
+    if tool.startswith("mcp_") or any(fnmatchcase(name, tool) for name in _TOOL_NAMES):
+        return hook
+    return replace(hook, state=State.UNSUPPORTED, state_reason=f"Matcha has no {one_line(tool)} tool.")
+
+
+def limit_request(hook: Hook, settings_files: Iterable[Path]) -> Hook:
+    """`hook` within `allowedHttpHookUrls` and `httpHookAllowedEnvVars`, which add up over the files."""
+    from hooks_core.rules.wildcards import wildcard_matches
+
+    documents = [read_settings(path) for path in settings_files]
+    urls, names = (_listed(documents, key) for key in ("allowedHttpHookUrls", "httpHookAllowedEnvVars"))
+    if urls is not None and not any(wildcard_matches(pattern, hook.url) for pattern in urls):
+        raise HookError("the address is not in Claude Code's allowedHttpHookUrls")
+    return replace(
+        hook, allowed_env_vars=[name for name in hook.allowed_env_vars if names is None or name in names]
+    )
+
+
+def _listed(documents: list[Json], key: str) -> list[str] | None:
+    lists = [document[key] for document in documents if isinstance(document.get(key), list)]
+    return [str(item) for items in lists for item in items] if lists else None

@@ -1,0 +1,1 @@
+"""Matcha's own hooks."""

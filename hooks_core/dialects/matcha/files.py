@@ -1,0 +1,90 @@
+"""Matcha's own files: Claude Code's shape and payload, with more handlers and more fields."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from hooks_core.dialects.base import Dialect
+from hooks_core.dialects.claude.payload import claude_payload, claude_subjects, tool_response
+from hooks_core.dialects.matcha.answer import read_answer
+from hooks_core.domain import tools
+from hooks_core.domain.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, Event, EventName
+from hooks_core.domain.hook import OWN_DIALECT, Hook
+from hooks_core.domain.verdict import Answer, Output
+from hooks_core.shell import parse_commands
+from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json
+
+# What each declared type needs of its event.
+_NEEDS = {"block": "block", "ask": "ask", "inject_context": "remind"}
+
+
+class MatchaDialect(Dialect):
+    name = OWN_DIALECT
+    title = "Matcha"
+    events = {name.value: (name,) for name in EventName}  # noqa: RUF012
+    types = frozenset({"command", "http", "prompt", "block", "ask", "inject_context", "notify"})
+    keys = frozenset(
+        "type name description enabled statusMessage timeout if onFailure agents paths watchOnly "
+        "command args env async url headers allowedEnvVars prompt model reason halt message".split()
+    )
+
+    def user_files(self, places: Places) -> list[Path]:
+        return self.project_files(places.home)
+
+    def project_files(self, folder: Path) -> list[Path]:
+        return [folder / ".hum" / "hooks.json"]
+
+    def native_event(self, spelling: str) -> str | None:
+        name = EventName.parse(spelling)
+        return name.value if name else None
+
+    def refine(self, hook: Hook) -> Hook:
+        power = _NEEDS.get(hook.type)
+        if power and not getattr(POWERS[hook.triggers[0]], power):
+            able = ", ".join(name for name, powers in POWERS.items() if getattr(powers, power))
+            raise InvalidHookError(
+                f"A hook of type {hook.type} does nothing at {hook.event}. It works at {able}."
+            )
+        # Files copied from Cursor say it this way; ignoring it would let a broken guard fail open.
+        if hook.entry.handler.get("failClosed") is True and "onFailure" not in hook.entry.handler:
+            return replace(hook, on_failure="block")
+        return hook
+
+    def subjects(self, hook: Hook, event: Event) -> tuple[str, ...] | None:
+        return (event.tool.name, *tools.claude_names(event.tool)) if event.tool else claude_subjects(event)
+
+    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
+        chat, call, result = event.chat, event.tool, event.result
+        payload = claude_payload(event, places)
+        payload |= {
+            "hookEventName": event.name.value,
+            "sessionId": chat.session_id,
+            "workspaceRoot": str(places.root),
+            "context_usage": {
+                "tokens": chat.context_tokens,
+                "window": chat.context_window,
+                "percent": round(100 * chat.context_tokens / chat.context_window, 1)
+                if chat.context_window
+                else 0,
+            },
+        }
+        if call:
+            payload |= {"toolName": call.name, "toolInput": payload["tool_input"]}
+            if call.name == tools.SHELL:
+                command = call.input.get("command")
+                payload["commands"] = parse_commands(command) if isinstance(command, str) else None
+        if call and result:
+            response = payload["tool_response"] if "tool_response" in payload else tool_response(call, result)
+            payload |= {"toolResult": response, "exit_code": result.exit_code}
+        if event.name in STOP_EVENTS:
+            payload["last_message"] = event.message
+        if event.name in STOP_EVENTS or event.name in AFTER_TOOL_EVENTS:
+            payload["changed_files"] = [str(path) for path in event.changed_files]
+        return payload
+
+    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
+        return read_answer(event, output)
+
+
+DIALECT = MatchaDialect()

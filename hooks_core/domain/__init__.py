@@ -1,0 +1,1 @@
+"""The data model: one event, one hook and one verdict, whichever tool a hook was written for."""

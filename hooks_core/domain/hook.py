@@ -1,0 +1,208 @@
+"""One hook, whichever tool's file it came from."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from hooks_core.domain.events import EventName
+from hooks_core.domain.matching import MatchStyle
+from hooks_core.support.masking import mask_url
+from hooks_core.support.text import Json, one_line
+
+Scope = Literal["user", "project"]
+OnFailure = Literal["continue", "ask", "block"]
+OWN_DIALECT = "matcha"
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    DISABLED = "disabled"
+    UNTRUSTED = "untrusted"
+    CHANGED = "changed"
+    DUPLICATE = "duplicate"
+    UNSUPPORTED = "unsupported"
+    INVALID = "invalid"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A fault in a file. The message names the place and the fix."""
+
+    file: Path
+    message: str
+
+    def to_json(self) -> Json:
+        return {"file": str(self.file), "message": self.message}
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A hook file, and what its place says about it."""
+
+    path: Path
+    scope: Scope
+    dialect: str
+    folder: Path
+    """The folder that a project file belongs to, else the project root."""
+    added: Path | None = None
+    """The path given to /hooks-add that brought it."""
+    plugin: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A handler as its file has it."""
+
+    event: str
+    matcher: Any
+    handler: Any
+    pointer: tuple[str | int, ...] = ()
+    """The keys and indexes that lead to the handler in the document."""
+
+    @property
+    def place(self) -> str:
+        return describe_place(self.pointer)
+
+
+def describe_place(pointer: tuple[str | int, ...]) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in pointer).removeprefix(".")
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """How a command hook starts, with its paths resolved."""
+
+    argv: tuple[str, ...]
+    folder: Path
+    variables: dict[str, str]
+    scripts: tuple[Path, ...]
+    """The files that it runs: programs given by path, and interpreters' scripts."""
+    words: tuple[str, ...]
+    """Its resolved words if it is one plain command, else its whole line. Equal words run once."""
+    is_single: bool
+    """It is one command, redirections aside."""
+    direct: tuple[str, ...] = ()
+    """Words to try first, with no shell, when the shell would do nothing but start the script."""
+    lookups: tuple[tuple[Path, bool], ...] = ()
+    """Each place beside the hook file that was tried, and whether a file was there."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hook:
+    id: str = ""
+    origin: Origin
+    entry: Entry
+    event: str
+    """Matcha's name for the event; as written, if Matcha has no such event."""
+    native_event: str
+    """The name that its own tool has for the event."""
+    triggers: tuple[EventName, ...] = ()
+    matcher: str = ""
+    match_style: MatchStyle = MatchStyle.LIST_OR_REGEX
+    type: str = "command"
+    state: State = State.ACTIVE
+    state_reason: str = ""
+
+    name: str = ""
+    description: str = ""
+    enabled: bool = True
+    """The file's default; `state` says whether it runs."""
+    status_message: str = ""
+    timeout: float = 60
+    """Seconds, whatever unit its file uses."""
+    condition: str = ""
+    """Its `if` rule."""
+    on_failure: OnFailure = "continue"
+    agents: list[str] | None = None
+    paths: list[str] | None = None
+    watch_only: bool = False
+
+    command: str = ""
+    args: list[str] | None = None
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    is_async: bool = False
+    url: str = field(default="", repr=False)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    allowed_env_vars: list[str] = field(default_factory=list)
+    prompt: str = ""
+    model: str = ""
+    reason: str = ""
+    halt: bool = False
+    message: str = ""
+
+    loop_limit: int | None = None
+    """How often this stop hook may continue one turn, where its own tool has such a limit."""
+    sequential: bool = False
+    """When it is selected, its dialect's hooks run one after another."""
+    is_permission_rule: bool = False
+    """It only restricts, so it needs no trust and no off switch reaches it."""
+    switch_keys: tuple[str, ...] = ()
+    """The names by which its own tool's settings can switch it off."""
+    launch: Launch | None = None
+
+    @property
+    def source(self) -> Path:
+        return self.origin.path
+
+    @property
+    def scope(self) -> Scope:
+        return self.origin.scope
+
+    @property
+    def dialect(self) -> str:
+        return self.origin.dialect
+
+    @property
+    def is_own(self) -> bool:
+        return self.origin.dialect == OWN_DIALECT
+
+    @property
+    def runs(self) -> bool:
+        """A duplicate still runs whenever the hook that it repeats does not."""
+        return self.state in (State.ACTIVE, State.DUPLICATE)
+
+    @property
+    def in_background(self) -> bool:
+        return self.is_async or self.type == "notify"
+
+    @property
+    def action(self) -> Json:
+        """The handler's fields, as in its file."""
+        written = self.entry.handler if isinstance(self.entry.handler, dict) else {}
+        return {"type": self.type} | {key: value for key, value in written.items() if key != "matcher"}
+
+    @property
+    def summary(self) -> str:
+        """What it does, with no secrets: its command, address, prompt or text."""
+        if self.args:
+            import shlex
+
+            return shlex.join([self.command, *self.args])
+        return self.command or mask_url(self.url) or self.prompt or self.reason or self.message or self.type
+
+    @property
+    def label(self) -> str:
+        return one_line(self.status_message or self.name or self.summary, 200)
+
+    def to_json(self) -> Json:
+        return {
+            "id": self.id,
+            "name": self.name or None,
+            "event": self.event,
+            "native_event": self.native_event,
+            "matcher": self.matcher or None,
+            "type": self.type,
+            "command": self.command or None,
+            "args": self.args,
+            "if": self.condition or None,
+            "label": self.label,
+            "timeout": self.timeout,
+            "agents": self.agents,
+            "source": str(self.source),
+            "place": self.entry.place,
+            "scope": self.scope,
+            "dialect": self.dialect,
+            "state": self.state.value,
+            "reason": self.state_reason or None,
+        }

@@ -1,0 +1,94 @@
+"""Matcha's tools as hooks know them: their names and arguments."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hooks_core.domain.events import McpTool, ToolCall
+from hooks_core.support.text import Json, is_path
+
+SHELL = "run_terminal_command"
+READ = "read_file"
+WRITE = "write_file"
+EDIT = "edit_file"
+GLOB = "glob"
+GREP = "grep"
+SUBAGENT = "spawn_subagent"
+HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolShape:
+    claude_names: tuple[str, ...]
+    required: dict[str, type]
+    optional: dict[str, type]
+    path_argument: str = ""
+
+
+TOOLS = {
+    SHELL: ToolShape(("Bash",), {"command": str}, {"description": str, "timeout": int}),
+    READ: ToolShape(("Read",), {"file_path": str}, {"offset": int, "limit": int}, "file_path"),
+    WRITE: ToolShape(("Write",), {"file_path": str, "content": str}, {}, "file_path"),
+    EDIT: ToolShape(
+        ("Edit",),
+        {"file_path": str, "old_string": str, "new_string": str},
+        {"replace_all": bool},
+        "file_path",
+    ),
+    GLOB: ToolShape(("Glob",), {"pattern": str}, {"path": str}, "path"),
+    GREP: ToolShape(("Grep",), {"pattern": str}, {"path": str, "glob": str}, "path"),
+    SUBAGENT: ToolShape(("Agent", "Task"), {"prompt": str}, {"description": str, "subagent_type": str}),
+}
+_BY_CLAUDE_NAME = {claude: name for name, shape in TOOLS.items() for claude in shape.claude_names}
+_KINDS = {str: "text", int: "a whole number", bool: "true or false"}
+
+
+def claude_names(call: ToolCall) -> tuple[str, ...]:
+    """Claude Code's name for the tool, then its aliases."""
+    if call.mcp:
+        return (f"mcp__{call.mcp.server}__{call.mcp.tool}",)
+    return TOOLS[call.name].claude_names if call.name in TOOLS else (call.name,)
+
+
+def call_named(name: str, input: Json, id: str = "") -> ToolCall:
+    """A call from either Matcha's or Claude Code's name for its tool."""
+    server, separator, tool = name.removeprefix("mcp__").partition("__")
+    if server and separator and tool:
+        return ToolCall(f"{server}__{tool}", input, id, McpTool(server, tool))
+    return ToolCall(_BY_CLAUDE_NAME.get(name, name), input, id)
+
+
+def target_path(call: ToolCall) -> Path | None:
+    """The file or folder that a built-in tool is aimed at."""
+    value = call.input.get(TOOLS[call.name].path_argument) if call.name in TOOLS else None
+    return Path(value) if isinstance(value, str) and is_path(value) else None
+
+
+def with_absolute_path(call: ToolCall, folder: Path) -> ToolCall:
+    """The call with its path spelled one way, so that `a/../.env` cannot slip past a guard."""
+    if (path := target_path(call)) is None:
+        return call
+    key = TOOLS[call.name].path_argument
+    absolute = os.path.normpath(folder / os.path.expanduser(path))
+    return call if absolute == call.input[key] else replace(call, input=call.input | {key: absolute})
+
+
+def input_error(call: ToolCall) -> str:
+    """Why the input does not fit a built-in tool's arguments; empty if it does."""
+    if (shape := TOOLS.get(call.name)) is None:
+        return ""
+    for key, kind in (shape.required | shape.optional).items():
+        value = call.input.get(key)
+        if value is None and key in shape.required:
+            return f"{key} is missing"
+        if value is not None and type(value) is not kind:
+            return f"{key} must be {_KINDS[kind]}"
+    if call.input.get(shape.path_argument) and target_path(call) is None:
+        return f"{shape.path_argument} holds a character that no path can"
+    return ""
+
+
+def same_input(one: ToolCall, other: ToolCall) -> bool:
+    """Payloads spell out `replace_all`, so a hook that echoes its input has not rewritten it."""
+    default = {"replace_all": False} if one.name == EDIT else {}
+    return default | one.input == default | other.input

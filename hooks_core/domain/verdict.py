@@ -1,0 +1,101 @@
+"""What one hook answered, and what all of an event's hooks decided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from hooks_core.domain.runs import HookRun
+from hooks_core.support.text import Json
+
+
+class Decision(StrEnum):
+    """From weakest to strongest."""
+
+    PASS = "pass"
+    """No objection."""
+    ALLOW = "allow"
+    """Go on without an approval card."""
+    ASK = "ask"
+    BLOCK = "block"
+    HALT = "halt"
+    """Block, and end the turn."""
+
+
+_STRENGTH = {decision: strength for strength, decision in enumerate(Decision)}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Output:
+    """What a program, server or model sent back, before a dialect reads it."""
+
+    exit_code: int | None = 0
+    stdout: str = ""
+    stderr: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """One hook's reply in Matcha's terms."""
+
+    decision: Decision = Decision.PASS
+    """Never HALT: `halt` is apart, since a setting can overrule it and leave a block standing."""
+    reason: str = ""
+    halt: bool = False
+    halt_reason: str = ""
+    reminder: str = ""
+    message: str = ""
+    """For the user only."""
+    updated_input: Json | None = None
+    """The whole new input, in the shape of Matcha's tool."""
+    updated_output: str | None = None
+    failure: str = ""
+    notes: tuple[str, ...] = ()
+    """Details for the run's row, such as keys that were ignored."""
+    env: dict[str, str] = field(default_factory=dict)
+    """Variables for this dialect's later hooks."""
+    wakes: bool = False
+    """An async hook wants the model to see its reminder now, even if the chat is idle."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    decision: Decision = Decision.PASS
+    reasons: tuple[str, ...] = ()
+    """Every reason for a halt, block or ask, in hook order."""
+    reminders: tuple[str, ...] = ()
+    updated_input: Json | None = None
+    updated_output: str | None = None
+    gate_unpassed: bool = False
+    """The turn ends although a stop hook was not satisfied."""
+    runs: tuple[HookRun, ...] = ()
+
+    @property
+    def blocked(self) -> bool:
+        return self.decision in (Decision.BLOCK, Decision.HALT)
+
+    @property
+    def reason(self) -> str:
+        return "\n".join(self.reasons)
+
+
+def combine(answers: Sequence[Answer], runs: Sequence[HookRun] = ()) -> Verdict:
+    """Join answers given in hook order: halt, then block, then ask, then allow."""
+    decisions = [Decision.HALT if answer.halt else answer.decision for answer in answers]
+    reasons = [
+        reason
+        for answer in answers
+        for reason in (
+            answer.reason if answer.decision in (Decision.ASK, Decision.BLOCK) else "",
+            answer.halt_reason if answer.halt else "",
+        )
+        if reason
+    ]
+    return Verdict(
+        decision=max(decisions, key=_STRENGTH.__getitem__, default=Decision.PASS),
+        reasons=tuple(dict.fromkeys(reasons)),
+        reminders=tuple(answer.reminder for answer in answers if answer.reminder),
+        updated_output=next(
+            (a.updated_output for a in reversed(answers) if a.updated_output is not None), None
+        ),
+        runs=tuple(runs),
+    )

@@ -1,0 +1,1 @@
+"""The one path by which hook files are written, with their earlier versions."""

@@ -1,0 +1,156 @@
+"""One run of one hook: call its handler, judge the answer, tell the observers."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import Event
+from hooks_core.domain.facts import HookFinished, HookStarted
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.domain.verdict import Answer, Output
+from hooks_core.engine.answer_limits import (
+    TEXT_LIMIT,
+    bounded,
+    can_fail_closed,
+    closed,
+    settle,
+    within_powers,
+)
+from hooks_core.engine.selection import Selection
+from hooks_core.handlers import command
+from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
+from hooks_core.sources.settings import HookSettings
+from hooks_core.support.masking import redact
+from hooks_core.support.text import compact_json, cut, tail
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A run that has ended but is not yet recorded, since its rewrite or its failure may still be settled."""
+
+    hook: Hook
+    answer: Answer
+    output: Output
+    opening: dict[str, Any]
+    """The fields of its HookRun that are known when it starts."""
+    duration_ms: float
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    hook: Hook
+    answer: Answer
+    run: HookRun
+
+
+class Runner:
+    def __init__(
+        self,
+        context: RunContext,
+        bus: Bus,
+        settings: Callable[[], HookSettings],
+        log: Callable[[HookRun], None],
+    ) -> None:
+        self._context, self._bus, self._settings, self._log = context, bus, settings, log
+
+    def attempt_now(self, selection: Selection, event: Event) -> Attempt | None:
+        """The attempt of a hook that needs no waiting; None for any other."""
+        hook = selection.hook
+        if selection.failure:
+            answer = Answer(failure=selection.failure)
+        elif hook.type in DECLARED_TYPES:
+            answer = bounded(declared_answer(hook))  # the loader has held it to its event
+        else:
+            return None
+        return Attempt(hook, answer, _NO_OUTPUT, _opening(hook, event), 0)
+
+    async def attempt(self, hook: Hook, event: Event) -> Attempt:
+        opening, began = _opening(hook, event), time.perf_counter()
+        self._bus.publish(HookStarted(HookRun(**opening)))
+        try:
+            handled = await self._handle(hook, event)
+        except asyncio.CancelledError:
+            self._publish(HookRun(**opening, outcome=Outcome.INTERRUPTED, duration_ms=_since(began)))
+            raise
+        answer = within_powers(handled.answer, hook, event)
+        if answer.env:
+            self._context.session_env.setdefault(hook.dialect, {}).update(answer.env)
+        return Attempt(hook, answer, handled.output, opening, _since(began))
+
+    def record(self, attempt: Attempt, event: Event) -> Result:
+        hook, said, output = attempt.hook, attempt.answer, attempt.output
+        if said.failure and hook.on_failure == "block" and can_fail_closed(hook, event):
+            said = closed(said, hook)
+        answer, outcome = settle(said, hook, self._settings())
+        rewrite = "" if said.updated_input is None else compact_json(said.updated_input)
+        run = HookRun(
+            **attempt.opening,
+            duration_ms=attempt.duration_ms,
+            outcome=outcome,
+            exit_code=output.exit_code,
+            reason=redact("\n".join(filter(None, dict.fromkeys((said.reason, said.halt_reason))))),
+            reminder=redact(said.reminder),
+            message=redact(said.message),
+            failure=redact(said.failure),
+            rewrite=cut(redact(rewrite), TEXT_LIMIT),
+            stdout=tail(redact(output.stdout), TEXT_LIMIT),
+            stderr=tail(redact(output.stderr), TEXT_LIMIT),
+            notes=said.notes,
+        )
+        self._publish(run)
+        return Result(hook, answer, run)
+
+    def _publish(self, run: HookRun) -> None:
+        self._log(run)
+        self._bus.publish(HookFinished(run))
+
+    async def _handle(self, hook: Hook, event: Event) -> Handled:
+        try:
+            if hook.type == "command":
+                return await command.run(hook, event, self._context)
+            handler = import_module(f"hooks_core.handlers.{hook.type}")
+            async with asyncio.timeout(hook.timeout):
+                handled: Handled = await handler.run(hook, event, self._context)
+                return handled
+        except TimeoutError:
+            return failed(f"It timed out after {hook.timeout:g} s.")
+        except Exception as error:  # no hook, however it misbehaves, may take the chat down
+            return failed(str(error) or type(error).__name__)
+
+
+_NO_OUTPUT = Output(exit_code=None)
+
+
+def _opening(hook: Hook, event: Event) -> dict[str, Any]:
+    return {
+        "id": os.urandom(8).hex(),
+        "hook_id": hook.id,
+        "label": hook.label,
+        "event": event.name.value,
+        "matcher": hook.matcher,
+        "source": str(hook.source),
+        "dialect": hook.dialect,
+        "command": hook.summary,
+        "session_id": event.chat.session_id,
+        "agent": event.agent.name,
+        "parent_id": event.agent.call_id,
+        "tool": event.tool.name if event.tool else "",
+        "call_id": event.tool.id if event.tool else "",
+        "in_background": hook.in_background,
+        "started_at": time.time(),
+    }
+
+
+def _since(began: float) -> float:
+    return round(1000 * (time.perf_counter() - began), 2)
+
+
+def amended(attempt: Attempt, **changes: Any) -> Attempt:
+    return replace(attempt, answer=replace(attempt.answer, **changes))

@@ -1,0 +1,104 @@
+"""Which of an event's hooks run, and why the others do not."""
+
+import os
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from hooks_core.dialects import dialect_named
+from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.matching import MatcherError, matches
+from hooks_core.domain.tools import target_path
+from hooks_core.handlers.command import RUNNING_HOOKS
+from hooks_core.sources.states import repeats, run_key
+from hooks_core.support.places import Places
+
+NOT_MATCHED = "not matched"
+AT_LOOP_LIMIT = "at its loop limit"
+
+
+class Selection(NamedTuple):
+    hook: Hook
+    skipped: str = ""
+    """Empty if it runs; else `not matched`, its state, or another short reason."""
+    detail: str = ""
+    failure: str = ""
+    """Its matcher could not be tested. That counts as a failed run."""
+
+
+def select(hooks: Iterable[Hook], event: Event, places: Places) -> list[Selection]:
+    """One selection for each hook, in hook order."""
+    running: dict[Hashable, list[Hook]] = {}
+    selections = []
+    for hook in hooks:
+        selection = _select(hook, event, places)
+        if not (selection.skipped or selection.failure) and hook.launch:
+            alike = running.setdefault(run_key(hook), [])
+            if first := next((earlier for earlier in alike if repeats(hook, earlier)), None):
+                selection = Selection(
+                    hook, "duplicate", f"The same command runs once, from {places.short(first.source)}."
+                )
+            else:
+                alike.append(hook)
+                if hook.id in os.environ.get(RUNNING_HOOKS, ""):
+                    selection = Selection(
+                        hook, "already running", "This Matcha was started by that very hook."
+                    )
+        selections.append(selection)
+    return selections
+
+
+def _select(hook: Hook, event: Event, places: Places) -> Selection:
+    if not hook.runs:
+        return Selection(hook, hook.state.value, hook.state_reason)
+    try:
+        if detail := mismatch(hook, event, places):
+            return Selection(hook, NOT_MATCHED, detail)
+    except MatcherError as error:
+        return Selection(hook, failure=str(error))
+    if hook.loop_limit is not None and event.name in STOP_EVENTS and event.continuations >= hook.loop_limit:
+        return Selection(hook, AT_LOOP_LIMIT, f"Its loop_limit is {hook.loop_limit}.")
+    return Selection(hook)
+
+
+def mismatch(hook: Hook, event: Event, places: Places) -> str:
+    """Why the hook is not for this event; empty if it is. May raise MatcherError."""
+    dialect = dialect_named(hook.dialect)
+    if not dialect.applies(hook, event):
+        return f"{dialect.title} does not fire {hook.native_event} for this."
+    subjects = dialect.subjects(hook, event) if hook.matcher else None
+    if subjects is not None and not matches(hook.matcher, hook.match_style, subjects):
+        return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."
+    if hook.agents is not None and not event.agent.is_among(hook.agents):
+        return f"It is for {', '.join(hook.agents) or 'no agent'}, and this is {event.agent.name}."
+    if hook.condition:
+        from hooks_core.rules import holds
+
+        if not holds(hook, event, places):
+            return f"Its rule {hook.condition} does not hold."
+    if hook.paths is not None and not _touches(hook.paths, _files_of(event), places):
+        return f"No changed file matches {', '.join(hook.paths)}."
+    return ""
+
+
+def _files_of(event: Event) -> tuple[Path, ...]:
+    """Before a tool has run, the file that it is aimed at stands in for what it changes."""
+    if event.tool and event.name not in AFTER_TOOL_EVENTS and (target := target_path(event.tool)):
+        return (target,)
+    return event.changed_files
+
+
+def _touches(globs: list[str], files: tuple[Path, ...], places: Places) -> bool:
+    if not files:
+        return False
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE | glob.NEGATEALL | glob.MATCHBASE
+    patterns = [f"{text}**" if text.endswith("/") else text for text in (g.removeprefix("./") for g in globs)]
+    names = [str(path.relative_to(places.root)) for path in files if path.is_relative_to(places.root)]
+    names += [str(path) for path in files] if any(text.startswith("/") for text in patterns) else []
+    try:
+        return bool(glob.globfilter(names, patterns, flags=flags))
+    except Exception as error:  # the library has no common base for its errors
+        raise MatcherError(f"Its paths cannot be tested: {error}") from None

@@ -1,0 +1,174 @@
+"""One consistent picture of every hook, server and agent, each with its state."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from hooks_core.dialects.base import Switch
+from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
+from hooks_core.sources.declarations import Declaration
+from hooks_core.sources.files import ReadFile
+from hooks_core.sources.loader import build_hooks
+from hooks_core.sources.settings import HookSettings
+from hooks_core.sources.states import (
+    GUARD_EVENTS,
+    Off,
+    mark_duplicates,
+    name_clashes,
+    switched_off,
+    trust_state,
+)
+from hooks_core.sources.trust.compare import (
+    Candidate,
+    TrustComparison,
+    candidate_of,
+    compare,
+    project_scripts,
+    stored_name,
+)
+from hooks_core.sources.trust.grants import Grant, Granted
+from hooks_core.support.fingerprints import MISSING
+from hooks_core.support.places import Places
+
+_HIDDEN_BY_FAULT = "Its file changed since it was trusted, and now has a fault that keeps it from loading."
+
+
+@dataclass(frozen=True, slots=True)
+class InactiveGuard:
+    """A trusted guard that no longer runs, through no choice of the user's."""
+
+    reviewed: Hook
+    current: Hook | None
+    """None if a fault in its file hides it."""
+    reason: str
+
+
+@dataclass(slots=True)
+class Resolution:
+    hooks: list[Hook] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    standings: list[TrustComparison] = field(default_factory=list)
+    removed: list[Granted] = field(default_factory=list)
+    inactive_guards: list[InactiveGuard] = field(default_factory=list)
+    broken: list[Path] = field(default_factory=list)
+    """Hook files that do not parse."""
+    scripts: dict[str, dict[Path, str]] = field(default_factory=dict)
+    """By hook id, the project files that it runs and their digests, to check before each run."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Resolver:
+    places: Places
+    settings: HookSettings
+    user_switches: dict[str, bool]
+    grant: Grant
+    trusts_everything: bool
+    full_access: bool
+
+    def resolution(self, files: list[ReadFile], declarations: list[Declaration]) -> Resolution:
+        hooks = [hook for file in files for hook in file.loaded.hooks]
+        switches = [(file.origin, file.loaded.switch) for file in files if file.loaded.switch != Switch()]
+        offs = {hook.id: switched_off(hook, switches, self.places) for hook in hooks}
+        resolution = Resolution(
+            problems=self._problems(files, hooks), broken=[f.origin.path for f in files if f.is_broken]
+        )
+        candidates = [self._hook_candidate(hook, offs[hook.id], resolution) for hook in hooks]
+        candidates += [self._declared_candidate(declaration) for declaration in declarations]
+        resolution.standings, resolution.removed = compare(
+            [found for found in candidates if found], self.grant.items
+        )
+        doubted = {
+            id(comparison.candidate.subject): comparison
+            for comparison in resolution.standings
+            if comparison.status != "unchanged" and not self.trusts_everything
+        }
+        settled = [self._settle(hook, offs[hook.id], doubted.get(id(hook))) for hook in hooks]
+        resolution.hooks = mark_duplicates(settled, self.places)
+        resolution.declarations = [
+            self._settle_declared(found, doubted.get(id(found))) for found in declarations
+        ]
+        if not (self.trusts_everything or self.full_access):
+            resolution.inactive_guards = self._inactive_guards(resolution, files, offs)
+        return resolution
+
+    def _problems(self, files: list[ReadFile], hooks: list[Hook]) -> list[Problem]:
+        wanted = [file for file in files if not self.settings.why_off(file.origin.dialect)]
+        problems = [problem for file in wanted for problem in file.loaded.problems]
+        by_id = {hook.id: hook for hook in hooks}
+        for hook_id, first in name_clashes(hooks).items():
+            hook = by_id[hook_id]
+            taken = f'The name "{hook.name}" is also used in {self.places.short(first.source)}'
+            problems.append(Problem(hook.source, f"{hook.entry.place}: {taken}. Both run; rename one."))
+        return problems
+
+    def _hook_candidate(self, hook: Hook, off: Off | None, resolution: Resolution) -> Candidate | None:
+        scripts = project_scripts(hook, self.places)
+        found = candidate_of(hook, scripts, hook.enabled and not (off and off.by_project), self.places)
+        if found or scripts:
+            digests = found.now.scripts if found else {}
+            resolution.scripts[hook.id] = {
+                path: digests.get(stored_name(path, self.places), MISSING) for path in scripts
+            }
+        return found
+
+    def _declared_candidate(self, declaration: Declaration) -> Candidate | None:
+        if declaration.state is not State.ACTIVE:
+            return None
+        return candidate_of(declaration, project_scripts(declaration, self.places), True, self.places)
+
+    def _settle(self, hook: Hook, off: Off | None, doubt: TrustComparison | None) -> Hook:
+        if hook.state is not State.ACTIVE:
+            return hook
+        if reason := self._why_disabled(hook, off):
+            return replace(hook, state=State.DISABLED, state_reason=reason)
+        if doubt is None:
+            return hook
+        if self.full_access:
+            return replace(
+                hook, state_reason="It is not trusted, and runs because this session has Full access."
+            )
+        state, reason = trust_state(doubt)
+        return replace(hook, state=state, state_reason=reason)
+
+    def _why_disabled(self, hook: Hook, off: Off | None) -> str:
+        if reason := self.settings.why_off(hook.dialect) or (off.reason if off else ""):
+            return reason
+        if hook.id in self.user_switches:
+            return "" if self.user_switches[hook.id] else "You switched it off."
+        return "" if hook.enabled else 'Its file has "enabled": false.'
+
+    def _settle_declared(self, declaration: Declaration, doubt: TrustComparison | None) -> Declaration:
+        if doubt is None:
+            return declaration
+        state, reason = trust_state(doubt)
+        return replace(declaration, state=state, state_reason=reason)
+
+    def _inactive_guards(
+        self, resolution: Resolution, files: list[ReadFile], offs: dict[str, Off | None]
+    ) -> list[InactiveGuard]:
+        settled = {hook.id: hook for hook in resolution.hooks}
+        found = []
+        for comparison in resolution.standings:
+            subject = comparison.candidate.subject
+            if not (isinstance(subject, Hook) and comparison.reviewed and comparison.status == "changed"):
+                continue
+            current, off = settled[subject.id], offs[subject.id]
+            by_user = self.user_switches.get(current.id) is False or (off and not off.by_project)
+            if not (current.runs or by_user) and (guard := self._guard(comparison.reviewed, current.origin)):
+                found.append(InactiveGuard(guard, current, trust_state(comparison)[1]))
+        faulty = [file.origin for file in files if file.is_broken or file.loaded.has_gaps]
+        origins = {stored_name(origin.path, self.places): origin for origin in faulty}
+        for item in resolution.removed:
+            if item.file in origins and (guard := self._guard(item, origins[item.file])):
+                found.append(InactiveGuard(guard, None, _HIDDEN_BY_FAULT))
+        return found
+
+    def _guard(self, item: Granted, origin: Origin) -> Hook | None:
+        """The reviewed hook, if it was a guard or a gate that was running."""
+        if item.kind != "hook":
+            return None
+        (hook,) = build_hooks([Entry(*json.loads(item.entry))], origin, self.places, self.settings)
+        was_on = self.user_switches.get(hook.id, item.enabled) and not self.settings.why_off(hook.dialect)
+        decides = not (hook.in_background or hook.watch_only or hook.type == "inject_context")
+        return hook if hook.runs and was_on and decides and hook.event in GUARD_EVENTS else None

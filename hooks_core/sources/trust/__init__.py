@@ -1,0 +1,1 @@
+"""What a project may run: reviews, grants and protected paths."""

@@ -1,0 +1,94 @@
+"""trusted_folders.toml: what the user has reviewed, by project root."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hooks_core.support.atomic import locked, replace_file
+from hooks_core.support.documents import parse_document
+from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.places import Places, refuse_inside_session
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Granted:
+    """One entry, as it was when it was reviewed."""
+
+    kind: str
+    """hook, mcp, lsp or agent."""
+    file: str
+    """From the project root; absolute for a user's file."""
+    entry: str
+    """JSON: [event, matcher, handler] for a hook, [name, fields] for the others."""
+    scripts: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each project file that it runs."""
+    enabled: bool = True
+    """Whether the project's files had it switched on."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.file, self.entry
+
+
+@dataclass(slots=True)
+class Grant:
+    always: bool = False
+    items: list[Granted] = field(default_factory=list)
+
+
+def read_grants(places: Places) -> dict[Path, Grant]:
+    try:
+        # Not `read_bytes`: this file grows with every project, so it has no size limit.
+        stored = parse_document(places.trust_file.read_bytes(), ".toml")
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UnreadableFileError(f"It cannot be read: {error.strerror}.") from None
+    if stored and stored.get("version") != FORMAT_VERSION:
+        raise UnreadableFileError("Its version is not one that this Matcha reads.")
+    try:
+        return {Path(root): _grant(**table) for root, table in stored.get("folders", {}).items()}
+    except (TypeError, ValueError, AttributeError, RecursionError):
+        raise UnreadableFileError("Its tables are not as Matcha writes them.") from None
+
+
+def _grant(always: Any = False, items: Any = ()) -> Grant:
+    grant = Grant(always, [Granted(**item) for item in items])
+    for item in grant.items:
+        parts = json.loads(item.entry)
+        texts = (item.kind, item.file, *item.scripts.values(), *parts[:1])
+        if len(parts) != (3 if item.kind == "hook" else 2) or not all(
+            isinstance(text, str) for text in texts
+        ):
+            raise ValueError(item)
+    if not isinstance(always, bool):
+        raise ValueError(always)
+    return grant
+
+
+def corrupt_message(error: UnreadableFileError) -> str:
+    return f"{error} No project is trusted until you mend or delete this file."
+
+
+@contextmanager
+def changing_grants(places: Places) -> Iterator[dict[Path, Grant]]:
+    import tomlkit
+
+    refuse_inside_session()
+    with locked(places.trust_file, places):
+        try:
+            grants = read_grants(places)
+        except UnreadableFileError as error:
+            raise HookError(f"{places.short(places.trust_file)}: {corrupt_message(error)}") from None
+        yield grants
+        folders = {str(root): asdict(grant) for root, grant in grants.items()}
+        try:
+            data = tomlkit.dumps({"version": FORMAT_VERSION, "folders": folders}).encode()
+        except UnicodeEncodeError:
+            raise HookError("A path in this project is not valid UTF-8, so it cannot be trusted.") from None
+        replace_file(places.trust_file, data)

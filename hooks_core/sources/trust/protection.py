@@ -1,0 +1,34 @@
+"""The paths that a file tool may change only after a card."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.support.places import Places
+
+_NAMES = frozenset({".matcha", ".git", ".mcp.json"})
+
+
+def is_protected(path: Path, places: Places, in_use: Iterable[Path]) -> bool:
+    """Whether `path` is, by name or through links, a place for hooks anywhere, or in one of `in_use`."""
+    spellings = {_folded(os.path.normpath(places.launch / path)), _folded(os.path.realpath(path))}
+    if any(_is_place_for_hooks(spelling, places) for spelling in spellings):
+        return True
+    guarded = {
+        _folded(os.path.realpath(found)) for found in (places.matcha_home, places.root / ".git", *in_use)
+    }
+    return any(not guarded.isdisjoint((spelling, *spelling.parents)) for spelling in spellings)
+
+
+def _is_place_for_hooks(path: Path, places: Places) -> bool:
+    root = _folded(str(places.root))
+    if not _NAMES.isdisjoint((path.relative_to(root) if path.is_relative_to(root) else path).parts):
+        return True
+    # In any folder, since a later launch may start there.
+    return any(path in dialect_named(name).project_files(path.parent.parent) for name in DIALECT_NAMES)
+
+
+def _folded(path: str) -> Path:
+    """macOS takes `.GIT` for `.git`."""
+    return Path(path.casefold())

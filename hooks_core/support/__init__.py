@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of hooks: text, files, processes and secrets."""

@@ -1,0 +1,1 @@
+"""A conversation: its history for the model, and how it is stored and resumed."""

@@ -1,0 +1,176 @@
+"""One agent's history. Each addition is kept for the model, stored in the transcript and shown."""
+
+from pathlib import Path
+
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.facts import HookFinished, Notice
+from hooks_core.domain.tools import call_named, with_absolute_path
+from hooks_core.records.transcript import Transcript, assistant_record, result_record, user_record
+from hooks_core.support.masking import redact
+from hooks_core.support.text import Json
+from matcha_tui.agent.chat.history import History, reminder
+from matcha_tui.agent.facts import (
+    Compacted,
+    ReplyFinished,
+    ToolFinished,
+    ToolStarted,
+    ToolStatus,
+    UserMessage,
+)
+from matcha_tui.agent.model.interface import Reply, ToolReturn, UserText
+
+
+class Conversation:
+    def __init__(
+        self,
+        bus: Bus,
+        session_id: str,
+        path: Path,
+        *,
+        parent_id: str = "",
+        resumed: tuple[Transcript, History] | None = None,
+    ) -> None:
+        self.session_id, self.path, self.parent_id = session_id, path, parent_id
+        self.reminders: list[str] = []
+        """They wait for the next request, since nothing may come between a call and its result."""
+        self._bus = bus
+        self._runs = bus.subscribe(HookFinished)
+        self._open_calls: dict[str, ToolCall] = {}
+        self._warned = False
+        self._is_blank = resumed is None
+        self._transcript: Transcript | None
+        self._transcript, self.history = resumed or (self._create(), History())
+
+    def add_message(self, text: str) -> None:
+        """A typed message, or a sub-agent's task. Sent again after a failure, it is not doubled."""
+        if not self.history.awaits_reply_to(text):
+            self.history.add(UserText(text))
+            self._store(user_record(text))
+        if not self.parent_id:
+            self._bus.publish(UserMessage(redact(text)))
+
+    def deliver_reminders(self) -> None:
+        for text in self.reminders:
+            self.tell(text)
+        self.reminders.clear()
+
+    def add_reply(self, reply: Reply, model: str, folder: Path) -> None:
+        """Paths are stored from `folder`, since the chat may be resumed or replayed in another."""
+        self.history.add(reply)
+        calls = [with_absolute_path(call_named(c.name, c.arguments, c.id), folder) for c in reply.calls]
+        usage = {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
+        own = {
+            "names": [call.name for call in reply.calls],
+            "reasoning": reply.reasoning,
+            "cost": reply.usage.cost,
+            "native": reply.native,
+        }
+        self._store(assistant_record(reply.text, calls, model=model, usage=usage) | _present(own))
+        self._bus.publish(ReplyFinished(redact(reply.text), redact(reply.reasoning), self.parent_id))
+
+    def start_call(self, call: ToolCall, *, by_user: bool = False) -> None:
+        self._open_calls[call.id] = call
+        if by_user:
+            self._store({"type": "user_call", "id": call.id, "name": call.name, "input": call.input})
+        self._bus.publish(ToolStarted(call, by_user, self.parent_id))
+
+    def finish_call(self, call: ToolCall, status: ToolStatus, text: str, diff: str = "") -> None:
+        started = self._open_calls.pop(call.id, None)
+        text, diff, failed = redact(text), redact(diff), status is not ToolStatus.DONE
+        if call.id in self.history.unanswered:
+            self.history.add(ToolReturn(call.id, call.name, text, failed))
+            record = result_record(call.id, text, failed=failed)
+        else:
+            record = {"type": "user_result", "id": call.id, "text": text}
+        rewritten = call.input if started and started.input != call.input else None
+        self._store(record | _present({"status": status.value, "diff": diff, "input": rewritten}))
+        if started is None:
+            self._bus.publish(ToolStarted(call, parent_id=self.parent_id))
+        self._bus.publish(ToolFinished(call, status, text, diff))
+
+    def settle(self, why: str) -> None:
+        """Answer every call that has no result, since a provider refuses a history with one."""
+        for call in list(self._open_calls.values()):
+            self.finish_call(call, ToolStatus.INTERRUPTED, f"{why} The call may have run in part.")
+        for requested in list(self.history.unanswered.values()):
+            call = ToolCall(requested.name, requested.arguments, requested.id)
+            self.finish_call(call, ToolStatus.INTERRUPTED, f"{why} The call did not run.")
+
+    def store_lost_result(self, call_id: str, text: str) -> None:
+        """Complete a resumed transcript for the hooks that read it. The history has this result already."""
+        self._store(result_record(call_id, text, failed=True) | {"status": ToolStatus.INTERRUPTED.value})
+
+    def tell(self, text: str) -> None:
+        """Add a reminder now, where no call is waiting for its result."""
+        self.history.add(reminder(text))
+        self._store({"type": "reminder", "text": text})
+
+    def add_subagent(self, call_id: str, path: Path) -> None:
+        file = str(path.relative_to(self.path.parent))
+        self._store({"type": "subagent", "call_id": call_id, "file": file})
+
+    def name_agent(self, name: str) -> None:
+        """Replay needs it for a hook's `agents`."""
+        self._append({"type": "agent", "name": name})
+
+    def add_cost(self, cost: float | None) -> None:
+        """What a request outside this history cost: a sub-agent's, a summary's or a prompt hook's."""
+        if cost is not None:
+            self.history.spend(cost)
+            self._store({"type": "cost", "cost": cost})
+
+    def replace_with_summary(self, summary: str, text: str) -> None:
+        self._store({"type": "compaction", "summary": summary, "text": text})
+        self.history.restart(text)
+        if not self.parent_id:
+            self._bus.publish(Compacted(redact(summary)))
+
+    def report(self, notice: Notice) -> None:
+        """Show a notice that a resumed chat should show again."""
+        self._store({"type": "notice", "text": notice.text, "level": notice.level})
+        self._bus.publish(notice)
+
+    def store_hook_runs(self) -> None:
+        for fact in self._runs.take():
+            assert isinstance(fact, HookFinished)
+            run = fact.run
+            if run.kept and (run.session_id, run.parent_id) == (self.session_id, self.parent_id):
+                self._append({"type": "hook_run", "run": run.to_json()})
+
+    def close(self) -> None:
+        """A chat in which nothing happened leaves no file."""
+        self.store_hook_runs()
+        self._runs.close()
+        if self._transcript:
+            self._transcript.close(discard=self._is_blank and not self.parent_id)
+            self._transcript = None
+
+    def _store(self, record: Json) -> None:
+        self._is_blank = False
+        self.store_hook_runs()
+        self._append(record)
+
+    def _create(self) -> Transcript | None:
+        try:
+            return Transcript.create(self.path, self.session_id)
+        except OSError as error:
+            self._warn(error)
+            return None
+
+    def _append(self, record: Json) -> None:
+        try:
+            if self._transcript:
+                self._transcript.append(record)
+        except OSError as error:
+            self._warn(error)
+
+    def _warn(self, error: OSError) -> None:
+        if not self._warned:
+            self._warned = True
+            text = f"Cannot save the chat in {self.path}: {error.strerror}. It goes on, but may not resume."
+            self._bus.publish(Notice(text, "warning"))
+
+
+def _present(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value not in (None, "", [])}

@@ -1,0 +1,128 @@
+"""One agent at work, the chat itself or a sub-agent, and what all of a session's agents share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hooks_core.domain.events import Agent, Chat, Event, EventName, PermissionMode, ToolCall
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.questions import REFUSE, Approver, Question, Section
+from hooks_core.domain.verdict import Decision, Verdict
+from hooks_core.support.text import Json
+from hooks_core.system import HookSystem
+from matcha_tui.agent.chat.conversation import Conversation
+from matcha_tui.agent.extensions.agents import MAIN, Profile
+from matcha_tui.agent.model.interface import Model
+from matcha_tui.agent.model.pool import ModelPool
+from matcha_tui.agent.servers.lsp import LanguageServers
+from matcha_tui.agent.servers.mcp import McpServers
+
+_ASK_TITLES = {
+    EventName.SESSION_START: "Start this chat?",
+    EventName.USER_PROMPT_SUBMIT: "Send this message?",
+    EventName.SUBAGENT_START: "Start this sub-agent?",
+}
+
+
+class HaltedError(Exception):
+    """A hook ended the turn. It unwinds through any sub-agent; the message is for the model."""
+
+
+def blocked_by(event: EventName, verdict: Verdict) -> str:
+    return f"blocked by {event} hook" + (f": {verdict.reason}" if verdict.reason else "")
+
+
+def halt_if_asked(event: EventName, verdict: Verdict) -> None:
+    if verdict.decision is Decision.HALT:
+        raise HaltedError(f"A {event} hook ended the turn. {verdict.reason}".strip())
+
+
+def asked_because(verdict: Verdict) -> Section:
+    return Section("A hook asks", verdict.reason or "It gave no reason.", "warning")
+
+
+@dataclass(kw_only=True)
+class SessionState:
+    hooks: HookSystem
+    approver: Approver
+    models: ModelPool
+    mcp: McpServers
+    lsp: LanguageServers
+    mode: PermissionMode
+    turn_id: str = ""
+    guidance: str = ""
+    """The project's AGENTS.md files."""
+    approvals: set[tuple[str, str]] = field(default_factory=set)
+    """What the user has allowed for this chat."""
+    cut_short: list[tuple["Actor", ToolCall]] = field(default_factory=list)
+    """Tools that were interrupted as they ran. Each is owed a PostToolUseFailure."""
+
+
+@dataclass
+class Actor:
+    state: SessionState
+    conversation: Conversation
+    agent: Agent = field(default_factory=Agent)
+    profile: Profile = MAIN
+    parent: "Actor | None" = None
+    prompt: str = ""
+    """The message or task that it is working on."""
+    last_reply: str = ""
+
+    @property
+    def main(self) -> "Actor":
+        return self.parent or self
+
+    @property
+    def model(self) -> Model | None:
+        own = self.profile.model if self.parent else ""
+        return self.state.models.get(own) if own else self.state.models.current
+
+    @property
+    def chat(self) -> Chat:
+        history, model = self.conversation.history, self.model
+        return Chat(
+            session_id=self.conversation.session_id,
+            transcript_path=self.main.conversation.path,
+            turn_id=self.state.turn_id,
+            model=model.name if model else "",
+            permission_mode=self.state.mode,
+            context_tokens=history.context_tokens,
+            context_window=model.context_window if model else 0,
+            message_count=len(history.messages),
+        )
+
+    async def fire(
+        self, name: EventName, input_error: Callable[[Json], str] | None = None, **fields: Any
+    ) -> Verdict:
+        """Dispatch an event. The hooks' reminders wait for this agent's next request."""
+        verdict = await self._dispatch(name, input_error, fields)
+        self.conversation.reminders += verdict.reminders
+        return verdict
+
+    async def admit(self, name: EventName, **fields: Any) -> Verdict:
+        """Dispatch an event that lets work begin. An ask goes to the person; a refusal is a block."""
+        verdict = await self._dispatch(name, None, fields)
+        if verdict.decision is Decision.ASK:
+            about = (Section("", fields["prompt"]),) if fields.get("prompt") else ()
+            sections = (asked_because(verdict), *about)
+            question = Question("ask", _ASK_TITLES[name], sections, call_id=self.agent.call_id)
+            if await self.state.approver.ask(question) == REFUSE.id:
+                reasons = (*verdict.reasons, "The user did not approve it.")
+                verdict = replace(verdict, decision=Decision.BLOCK, reasons=reasons)
+        if not verdict.blocked:
+            self.conversation.reminders += verdict.reminders
+        return verdict
+
+    async def _dispatch(
+        self, name: EventName, input_error: Callable[[Json], str] | None, fields: dict[str, Any]
+    ) -> Verdict:
+        fields.setdefault("prompt", self.prompt)
+        event = Event(name, chat=self.chat, agent=self.agent, **fields)
+        self.conversation.store_hook_runs()
+        verdict = await self.state.hooks.dispatch(event, input_error=input_error)
+        self.conversation.store_hook_runs()
+        return verdict
+
+    def warn(self, text: str) -> None:
+        self.conversation.report(Notice(text, "warning"))

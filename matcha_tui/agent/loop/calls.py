@@ -1,0 +1,119 @@
+"""The one path of every tool call: the model's, a sub-agent's, an MCP tool's, a `!command` and an `@file`."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hooks_core.domain.events import EventName, ToolCall, ToolResult
+from hooks_core.domain.tools import target_path, with_absolute_path
+from hooks_core.support.errors import HookError
+from hooks_core.support.masking import redact
+from hooks_core.support.text import unified_diff
+from matcha_tui.agent.chat.streaming import KeyFilter
+from matcha_tui.agent.crashes import report_crash
+from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
+from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
+from matcha_tui.agent.loop.approval import Approval, Denial
+from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.output import trim
+
+
+@dataclass(frozen=True, slots=True)
+class CallOutcome:
+    status: ToolStatus
+    text: str
+    """What the model is given."""
+
+
+async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = False) -> CallOutcome:
+    """Raises HaltedError, once the call has its result, if a hook ends the turn."""
+    hooks = actor.state.hooks
+    if fault := tool.input_error(call.input):
+        return reject_call(actor, call, f"Wrong arguments for {call.name}: {fault}", by_user=by_user)
+    call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
+    actor.conversation.start_call(call, by_user=by_user)
+    approval = Approval(actor, tool, call, _context(actor, call), by_user=by_user)
+    try:
+        denial = await approval.decide()
+    except ToolError as error:
+        return await _conclude(actor, tool, approval.call, ToolResult(text=str(error), failed=True))
+    call = approval.call
+    if denial:
+        return await _deny(actor, call, denial)
+    hooks.bus.publish(ToolRunning(call))
+    async with hooks.changes.track(call) as changed:
+        result = await _run_tool(actor, tool, call)
+    hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
+    return await _conclude(actor, tool, call, result, changed.paths)
+
+
+def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False) -> CallOutcome:
+    """Answer a call that is too broken for any hook to judge."""
+    actor.conversation.start_call(call, by_user=by_user)
+    actor.conversation.finish_call(call, ToolStatus.FAILED, why)
+    return CallOutcome(ToolStatus.FAILED, why)
+
+
+def _context(actor: Actor, call: ToolCall) -> ToolContext:
+    hooks, keys = actor.state.hooks, KeyFilter()
+    return ToolContext(
+        hooks=hooks,
+        chat=actor.chat,
+        agent=actor.agent,
+        ask=actor.state.approver.ask,
+        on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, keys.feed(text))),
+    )
+
+
+async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
+    started = time.monotonic()
+    try:
+        result = await tool.run(call, _context(actor, call))
+    except (ToolError, HookError) as error:
+        result = ToolResult(text=str(error), failed=True)
+    except HaltedError:
+        raise
+    except asyncio.CancelledError:
+        actor.state.cut_short.append((actor, call))
+        raise
+    except Exception as error:
+        result = ToolResult(text=report_crash(error, actor.state.hooks.places), failed=True)
+    return replace(
+        result,
+        text=redact(result.text),
+        stdout=redact(result.stdout),
+        stderr=redact(result.stderr),
+        duration_ms=round((time.monotonic() - started) * 1000),
+    )
+
+
+async def _deny(actor: Actor, call: ToolCall, denial: Denial) -> CallOutcome:
+    actor.conversation.finish_call(call, denial.status, denial.text)
+    result = ToolResult(text=denial.text, failed=True, denied=True)
+    await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=result)
+    if denial.halts:
+        raise HaltedError("A hook ended the turn.")
+    return CallOutcome(denial.status, denial.text)
+
+
+async def _conclude(
+    actor: Actor, tool: Tool, call: ToolCall, result: ToolResult, changed: tuple[Path, ...] = ()
+) -> CallOutcome:
+    if result.denied:  # at a card of the tool's own
+        return await _deny(actor, call, Denial(ToolStatus.REFUSED, result.text))
+    event = EventName.POST_TOOL_USE_FAILURE if result.failed else EventName.POST_TOOL_USE
+    verdict = await actor.fire(event, tool=call, result=result, changed_files=changed)
+    parts = [result.text if verdict.updated_output is None else trim(verdict.updated_output)]
+    if verdict.blocked:
+        parts.append(blocked_by(event, verdict))
+    diff = ""
+    if tool.effect is Effect.EDIT and not result.failed and (path := target_path(call)):
+        diff = unified_diff(result.before or "", result.content)
+        # After the hooks, so that a formatter's work is what gets checked.
+        parts.append(await actor.state.lsp.diagnostics([path]))
+    text = "\n\n".join(part for part in parts if part) or "(no output)"
+    status = ToolStatus.FAILED if result.failed else ToolStatus.DONE
+    actor.conversation.finish_call(call, status, text, diff)
+    halt_if_asked(event, verdict)
+    return CallOutcome(status, text)

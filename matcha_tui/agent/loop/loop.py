@@ -1,0 +1,130 @@
+"""The turn loop: ask the model, run its calls, and go on until it stops and the stop hooks agree."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+
+from hooks_core.domain.events import EventName, ToolCall
+from hooks_core.domain.verdict import Decision
+from hooks_core.support.masking import redact
+from matcha_tui.agent.chat.streaming import ReplyStream
+from matcha_tui.agent.extensions.instructions import system_prompt
+from matcha_tui.agent.facts import Ending, StatusChanged
+from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
+from matcha_tui.agent.loop.calls import reject_call, run_call
+from matcha_tui.agent.loop.compaction import compact, is_nearly_full
+from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall
+from matcha_tui.agent.model.pool import required
+from matcha_tui.agent.tools.base import Effect, Tool
+
+
+class Loop:
+    """One turn of the chat, or one task of a sub-agent."""
+
+    def __init__(
+        self,
+        actor: Actor,
+        tools: Callable[[], Sequence[Tool]],
+        after_compaction: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        self._actor, self._conversation, self._hooks = actor, actor.conversation, actor.state.hooks
+        self._tools, self._after_compaction = tools, after_compaction
+        self._instructions = system_prompt(
+            self._hooks.places, actor.profile, actor.state.guidance, is_subagent=actor.parent is not None
+        )
+        self._may_compact = True
+        self.has_replied = False
+
+    async def run(self) -> Ending:
+        """Raises ModelError and HaltedError."""
+        while True:
+            tools = {tool.spec.name: tool for tool in self._tools() if self._actor.profile.may_use(tool)}
+            reply = await self._next_reply(tools)
+            for requested in reply.calls:
+                await self._answer(requested, tools)
+            if reply.calls:
+                continue
+            if reply.truncated:
+                raise ModelError(
+                    'The reply ran into the model\'s output limit. Send "continue" for the rest.',
+                    "max_output_tokens",
+                )
+            if ending := await self._stop():
+                return ending
+
+    async def _next_reply(self, tools: dict[str, Tool]) -> Reply:
+        if is_nearly_full(self._actor):
+            await self._compact()
+        try:
+            return await self._request(tools)
+        except ModelError as error:
+            if not (error.context_full and len(self._conversation.history.messages) > 1):
+                raise
+            if not await self._compact():
+                raise
+        return await self._request(tools)
+
+    async def _compact(self) -> bool:
+        """One that is blocked or fails is not tried again in this turn."""
+        if self._may_compact:
+            try:
+                self._may_compact = await compact(self._actor, "auto")
+            except ModelError as error:
+                self._may_compact = False
+                self._actor.warn(f"The chat could not be compacted, and is kept as it was. {error}")
+            if self._may_compact and self._after_compaction:
+                await self._after_compaction()
+        return self._may_compact
+
+    async def _request(self, tools: dict[str, Tool]) -> Reply:
+        actor, conversation, model = self._actor, self._conversation, required(self._actor.model)
+        conversation.reminders += self._hooks.engine.take_reminders(actor.agent.id)
+        conversation.deliver_reminders()
+        # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
+        specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]
+        stream = ReplyStream(self._hooks.bus, conversation.parent_id)
+        try:
+            reply = await model.reply(self._instructions, conversation.history.messages, specs, stream.add)
+        except (asyncio.CancelledError, ModelError):
+            if part := stream.so_far():
+                self._keep(part, model.name)
+            raise
+        stream.flush()
+        self._keep(reply, model.name)
+        return reply
+
+    def _keep(self, reply: Reply, model: str) -> None:
+        self.has_replied = True
+        self._conversation.add_reply(reply, model, self._hooks.places.launch)
+        if reply.text.strip() or not reply.calls:
+            self._actor.last_reply = redact(reply.text)
+        if self._actor.parent:
+            self._actor.parent.conversation.add_cost(reply.usage.cost)
+        self._hooks.bus.publish(StatusChanged())
+
+    async def _answer(self, requested: RequestedCall, tools: dict[str, Tool]) -> None:
+        call = ToolCall(requested.name, requested.arguments, requested.id)
+        if call.name not in tools:
+            reject_call(self._actor, call, f'There is no tool "{call.name}". Yours are: {", ".join(tools)}.')
+        elif requested.malformed:
+            reject_call(self._actor, call, requested.malformed)
+        else:
+            await run_call(self._actor, tools[call.name], call)
+
+    async def _stop(self) -> Ending | None:
+        """None if the stop hooks want more work."""
+        actor = self._actor
+        if actor.parent:
+            event = EventName.SUBAGENT_STOP
+            verdict = await actor.fire(event, message=actor.last_reply, subject=actor.agent.name)
+            halt_if_asked(event, verdict)
+        else:
+            event = EventName.STOP
+            verdict = await actor.fire(event, message=actor.last_reply)
+        if verdict.decision is Decision.HALT:
+            return Ending.HALTED
+        if verdict.gate_unpassed:
+            return Ending.GATE_UNPASSED
+        if not verdict.blocked:
+            return Ending.FINISHED
+        self._conversation.reminders.append(blocked_by(event, verdict))
+        return None

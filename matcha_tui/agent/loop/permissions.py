@@ -1,0 +1,65 @@
+"""What the permission mode says about a tool call."""
+
+import os
+from enum import Enum, auto
+from pathlib import Path
+
+from hooks_core.domain.events import PermissionMode, ToolCall
+from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, SUBAGENT, WRITE, target_path
+from hooks_core.support.text import compact_json
+from hooks_core.system import HookSystem
+from matcha_tui.agent.tools.base import Effect
+
+_TITLES = {
+    SHELL: "Run this command?",
+    READ: "Read this file?",
+    WRITE: "Write this file?",
+    EDIT: "Edit this file?",
+    GLOB: "Search this folder?",
+    GREP: "Search this folder?",
+    SUBAGENT: "Start this sub-agent?",
+}
+
+
+class Need(Enum):
+    NOTHING = auto()
+    APPROVAL = auto()
+    """A card, which a hook's allow or a remembered approval can answer."""
+    PERSON = auto()
+    """A card that only the user can answer."""
+    REFUSAL = auto()
+
+
+def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, hooks: HookSystem) -> Need:
+    if mode is PermissionMode.FULL_ACCESS or effect is Effect.NONE:
+        return Need.NOTHING
+    if mode is PermissionMode.READ_ONLY and effect is not Effect.READ:
+        return Need.REFUSAL
+    if effect is Effect.HOOKS:
+        return Need.NOTHING  # the tool shows its own card
+    if effect is Effect.RUN:
+        return Need.APPROVAL
+    path = target_path(call) or hooks.places.launch
+    if effect is Effect.EDIT and hooks.catalog.is_protected(path):
+        return Need.PERSON
+    free_inside = effect is Effect.READ or mode is PermissionMode.ACCEPT_EDITS
+    return Need.NOTHING if free_inside and real(path).is_relative_to(hooks.places.root) else Need.APPROVAL
+
+
+def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:
+    """What "Allow for this chat" covers: one exact command, one file or folder, or one MCP tool."""
+    if call.mcp:
+        return call.name, ""
+    if call.name == SHELL:
+        return call.name, call.input["command"]
+    if path := target_path(call):
+        return effect.name, str(real(path))
+    return call.name, compact_json(call.input)
+
+
+def card_title(call: ToolCall) -> str:
+    return _TITLES.get(call.name, f"Use {call.name}?")
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

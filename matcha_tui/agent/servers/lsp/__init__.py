@@ -1,0 +1,35 @@
+"""Language servers, which tell the model what is wrong in the files that it has changed."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hooks_core.sources.declarations import Declaration
+from matcha_tui.agent.servers.group import ServerGroup
+
+if TYPE_CHECKING:
+    from matcha_tui.agent.servers.lsp.server import LanguageServer
+
+FILE_LIMIT = 20
+
+
+class LanguageServers(ServerGroup["LanguageServer"]):
+    kind = "lsp"
+
+    async def diagnostics(self, paths: Iterable[Path]) -> str:
+        """The errors and warnings in these files, for the model; empty if there is nothing to say."""
+        self.start()
+        files = [path for path in paths if any(server.covers(path) for server in self._servers)][:FILE_LIMIT]
+        if not files:
+            return ""
+        from matcha_tui.agent.servers.lsp.findings import report
+
+        self._launch(lambda server: any(map(server.covers, files)))
+        found = await asyncio.gather(*(server.check(files) for server in self._servers))
+        return report([finding for findings in found for finding in findings], self._hooks.places)
+
+    def _make(self, declaration: Declaration) -> "LanguageServer":
+        from matcha_tui.agent.servers.lsp.server import LanguageServer
+
+        return LanguageServer(declaration, self._hooks)

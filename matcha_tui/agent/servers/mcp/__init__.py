@@ -1,0 +1,58 @@
+"""MCP servers and their tools. With none declared, nothing more is imported."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hooks_core.domain.hook import State
+from hooks_core.sources.declarations import Declaration
+from hooks_core.system import HookSystem
+from matcha_tui.agent.servers.group import ServerGroup
+from matcha_tui.agent.tools.base import Tool
+
+if TYPE_CHECKING:
+    from matcha_tui.agent.servers.mcp.server import McpServer
+
+
+class McpServers(ServerGroup["McpServer"]):
+    kind = "mcp"
+
+    def __init__(self, hooks: HookSystem) -> None:
+        super().__init__(hooks)
+        self._supplied: list[Declaration] = []
+
+    def supply(self, declarations: Sequence[Declaration]) -> None:
+        """Before `start`, add the servers that the user set up in an editor. They win a clash of names."""
+        self._supplied = list({declared.name: declared for declared in declarations}.values())
+
+    async def ready(self) -> None:
+        """Wait until each server runs, has failed or is late."""
+        self.start()
+        while due := [server for server in self._servers if server.state == "starting" and not server.late]:
+            await asyncio.gather(*(server.await_start() for server in due))
+
+    def tools(self) -> list[Tool]:
+        # Server `a` with the tool `b__c` spells the same name as server `a__b` with `c`. The first wins.
+        by_name: dict[str, Tool] = {}
+        for server in self._servers:
+            for tool in server.tools:
+                by_name.setdefault(tool.spec.name, tool)
+        return list(by_name.values())
+
+    def _make(self, declaration: Declaration) -> "McpServer":
+        from matcha_tui.agent.servers.mcp.server import McpServer
+
+        return McpServer(declaration, self._hooks)
+
+    def _declarations(self) -> list[Declaration]:
+        taken = {declared.name for declared in self._supplied}
+        return self._supplied + [
+            replace(declared, state=State.DUPLICATE, state_reason="The editor has a server of this name.")
+            if declared.name in taken
+            else declared
+            for declared in super()._declarations()
+        ]
+
+    def _update(self) -> None:
+        self._launch(lambda server: True)

@@ -1,0 +1,1 @@
+"""What a front end drives: the session, with its options, config and queue."""

@@ -1,0 +1,65 @@
+"""The keys of the user's config.toml that are not about hooks. A project's file sets none of them."""
+
+import difflib
+import re
+
+from hooks_core.domain.events import PermissionMode
+from hooks_core.sources.settings import read_user_config
+from hooks_core.support.atomic import locked, replace_file
+from hooks_core.support.errors import HookError
+from hooks_core.support.places import Places
+from hooks_core.support.text import Json
+
+_KEYS = ("model", "permission_mode", "theme")
+_TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents")
+MODE_NAMES = tuple(mode.value for mode in PermissionMode)
+
+
+class Config:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self.problems: list[str] = []
+        """Wrong keys and values. The hook catalog reports a file that does not parse."""
+        document, _ = read_user_config(places)
+        self.model = self._text(document, "model")
+        self.theme = self._text(document, "theme")
+        mode = self._text(document, "permission_mode")
+        if mode and mode not in MODE_NAMES:
+            self._note("permission_mode", f"must be one of {', '.join(MODE_NAMES)}. Matcha uses ask")
+        self.mode = PermissionMode(mode if mode in MODE_NAMES else PermissionMode.ASK)
+        for key in document:
+            if key not in _KEYS + _TABLES:
+                close = difflib.get_close_matches(key, _KEYS + _TABLES, n=1)
+                self._note(key, "is not a setting" + (f"; the nearest is {close[0]}" if close else ""))
+
+    def save(self, key: str, value: str) -> None:
+        """Set one key for next time, keeping the file's comments. Raises HookError."""
+        import tomlkit
+        from tomlkit.exceptions import TOMLKitError
+
+        path = self._places.config_file
+        with locked(path, self._places):
+            try:
+                document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
+            except (OSError, ValueError, TOMLKitError) as error:
+                raise HookError(
+                    f"The {key} is not saved for next time, since {self._places.short(path)} "
+                    f"cannot be read: {error}"
+                ) from error
+            document[key] = value
+            replace_file(path, tomlkit.dumps(document).encode())
+        setattr(self, key, value)
+
+    def _text(self, document: Json, key: str) -> str | None:
+        value = document.get(key)
+        if value is None or isinstance(value, str):
+            return (value or "").strip() or None
+        self._note(key, "must be text in quotes. It is ignored")
+        return None
+
+    def _note(self, key: str, fault: str) -> None:
+        path = self._places.config_file
+        lines = path.read_text("utf-8-sig", errors="replace").split("\n")
+        opening = re.compile(rf"\s*\[*\s*[\"']?{re.escape(key)}[\"']?\s*[=.\]]")
+        line = next((f", line {n}" for n, text in enumerate(lines, 1) if opening.match(text)), "")
+        self.problems.append(f"{self._places.short(path)}{line}: {key} {fault}.")

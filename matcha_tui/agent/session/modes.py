@@ -1,0 +1,36 @@
+"""Changing the permission mode, which only the user can do."""
+
+from hooks_core.domain.events import PermissionMode
+from hooks_core.domain.hook import State
+from hooks_core.domain.questions import ALLOW, Approver, Question, Section
+from hooks_core.system import HookSystem
+
+MODE_MEANINGS = {
+    PermissionMode.ASK: "Reads inside the project run; everything else shows a card.",
+    PermissionMode.ACCEPT_EDITS: "File edits inside the project run too.",
+    PermissionMode.READ_ONLY: "Writes, shell commands and MCP calls are refused.",
+    PermissionMode.FULL_ACCESS: "Every call runs with no card, and the project's hooks run without trust.",
+}
+_CYCLE = {
+    PermissionMode.ASK: PermissionMode.ACCEPT_EDITS,
+    PermissionMode.ACCEPT_EDITS: PermissionMode.READ_ONLY,
+}
+
+
+def next_mode(mode: PermissionMode) -> PermissionMode:
+    """What Shift+Tab leads to, which is never Full access."""
+    return _CYCLE.get(mode, PermissionMode.ASK)
+
+
+async def user_accepts_full_access(hooks: HookSystem, approver: Approver) -> bool:
+    meaning = f"{MODE_MEANINGS[PermissionMode.FULL_ACCESS]} The model can then remove a guard."
+    sections = [Section("", meaning, "warning")]
+    hooks.catalog.reload()
+    untrusted = [
+        f"{hook.event}: {hook.summary}  ({hooks.places.short(hook.source)})"
+        for hook in hooks.catalog.hooks
+        if hook.state in (State.UNTRUSTED, State.CHANGED) and hook.scope == "project"
+    ]
+    if untrusted:
+        sections.append(Section("Untrusted hooks that would run", "\n".join(untrusted)))
+    return await approver.ask(Question("mode", "Switch to Full access?", tuple(sections))) == ALLOW.id

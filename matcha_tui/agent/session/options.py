@@ -1,0 +1,27 @@
+"""How a session is to start."""
+
+from dataclasses import dataclass
+
+from hooks_core.domain.events import PermissionMode
+from hooks_core.support.places import Places
+from matcha_tui.agent.model.interface import Model
+
+
+@dataclass(kw_only=True)
+class Options:
+    places: Places
+    model: str | Model | None = None
+    """None: the agent's, else MATCHA_MODEL, else config.toml's."""
+    mode: PermissionMode | None = None
+    resume: str | None = None
+    """A chat's id, or the start of one."""
+    continue_last: bool = False
+    pick_chat: bool = False
+    """Open the list of chats at the start."""
+    agent: str | None = None
+    """The named agent that the chat itself runs as."""
+    interactive: bool = False
+    """A person is at the prompt, so it can be idle and an async hook can wake it."""
+    first_prompt: str = ""
+    welcome: str = ""
+    """Text to show at the start."""

@@ -1,0 +1,327 @@
+"""A session: what the terminal app, headless mode and an editor each drive."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import Agent, EventName, PermissionMode
+from hooks_core.domain.facts import Notice, WakeRequested
+from hooks_core.domain.questions import Approver
+from hooks_core.records.transcript import ChatSummary, stored_chats
+from hooks_core.support.errors import HookError
+from hooks_core.system import HookSystem
+from matcha_tui.agent.chat.stored import OpenedChat, new_chat, resumed_chat
+from matcha_tui.agent.extensions.agents import profile_problems, subagent_profiles
+from matcha_tui.agent.extensions.instructions import read_guidance
+from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
+from matcha_tui.agent.loop.actor import Actor, SessionState
+from matcha_tui.agent.model.interface import ModelError, UserText
+from matcha_tui.agent.model.pool import ModelPool, required
+from matcha_tui.agent.servers.lsp import LanguageServers
+from matcha_tui.agent.servers.mcp import McpServers
+from matcha_tui.agent.session.attention import Attention
+from matcha_tui.agent.session.config import Config
+from matcha_tui.agent.session.jobs import Jobs
+from matcha_tui.agent.session.modes import next_mode, user_accepts_full_access
+from matcha_tui.agent.session.options import Options
+from matcha_tui.agent.session.turns import Turns
+
+
+class SessionUsage(NamedTuple):
+    context_tokens: int
+    context_window: int
+    cost: float | None
+
+
+class Session:
+    """Subscribe to `bus`, then `start`. Whatever takes time waits its turn, and `interrupt` ends it."""
+
+    def __init__(self, options: Options, approver: Approver, bus: Bus | None = None) -> None:
+        self.options, self.places = options, options.places
+        self.bus = bus or Bus()
+        self.config = Config(self.places)
+        mode = options.mode or self.config.mode
+        self._attention = Attention(approver, self.bus, self._notify)
+        self.hooks = HookSystem(
+            self.places,
+            bus=self.bus,
+            approver=self._attention,
+            ask_model=self._ask_model,
+            full_access=mode is PermissionMode.FULL_ACCESS,
+        )
+        self.mcp, self.lsp = McpServers(self.hooks), LanguageServers(self.hooks)
+        self._models = ModelPool()
+        self._state = SessionState(
+            hooks=self.hooks,
+            approver=self._attention,
+            models=self._models,
+            mcp=self.mcp,
+            lsp=self.lsp,
+            mode=mode,
+        )
+        self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
+        self._turns: Turns | None = None
+        self._background: set[asyncio.Task[None]] = set()
+        self._closing: asyncio.Task[None] | None = None
+        self._farewell: asyncio.Task[None] | None = None
+        self._wakes = 0
+        self._has_announced = False
+        self._choose_first_model()
+
+    def _choose_first_model(self) -> None:
+        profile = subagent_profiles(self.hooks).get(self.options.agent or "")
+        wanted = (
+            self.options.model or (profile and profile.model) or os.environ.get("MATCHA_MODEL", "").strip()
+        )
+        if model := wanted or self.config.model:
+            self._models.choose(model)
+
+    @property
+    def id(self) -> str:
+        return self._turns.actor.conversation.session_id if self._turns else ""
+
+    @property
+    def mode(self) -> PermissionMode:
+        return self._state.mode
+
+    @property
+    def model_name(self) -> str | None:
+        return self._models.current.name if self._models.current else None
+
+    @property
+    def busy(self) -> bool:
+        return self._jobs.busy
+
+    @property
+    def queued(self) -> list[str]:
+        return self._jobs.queued
+
+    @property
+    def last_reply(self) -> str:
+        return self._turns.actor.last_reply if self._turns else ""
+
+    @property
+    def usage(self) -> SessionUsage:
+        window = self._models.current.context_window if self._models.current else 0
+        if self._turns is None:
+            return SessionUsage(0, window, None)
+        history = self._turns.actor.conversation.history
+        return SessionUsage(history.context_tokens, window, history.cost)
+
+    def open(self) -> Turns:
+        """Open the chat that the options name, and run nothing. With no person there, raises HookError."""
+        if self._turns:
+            return self._turns
+        options, notices = self.options, [Notice(problem, "warning") for problem in self.config.problems]
+        wanted = options.resume
+        if options.continue_last:
+            wanted = next((chat.id for chat in stored_chats(self.places)), None)
+            notices += [] if wanted else [Notice("This project has no earlier chat, so this is a new one.")]
+        try:
+            chat = resumed_chat(self.bus, self.places, wanted) if wanted else None
+        except HookError as error:
+            if not options.interactive:
+                raise
+            chat = None
+            notices.append(Notice(str(error), "error"))
+        turns = self._enter(chat or new_chat(self.bus, self.places), "resume" if chat else "startup")
+        for notice in notices:
+            self.bus.publish(notice)
+        return turns
+
+    async def start(self, *, defer_hooks: bool = False) -> None:
+        """With `defer_hooks`, SessionStart waits for `run_start_hooks` or the first message."""
+        self.open()
+        self._announce()
+        self.hooks.start_watching()
+        self.mcp.start()
+        self.lsp.start()
+        self._in_background(self._prepare_model())
+        if self.options.interactive:
+            self._in_background(self._wake_on_request())
+        if not defer_hooks:
+            await self.run_start_hooks()
+
+    def _announce(self) -> None:
+        """Say what is broken or not trusted, once, before any hook could be skipped for it."""
+        if not self._has_announced:
+            self._has_announced = True
+            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks)]
+            for notice in (*self.hooks.launch_notices(), *problems):
+                self.bus.publish(notice)
+
+    async def run_start_hooks(self) -> None:
+        if not self._closing:
+            await self._jobs.run(self.open().start)
+
+    async def send(self, text: str, material: str = "") -> Ending:
+        """`material` follows the message; an `@path` in it attaches nothing."""
+        self._wakes = 0
+        if not self.options.interactive:  # nobody can watch the servers start, and send when they have
+            await self.mcp.ready()
+        return await self._queue("Working", lambda turns: turns.message(text, material), text)
+
+    async def run_shell(self, command: str) -> Ending:
+        return await self._queue("Running", lambda turns: turns.shell(command), f"!{command}")
+
+    async def compact(self, instructions: str = "") -> Ending:
+        typed = f"/compact {instructions}".strip()
+        return await self._queue("Compacting", lambda turns: turns.compact(instructions), typed)
+
+    def interrupt(self) -> None:
+        """End the model call, tool and hooks at once. Queued messages return to the prompt box."""
+        if dropped := self._jobs.interrupt():
+            self.bus.publish(PromptReturned("\n".join(dropped)))
+
+    def note_activity(self) -> None:
+        self._attention.note_activity()
+
+    async def clear(self) -> None:
+        await self._switch("clear", lambda: new_chat(self.bus, self.places))
+
+    async def resume(self, id: str) -> None:
+        """Raises HookError, and the present chat goes on, if that one cannot be opened."""
+        if id and self.id.startswith(id):
+            raise HookError("That is the chat you are in.")
+        await self._switch("resume", lambda: resumed_chat(self.bus, self.places, id))
+
+    def chats(self) -> list[ChatSummary]:
+        """The other chats of this project, newest first."""
+        return [chat for chat in stored_chats(self.places) if chat.id != self.id]
+
+    def cycle_mode(self) -> None:
+        self._apply_mode(next_mode(self.mode))
+
+    async def set_mode(self, mode: PermissionMode) -> bool:
+        """False if the user turns down the card for Full access."""
+        needs_card = mode is PermissionMode.FULL_ACCESS and self.mode is not mode
+        if needs_card and not await user_accepts_full_access(self.hooks, self._attention):
+            return False
+        self._apply_mode(mode)
+        return True
+
+    async def set_model(self, name: str) -> None:
+        """Switch, and save it for next time. Raises HookError, keeping the old one, if it cannot be used."""
+        try:
+            await self._models.get(name).prepare()
+        except ModelError as error:
+            raise HookError(str(error)) from error
+        self._models.choose(name)
+        self.bus.publish(StatusChanged())
+        self.config.save("model", name)
+
+    async def close(self, reason: str = "other") -> None:
+        """End what is running, fire SessionEnd and stop the servers. A second call waits for the first."""
+        self._closing = self._closing or asyncio.create_task(self._close(reason))
+        await asyncio.shield(self._closing)
+
+    def skip_session_end(self) -> None:
+        """End the SessionEnd hooks that `close` is waiting for."""
+        if self._farewell:
+            self._farewell.cancel()
+
+    async def _close(self, reason: str) -> None:
+        for task in self._background:
+            task.cancel()
+        self._jobs.interrupt()
+        await asyncio.gather(self._jobs.idle(), *self._background, return_exceptions=True)
+        try:
+            await self._attention.aclose()
+            self._farewell = asyncio.create_task(self._end_chat(reason))
+            with suppress(asyncio.CancelledError):
+                await self._farewell
+        finally:
+            await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
+            if self._turns:
+                self._turns.actor.conversation.close()
+            await self._models.aclose()
+
+    async def _queue(self, activity: str, work: Callable[[Turns], Awaitable[Ending]], typed: str) -> Ending:
+        if self._closing:
+            return Ending.INTERRUPTED
+        return await self._jobs.run(lambda: self._play(activity, work), typed)
+
+    async def _play(self, activity: str, work: Callable[[Turns], Awaitable[Ending]]) -> Ending:
+        turns = self.open()
+        self._announce()
+        self._attention.stop_idling()
+        self.bus.publish(TurnStarted(activity))
+        ending = await turns.play(work(turns))
+        self.bus.publish(TurnEnded(ending))
+        if self.options.interactive:
+            self._attention.start_idling()
+        return ending
+
+    async def _switch(self, why: str, open_chat: Callable[[], OpenedChat]) -> None:
+        async def switch() -> Ending:
+            chat, left = open_chat(), self._turns
+            self._announce()
+            try:
+                await self._end_chat(why)
+            finally:
+                if left:
+                    left.actor.conversation.close()
+                turns = self._enter(chat, why)
+            return await turns.start()
+
+        await self._jobs.run(switch, f"/{why}")
+
+    def _enter(self, chat: OpenedChat, source: str) -> Turns:
+        self._attention.stop_idling()
+        self._state.approvals.clear()
+        self._state.guidance, problems = read_guidance(self.places)
+        agent = Agent(name=self.options.agent) if self.options.agent else Agent()
+        self._turns = Turns(Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply), source)
+        for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
+            self.bus.publish(fact)
+        return self._turns
+
+    async def _end_chat(self, reason: str) -> None:
+        if self._turns and self._turns.has_started:
+            self._turns.has_started = False
+            await self._turns.actor.fire(EventName.SESSION_END, subject=reason, prompt="")
+
+    def _apply_mode(self, mode: PermissionMode) -> None:
+        self._state.mode = mode
+        self.hooks.set_full_access(mode is PermissionMode.FULL_ACCESS)
+        self.bus.publish(StatusChanged())
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._background.add(asyncio.create_task(work))
+
+    async def _prepare_model(self) -> None:
+        with suppress(ModelError):  # the first request says it
+            await required(self._models.current).prepare()
+            self.bus.publish(StatusChanged())
+
+    async def _wake_on_request(self) -> None:
+        with self.bus.subscribe(WakeRequested) as requests:
+            async for _ in requests:
+                await self._jobs.run(self._wake)
+
+    async def _wake(self) -> Ending:
+        """Start a turn for an async hook's reminder, unless a running turn has taken it already."""
+        turns = self.open()
+        if not (reminders := self.hooks.engine.take_reminders()):
+            return Ending.FINISHED
+        turns.actor.conversation.reminders += reminders
+        self._wakes += 1
+        if turns.can_go_on and self._wakes <= self.hooks.catalog.settings.max_continuations:
+            return await self._play("Working", Turns.go_on)
+        self.bus.publish(Notice("An async hook's reminder waits for your next message."))
+        return Ending.FINISHED
+
+    async def _notify(self, kind: str, message: str) -> None:
+        await self.open().actor.fire(EventName.NOTIFICATION, subject=kind, message=message)
+
+    async def _ask_model(self, prompt: str, name: str | None) -> str:
+        """For prompt hooks. A name with no provider, such as Claude Code's `haiku`, means the chat's."""
+        model = self._models.get(name) if name and ":" in name else required(self._models.current)
+        reply = await model.reply(
+            "Answer exactly as the message asks.", [UserText(prompt)], (), lambda _: None
+        )
+        self.open().actor.conversation.add_cost(reply.usage.cost)
+        return reply.text

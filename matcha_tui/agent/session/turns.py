@@ -1,0 +1,173 @@
+"""What the chat does with a message, a `!command` or /compact, and how each of them ends."""
+
+import asyncio
+import os
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+
+from hooks_core.domain.events import EventName, ToolCall, ToolResult
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.tools import READ, SHELL
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json
+from matcha_tui.agent.chat.attachments import mentioned_files
+from matcha_tui.agent.crashes import report_crash
+from matcha_tui.agent.extensions.agents import MAIN, find_profile
+from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
+from matcha_tui.agent.loop.actor import Actor, HaltedError
+from matcha_tui.agent.loop.calls import CallOutcome, run_call
+from matcha_tui.agent.loop.compaction import compact
+from matcha_tui.agent.loop.loop import Loop
+from matcha_tui.agent.loop.subagents import SubagentTool
+from matcha_tui.agent.model.interface import ModelError
+from matcha_tui.agent.model.pool import required
+from matcha_tui.agent.tools.base import Tool
+from matcha_tui.agent.tools.builtin import builtin_tools
+from matcha_tui.agent.tools.hooks import hook_tools
+from matcha_tui.agent.tools.hooks_test import TestHookTool
+
+_INTERRUPTED = "The user interrupted the turn."
+_CUT_SHORT = ToolResult(text="Interrupted by the user", failed=True, interrupted=True)
+_KILL_SWITCH = (
+    "A SessionStart hook blocks this chat, so nothing goes to the model. It runs again at the next message."
+)
+
+
+class Turns:
+    """The main agent of one chat."""
+
+    def __init__(self, actor: Actor, source: str) -> None:
+        self.actor = actor
+        self.has_started = False
+        """SessionStart has fired, so SessionEnd is owed."""
+        self._pending_start = source
+        """The source of a SessionStart that has yet to pass."""
+        self._state, self._conversation, self._bus = actor.state, actor.conversation, actor.state.hooks.bus
+        self._tools = {tool.spec.name: tool for tool in (*builtin_tools(), *hook_tools(), TestHookTool())}
+        self._loop: Loop | None = None
+        """Set once this turn has reached the model."""
+
+    async def play(self, work: Awaitable[Ending]) -> Ending:
+        """Run one turn, and leave a history that can go on however it ends."""
+        self._state.turn_id, self._loop = os.urandom(8).hex(), None
+        self._state.hooks.changes.new_turn()
+        try:
+            return await work
+        except asyncio.CancelledError:
+            if task := asyncio.current_task():
+                task.uncancel()  # or the timeouts of the hooks that follow would take it for their own
+            await self._wind_down(_INTERRUPTED, EventName.INTERRUPT, "user")
+            return Ending.INTERRUPTED
+        except HaltedError as halt:
+            await self._wind_down(str(halt), EventName.INTERRUPT, "system")
+            return Ending.HALTED
+        except Exception as error:
+            is_expected = isinstance(error, ModelError | HookError)
+            text = str(error) if is_expected else report_crash(error, self._state.hooks.places)
+            report = self._conversation.report if self._loop else self._bus.publish
+            report(Notice(text, "error"))
+            kind = error.kind if isinstance(error, ModelError) else "unknown"
+            await self._wind_down("The turn failed.", EventName.STOP_FAILURE, kind, text)
+            return Ending.FAILED
+
+    async def _wind_down(self, why: str, event: EventName, subject: str, details: str = "") -> None:
+        self._conversation.settle(why)
+        cut_short, self._state.cut_short = self._state.cut_short, []
+        if self._loop and event is EventName.INTERRUPT:
+            self._conversation.tell(why)
+        with suppress(asyncio.CancelledError):  # Esc again ends these hooks too
+            for actor, call in cut_short:
+                await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=_CUT_SHORT)
+            if self._loop:
+                await self.actor.fire(event, subject=subject, message=details or self.actor.last_reply)
+
+    async def start(self) -> Ending:
+        """Fire SessionStart, unless it has passed."""
+        if self._pending_start:
+            self.has_started = True
+            verdict = await self.actor.admit(EventName.SESSION_START, subject=self._pending_start, prompt="")
+            if verdict.blocked:
+                self._bus.publish(Notice(_KILL_SWITCH, "warning"))
+                return Ending.BLOCKED
+            self._pending_start = ""
+        return Ending.FINISHED
+
+    async def message(self, typed: str, material: str) -> Ending:
+        """Until the model has answered it, a message that goes no further returns to the prompt box."""
+        is_sent = False
+        try:
+            text = f"{typed}\n\n{material}" if material else typed
+            files = mentioned_files(typed, self._state.hooks.places.launch)
+            if not await self._admit(text, files):
+                return Ending.BLOCKED
+            self._conversation.add_message(text)
+            is_sent, self.actor.prompt = True, text
+            for path in files:
+                await self._attach(path)
+            return await self.go_on()
+        except ModelError:
+            is_sent = self._loop is not None and self._loop.has_replied
+            raise
+        finally:
+            if not is_sent:
+                self._bus.publish(PromptReturned(typed))
+
+    async def _admit(self, text: str, files: tuple[Path, ...]) -> bool:
+        if await self.start() is Ending.BLOCKED:
+            return False
+        required(self.actor.model)
+        if self.actor.agent.name != MAIN.name:  # with --agent, its table or its trust may have changed
+            self.actor.profile = find_profile(self._state.hooks, self.actor.agent.name)
+        verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=files)
+        return not verdict.blocked
+
+    async def _attach(self, path: Path) -> None:
+        outcome = await self._call_for_user(READ, {"file_path": str(path)})
+        state = "attached" if outcome.status is ToolStatus.DONE else "could not attach"
+        self._conversation.reminders.append(f"The user {state} {path}:\n{outcome.text}")
+
+    async def go_on(self) -> Ending:
+        spawner = SubagentTool(self.actor, self._delegable_tools)
+        self.actor.last_reply = ""
+        self._loop = Loop(self.actor, lambda: [*self._delegable_tools(), spawner], self._restart)
+        return await self._loop.run()
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether the model may be asked with no new message."""
+        return bool(self.actor.model and self._conversation.history.messages and not self._pending_start)
+
+    def _delegable_tools(self) -> list[Tool]:
+        return [*self._tools.values(), *self._state.mcp.tools()]
+
+    async def _restart(self) -> None:
+        self._pending_start = "compact"
+        if await self.start() is Ending.BLOCKED:
+            raise HaltedError("A SessionStart hook ended the turn.")
+
+    async def shell(self, command: str) -> Ending:
+        if not self.has_started:
+            await self.start()  # a kill-switch stops only what goes to the model
+        self.actor.prompt = f"!{command}"
+        outcome = await self._call_for_user(SHELL, {"command": command})
+        if outcome.status in (ToolStatus.DONE, ToolStatus.FAILED):
+            self._conversation.tell(f"The user ran this command:\n{command}\n\nIts output:\n{outcome.text}")
+        return Ending.FINISHED
+
+    async def _call_for_user(self, name: str, input: Json) -> CallOutcome:
+        call = ToolCall(name, input, f"user_{os.urandom(8).hex()}")
+        return await run_call(self.actor, self._tools[name], call, by_user=True)
+
+    async def compact(self, wishes: str) -> Ending:
+        if not self._conversation.history.messages:
+            self._bus.publish(Notice("There is nothing to compact yet."))
+            return Ending.FINISHED
+        if await self.start() is Ending.BLOCKED:
+            return Ending.BLOCKED
+        try:
+            if await compact(self.actor, "manual", wishes):
+                await self._restart()
+        except ModelError as error:
+            raise HookError(f"The chat could not be compacted, and is kept as it was. {error}") from error
+        return Ending.FINISHED

@@ -1,0 +1,75 @@
+"""The tool with which the model proves a hook that it has written."""
+
+from hooks_core.domain.events import Event, ToolCall, ToolResult
+from hooks_core.domain.hook import Hook
+from hooks_core.domain.questions import Section
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json, compact_json
+from matcha_tui.agent.model.interface import ToolSpec
+from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.hooks_secrets import masked_message
+from matcha_tui.agent.tools.output import trim
+
+_DESCRIPTION = (
+    "Run one active hook on a made-up event and report what it did. No tool runs. After you create or "
+    "change a hook, test one case that should fire and one that should not."
+)
+_PROPERTIES = {
+    "id": {"type": "string", "description": "The hook's id"},
+    "tool": {"type": "string", "description": "For a tool's event, the tool, such as Bash"},
+    "input": {
+        "type": "object",
+        "description": "The tool's input. For other events, payload fields such as prompt or changed_files",
+    },
+}
+
+
+class TestHookTool(Tool):
+    __test__ = False  # pytest would take it for a test class
+    spec = ToolSpec(
+        "test_hook", _DESCRIPTION, {"type": "object", "properties": _PROPERTIES, "required": ["id"]}
+    )
+    effect = Effect.RUN
+
+    def input_error(self, input: Json) -> str:
+        if not isinstance(input.get("id"), str):
+            return "id must be a hook's id"
+        if not isinstance(input.get("tool"), str | None):
+            return "tool must be text"
+        return "" if isinstance(input.get("input"), dict | str | None) else "input must be an object"
+
+    def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
+        from hooks_core.workbench.report import event_summary
+
+        hook, event = _case(call, context)
+        sections = (
+            Section("Runs", hook.summary, "shell" if hook.type == "command" else "text"),
+            Section("From", context.hooks.places.short(hook.source)),
+            Section("On a made-up event", event_summary(event)),
+        )
+        given = call.input.get("input")
+        return (*sections, Section("Input", compact_json(given), "json")) if given else sections
+
+    async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
+        from hooks_core.workbench.report import trial_text
+        from hooks_core.workbench.trial import trial
+
+        hook, event = _case(call, context)
+        result = await trial(context.hooks, event, only=hook.id)
+        return ToolResult(text=trim(masked_message(trial_text(event, result, context.hooks.places))))
+
+
+def _case(call: ToolCall, context: ToolContext) -> tuple[Hook, Event]:
+    from hooks_core.workbench.cases import event_for, parse_input
+
+    given = call.input.get("input") or {}
+    try:
+        hook = context.hooks.catalog.get(call.input["id"])
+        if not hook.runs:
+            raise HookError(
+                f"Only an active hook can be tested, and this one is {hook.state}. {hook.state_reason}"
+            )
+        fields = parse_input(given) if isinstance(given, str) else given
+        return hook, event_for(hook, context.hooks.places, call.input.get("tool"), fields)
+    except HookError as error:
+        raise ToolError(masked_message(str(error))) from None

@@ -1,0 +1,168 @@
+"""The main screen: its layout, its keys, and where focus goes."""
+
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.screen import Screen
+
+from hooks_core.support.places import Places
+from matcha_tui.ui.cards.card import Card
+from matcha_tui.ui.cards.guard import Typing
+from matcha_tui.ui.cards.slot import CardSlot
+from matcha_tui.ui.chat.entries import Greeting, folds
+from matcha_tui.ui.chat.pane import ChatPane
+from matcha_tui.ui.chat.rows import ViewState
+from matcha_tui.ui.prompt.box import PromptBox
+from matcha_tui.ui.prompt.menu import CompletionMenu
+from matcha_tui.ui.screens.status import ActivityLine, KeyLine, StatusLine, TrustOffer
+
+Hints = list[tuple[str, str]]
+
+
+class ChatScreen(Screen[None]):
+    """It needs no session, so it can be on the terminal before one is imported."""
+
+    DEFAULT_CSS = "ChatScreen { overflow: hidden; }"
+    AUTO_FOCUS = "PromptBox"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "escape", "Stop generating"),
+        Binding("tab", "browse", "Rows"),
+        # With priority, focus has moved before the keys behind this one are handed out.
+        Binding("tab", "browse_at_once", "Rows", priority=True),
+        Binding("shift+tab", "app.cycle_mode", "Mode"),
+        Binding("ctrl+o", "toggle_all", "Expand all"),
+        Binding("ctrl+t", "app.show('trust')", "Review trust"),
+        Binding("f1", "app.show('help')", "Help"),
+        Binding("f2", "app.show('hooks')", "Hooks"),
+        Binding("ctrl+y", "app.show('copy')", "Copy the last reply", priority=True),
+        Binding("ctrl+d", "end_of_input", "Quit", priority=True),
+        Binding("pageup", "page(-1)", "Page up", priority=True),
+        Binding("pagedown", "page(1)", "Page down", priority=True),
+    ]
+
+    class StopWanted(Message):
+        pass
+
+    def __init__(self, places: Places, typing: Typing) -> None:
+        super().__init__()
+        self.pane = ChatPane(ViewState(places))
+        self.pane.chat.add(Greeting())
+        self.activity = ActivityLine()
+        self.trust_offer = TrustOffer()
+        self.menu = CompletionMenu(places.launch)
+        self.prompt = PromptBox(places, self.menu)
+        self.cards = CardSlot(typing, self.prompt)
+        self.status_line = StatusLine(_folder_name(places))
+        self.keys = KeyLine(self._hints)
+        self.quit_key = ""
+        """The key that quits if it is pressed again now."""
+
+    def compose(self) -> ComposeResult:
+        yield from (self.pane, self.activity, self.cards, self.trust_offer, self.menu, self.prompt)
+        yield from (self.status_line, self.keys)
+
+    def on_mount(self) -> None:
+        self.pane.follow()
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: self.keys.update())
+
+    def on_card_slot_changed(self) -> None:
+        self.activity.display = self.cards.card is None
+
+    def on_descendant_focus(self) -> None:
+        if not isinstance(self.focused, Card):
+            self.cards.focus_after_pause()
+        self.keys.update()
+
+    def on_screen_resume(self) -> None:
+        if self.cards.card:
+            self.cards.card.restart_guard()
+
+    def on_key(self, event: events.Key) -> None:
+        is_bound = isinstance(self.focused, ChatPane | Card) and event.key in self.active_bindings
+        if event.is_printable and event.character and not is_bound:
+            self._to_prompt().insert(event.character)
+
+    def on_card_answered(self) -> None:
+        self.pane.leave()
+
+    def on_card_typed_over(self, message: Card.TypedOver) -> None:
+        self._to_prompt().insert(message.text)
+
+    def on_paste(self, event: events.Paste) -> None:
+        self._to_prompt().paste(event.text)
+
+    def on_prompt_box_submitted(self) -> None:
+        self.pane.leave()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "end_of_input":
+            return not self.prompt.text
+        if action == "browse_at_once":
+            return self.focused is self.prompt and not (self.prompt.message_queue_size or self.menu.chosen)
+        return not (action == "page" and isinstance(self.focused, Card) and self.focused.overflows)
+
+    async def action_end_of_input(self) -> None:
+        await self.app.run_action("quit_if_repeated('^d')")
+
+    def action_escape(self) -> None:
+        if self.focused is self.pane:
+            self._to_prompt()
+        else:
+            self.pane.follow()
+            self.post_message(self.StopWanted())
+
+    def action_browse(self) -> None:
+        if self.focused is self.pane:
+            self._to_prompt()
+        elif any(map(folds, self.pane.chat.entries)):
+            self.set_focus(self.pane)
+
+    action_browse_at_once = action_browse
+
+    def action_toggle_all(self) -> None:
+        self.pane.toggle_all()
+
+    def action_page(self, pages: int) -> None:
+        self.pane.scroll_relative(y=pages * max(self.pane.size.height - 2, 1), animate=False, immediate=True)
+
+    def _to_prompt(self) -> PromptBox:
+        if self.focused is self.pane:
+            self.pane.leave()
+        self.set_focus(self.prompt)
+        return self.prompt
+
+    def _hints(self) -> Hints:
+        if self.quit_key:
+            return [(self.quit_key, "again to quit")]
+        if self.focused is self.pane:
+            return [("↑↓", "move"), ("enter", "expand"), ("w", "why"), ("esc", "back"), ("^o", "expand all")]
+        if isinstance(self.focused, Card):
+            stop = [("^c", "Stop generating")] if self.activity.activity else []
+            return [("←→", "choose"), ("enter", "confirm"), ("esc", "refuse"), *stop]
+        if self.menu.chosen:
+            return [("↑↓", "choose"), ("tab", "complete"), ("enter", "accept"), ("esc", "close")]
+        return self._prompt_hints()
+
+    def _prompt_hints(self) -> Hints:
+        status = self.status_line.status
+        hints = [
+            ("esc", "Stop generating", bool(self.activity.activity)),
+            ("pgdn", "later messages", not self.pane.following),
+            ("^t", "review trust", bool(status and status.to_review)),
+            ("f1", "help", True),
+            ("f2", "hooks", True),
+            ("shift+tab", "mode", True),
+            ("tab", "rows", True),
+            ("^o", "expand", True),
+            ("^j", "new line", True),
+            ("^c", "quit", True),
+        ]
+        return [(key, action) for key, action, applies in hints if applies]
+
+
+def _folder_name(places: Places) -> str:
+    folder = places.launch
+    return str("~" / folder.relative_to(places.home) if folder.is_relative_to(places.home) else folder)

@@ -1,0 +1,76 @@
+"""Very long text is all in reach, and only what is in sight is drawn."""
+
+import random
+
+import pytest
+from textual.content import Content, Span
+
+from matcha_tui.ui.widgets.diff import diff_content
+from matcha_tui.ui.widgets.lines import Lines
+from tests.support.scripted import call, say
+
+
+def styles_by_character(line):
+    return [
+        (letter, [span.style for span in line.spans if span.start <= x < span.end])
+        for x, letter in enumerate(line.plain)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_lines_keep_their_styles_when_split_or_indented(seed):
+    chance = random.Random(seed)
+    text = "".join(chance.choices("ab茶\n", k=40))
+    whole = Content(text, [Span(*sorted(chance.sample(range(41), 2)), style) for style in ("red", "bold")])
+    expected = [styles_by_character(line) for line in whole.split(allow_blank=True)]
+    assert [styles_by_character(line) for line in Lines(whole)] == expected
+    assert [styles_by_character(line)[2:] for line in Lines(Lines(whole).indented(2))] == expected
+
+
+def test_a_folded_diff_line_loses_no_character():
+    added = "茶 a" * 40
+    lines = list(Lines(diff_content(f"@@ -0,0 +1 @@\n+{added}", 30)))
+    assert max(line.cell_length for line in lines) <= 30
+    assert "".join(line.plain[4:] for line in lines) == added
+
+
+async def test_a_huge_diff_is_on_its_card_to_the_last_line(matcha, monkeypatch):
+    from matcha_tui.ui.widgets.typeset import Typeset
+
+    drawn, draw = [], Typeset.strip_at
+    monkeypatch.setattr(Typeset, "strip_at", lambda self, y, width: drawn.append(y) or draw(self, y, width))
+    content = "".join(f"line {number}.\n" for number in range(10_000))
+    async with matcha([call("write_file", file_path="big.txt", content=content)]) as ui:
+        await ui.send("go")
+        await ui.card()
+        await ui.sees("line 0.", "scroll for more")
+        await ui.press("end")
+        await ui.sees("line 9999.", "y Allow")
+        assert 5_000 not in drawn
+        await ui.press("home")
+        await ui.sees("line 0.")
+
+
+async def test_a_long_reply_is_laid_out_again_after_a_resize(matcha):
+    async with matcha([say("```python\n" + "total = 1\n" * 600 + "```\n\n**The end**")]) as ui:
+        await ui.send("go")
+        await ui.idle()
+        await ui.pilot.resize_terminal(60, 20)
+        await ui.sees("   The end")
+        assert "```" not in ui.text
+
+
+async def test_a_click_on_a_footer_key_presses_it(matcha):
+    async with matcha() as ui:
+        await ui.pilot.click("KeyLine", (ui.text.splitlines()[-1].index("f2"), 0))
+        await ui.sees("[Installed]")
+
+
+async def test_labels_keep_their_column_beside_a_long_matcher(matcha, workspace):
+    workspace.hook("PreToolUse", "true", matcher="Bash|Edit|Write|MultiEdit", statusMessage="First")
+    workspace.hook("Stop", "false", statusMessage="Second")
+    async with matcha() as ui:
+        await ui.press("f2")
+        await ui.sees("Second")
+        rows = [line for line in ui.text.splitlines() if line.startswith("│   ●")]
+        assert rows[0].index("First") == rows[1].index("Second")
