@@ -5,7 +5,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from hooks_core.facts import HookFinished
+from hooks_core.domain.facts import HookFinished
 from hooks_core.system import HookSystem
 from matcha_tui.agent.facts import ChatOpened
 from tests.support.chat import chatting

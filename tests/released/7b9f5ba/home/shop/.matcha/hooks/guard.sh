@@ -1,0 +1,3 @@
+#!/bin/sh
+echo 'Open a pull request.' >&2
+exit 2
