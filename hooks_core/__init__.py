@@ -43,7 +43,8 @@ __all__ = [
 ]
 
 # Lightest first. They load on first use, so that importing one submodule does not import the engine.
-_MODULES = ("errors", "events", "runs", "verdict", "facts", "questions", "hook", "bus", "facade")
+_DOMAIN = ("events", "runs", "verdict", "facts", "questions", "hook", "bus")
+_MODULES = ("support.errors", *(f"domain.{name}" for name in _DOMAIN), "facade")
 
 
 if not TYPE_CHECKING:  # or type checkers would accept any name

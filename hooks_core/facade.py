@@ -96,7 +96,7 @@ class Hooks:
 
     def take_reminders(self, agent_id: str = "") -> builtins.list[str]:
         """What async hooks have left for the model since the last call."""
-        return self._system.engine.take_reminders(agent_id)
+        return self._system.take_reminders(agent_id)
 
     def subscribe(self, *kinds: type[Fact]) -> Subscription:
         """Facts of these kinds, or of all, from now until `aclose`."""

@@ -15,6 +15,7 @@ from hooks_core.domain.questions import Approver, Nobody
 from hooks_core.domain.verdict import Verdict
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.rounds import InputCheck
+from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import AskModel
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
@@ -53,7 +54,7 @@ class HookSystem:
             places, on_change=lambda: self.bus.publish(HooksChanged()), full_access=full_access, only=only
         )
         self.trust = Trust(self.catalog, self.bus)
-        self.engine = Engine(
+        self._engine = Engine(
             self.catalog,
             self.trust,
             self.bus,
@@ -79,16 +80,31 @@ class HookSystem:
     def editor(self) -> "Editor":
         from hooks_core.editing.editor import Editor
 
-        return Editor(self)
+        return Editor(self.catalog, self.versions)
 
     @cached_property
     def changes(self) -> "ChangeTracker":
         from hooks_core.worktree.tracker import ChangeTracker
 
-        return ChangeTracker(self)
+        return ChangeTracker(self.catalog, self.bus)
 
     async def dispatch(self, event: Event, *, input_error: InputCheck | None = None) -> Verdict:
-        return await self.engine.dispatch(event, input_error=input_error)
+        return await self._engine.dispatch(event, input_error=input_error)
+
+    def explain(self, event: Event) -> list[Selection]:
+        """Each hook of the event, and why it would not run. Runs nothing."""
+        return self._engine.explain(event)
+
+    def take_reminders(self, agent_id: str = "") -> list[str]:
+        """What async hooks have left for the model since the last call."""
+        return self._engine.take_reminders(agent_id)
+
+    def env_file(self) -> Path | None:
+        """What SessionStart hooks exported, for tool shells to source."""
+        return self._engine.env_file
+
+    async def wait_for_background(self) -> None:
+        await self._engine.wait_for_background()
 
     def launch_notices(self) -> list[Notice]:
         return notices.launch_notices(self.catalog)
@@ -151,7 +167,7 @@ class HookSystem:
         if self._watcher:
             self._watcher.cancel()
         try:
-            await self.engine.aclose()
+            await self._engine.aclose()
             if self._watcher:
                 await asyncio.wait([self._watcher])
         finally:

@@ -1,4 +1,4 @@
-"""One module per tool whose hook files Matcha runs. Only these know a tool's spelling."""
+"""One folder per tool whose hook files Matcha runs. Only these know a tool's spelling."""
 
 from functools import cache
 from importlib import import_module
@@ -11,5 +11,5 @@ DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
 
 @cache
 def dialect_named(name: str) -> Dialect:
-    dialect: Dialect = import_module(f"{__name__}.{name}").DIALECT
+    dialect: Dialect = import_module(f"{__name__}.{name}.files").DIALECT
     return dialect

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, State
 from hooks_core.editing.document import HookDocument, same_entry
 from hooks_core.editing.drafts import Draft, fields_of
 from hooks_core.editing.plan import Edit, NewScript
 from hooks_core.editing.targets import FOREIGN_FILE, Target, naming, target_at, write_target
-from hooks_core.editing.versions import Version
+from hooks_core.editing.versions import Version, Versions
+from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.loader import build_hooks
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.support.atomic import locked
@@ -18,9 +18,6 @@ from hooks_core.support.documents import MAX_BYTES, has_comments
 from hooks_core.support.errors import HookConflictError, HookError, InvalidHookError
 from hooks_core.support.places import refuse_inside_session
 from hooks_core.support.text import Json, one_line
-
-if TYPE_CHECKING:
-    from hooks_core.system import HookSystem
 
 _DONE = {"create": "Created", "change": "Changed", "delete": "Deleted"}
 _RUNS = "It runs from the next matching event."
@@ -43,8 +40,8 @@ class Editor:
 
     fields_of = staticmethod(fields_of)
 
-    def __init__(self, system: "HookSystem") -> None:
-        self._places, self._catalog, self._versions = system.places, system.catalog, system.versions
+    def __init__(self, catalog: Catalog, versions: Versions) -> None:
+        self._places, self._catalog, self._versions = catalog.places, catalog, versions
 
     def folder_of(self, scope: str) -> Path:
         if scope == "project":

@@ -51,15 +51,12 @@ class Engine:
 
     @property
     def env_file(self) -> Path | None:
-        """What SessionStart hooks exported, for tool shells to source."""
         return self._context.env_file
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
-        """Reminders that async hooks have left since the last call."""
         return self._background.take_reminders(agent_id)
 
     def explain(self, event: Event) -> list[Selection]:
-        """Each hook of the event, and why it would not run. Runs nothing."""
         return self._select(self._with_absolute_path(event), only=None)
 
     async def dispatch(

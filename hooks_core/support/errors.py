@@ -1,8 +1,12 @@
 """Errors whose text is written for the user."""
 
 
-class HookError(Exception):
+class MatchaError(Exception):
     """Something that the user can put right; the message says what."""
+
+
+class HookError(MatchaError):
+    """A fault in a hook, its file or a request about it."""
 
 
 class InvalidHookError(HookError, ValueError):

@@ -8,18 +8,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hooks_core.domain import tools
+from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, ToolCall
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
+from hooks_core.sources.catalog import Catalog
 from hooks_core.support.errors import HookError
 from hooks_core.worktree.snapshot import Snapshot, signature
-
-if TYPE_CHECKING:
-    from hooks_core.system import HookSystem
 
 COMPARED_BYTES = 1 << 20
 _ONLY_READ = (tools.READ, tools.GLOB, tools.GREP, "list_hooks")
@@ -34,8 +32,8 @@ class Changed:
 
 
 class ChangeTracker:
-    def __init__(self, system: "HookSystem") -> None:
-        self._system = system
+    def __init__(self, catalog: Catalog, bus: Bus) -> None:
+        self._catalog, self._places, self._bus = catalog, catalog.places, bus
         self._lock = threading.Lock()
         self._snapshot: Snapshot | None = None
         self._running: dict[Changed, set[Path]] = {}
@@ -52,7 +50,7 @@ class ChangeTracker:
     async def track(self, call: ToolCall) -> AsyncIterator[Changed]:
         changed = Changed()
         if call.name in (tools.WRITE, tools.EDIT) and (target := tools.target_path(call)):
-            target = self._system.places.launch / target
+            target = self._places.launch / target
             before = _file_state(target)
             try:
                 yield changed
@@ -100,7 +98,7 @@ class ChangeTracker:
                         found |= paths
                 if not self._failure and (self._snapshot is None or self._snapshot.is_stale):
                     self._drop_snapshot()
-                    self._snapshot = Snapshot(self._system.places.root, skip=self._system.places.matcha_home)
+                    self._snapshot = Snapshot(self._places.root, skip=self._places.matcha_home)
             except HookError as error:
                 self._failure = str(error)
             if self._failure or self._closed:
@@ -115,13 +113,13 @@ class ChangeTracker:
         if self._failure != self._told:
             self._told = self._failure
             text = f"Hooks will hear only of the file tools' changes, not the shell's: {self._failure}."
-            self._system.bus.publish(Notice(text, "warning"))
+            self._bus.publish(Notice(text, "warning"))
 
     def _is_worth_scanning(self, call: ToolCall) -> bool:
         return (
             not self._told
-            and any(_can_read_changes(hook, call) for hook in self._system.catalog.hooks)
-            and os.path.lexists(self._system.places.root / ".git")
+            and any(_can_read_changes(hook, call) for hook in self._catalog.hooks)
+            and os.path.lexists(self._places.root / ".git")
         )
 
 

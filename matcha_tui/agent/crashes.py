@@ -5,7 +5,7 @@ import time
 import traceback
 
 from hooks_core.support.atomic import replace_file
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, one_line, plain
@@ -17,6 +17,6 @@ def report_crash(error: BaseException, places: Places) -> str:
     path = places.matcha_home / "logs" / f"crash-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.log"
     try:
         replace_file(path, encodable(redact("".join(traceback.format_exception(error)))).encode())
-    except HookError:
+    except MatchaError:
         return line
     return f"{line} (details: {places.short(path)})"

@@ -6,7 +6,7 @@ import sys
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import REFUSE, Question
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
@@ -93,7 +93,7 @@ class _Run:
                 session.open()
             else:
                 await session.start(defer_hooks=True)
-        except HookError as error:
+        except MatchaError as error:
             session.bus.publish(Notice(str(error), "error"))
             return Ending.FAILED
         return await submit(session, Screenless(session.bus), prompt, piped)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from hooks_core.domain.events import PermissionMode
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, plain, visible
 from matcha_tui.agent.session.options import Options
@@ -70,7 +70,7 @@ def _agent_fault(places: Places, name: str) -> str:
     from matcha_tui.agent.extensions.agents import find_profile
 
     try:
-        find_profile(HookSystem(places, log=False), name)
-    except HookError as error:
+        find_profile(HookSystem(places, log=False).catalog, name)
+    except MatchaError as error:
         return plain(str(error))
     return ""

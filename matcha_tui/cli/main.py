@@ -44,12 +44,12 @@ def _run(words: list[str]) -> int:
 
 
 def _explain(error: Exception) -> str:
-    from hooks_core.support.errors import HookError
+    from hooks_core.support.errors import MatchaError
     from hooks_core.support.places import Places
     from hooks_core.support.text import plain
     from matcha_tui.agent.crashes import report_crash
 
-    if isinstance(error, HookError):
+    if isinstance(error, MatchaError):
         return plain(str(error))
     try:
         places = Places.find()

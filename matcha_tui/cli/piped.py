@@ -3,7 +3,7 @@
 import select
 import sys
 
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 
 LIMIT_MB = 10
 PATIENCE_SECONDS = 3
@@ -22,7 +22,7 @@ def read_piped(*, required: bool) -> str:
         return ""
     data = sys.stdin.buffer.read((LIMIT_MB << 20) + 1)
     if len(data) > LIMIT_MB << 20:
-        raise HookError(
+        raise MatchaError(
             f"Standard input is over {LIMIT_MB} MB. Save it to a file, and name that in the prompt."
         )
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()

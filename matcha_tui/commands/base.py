@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Fact
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 View = Literal["hooks", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"]
 
 
-class UsageError(HookError):
+class UsageError(MatchaError):
     """A command was given arguments that it does not take."""
 
 

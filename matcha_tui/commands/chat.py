@@ -2,7 +2,7 @@
 
 import time
 
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import count
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.session import Session
@@ -36,7 +36,7 @@ async def resume(session: Session, frontend: Frontend, text: str) -> None:
 
 async def copy(session: Session, frontend: Frontend, text: str) -> None:
     if not session.last_reply:
-        raise HookError("There is no reply to copy yet.")
+        raise MatchaError("There is no reply to copy yet.")
     if not await frontend.show("copy"):
         frontend.say(session.last_reply)
 

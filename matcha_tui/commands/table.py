@@ -4,7 +4,7 @@ import difflib
 import re
 
 from hooks_core.domain.facts import Notice
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands import chat, settings, status
@@ -74,7 +74,7 @@ async def _run(session: Session, frontend: Frontend, text: str, name: str, argum
         return await command.run(session, frontend, arguments) or Ending.FINISHED
     except UsageError as error:
         return _misused(session, text, str(error))
-    except HookError as error:
+    except MatchaError as error:
         session.bus.publish(Notice(str(error), "error"))
         return Ending.FAILED
 

@@ -81,7 +81,7 @@ class Tool:
         return self.hooks()[-1]
 
     def selects(self, moment):
-        return any(not selection.skipped for selection in self.system().engine.explain(moment))
+        return any(not selection.skipped for selection in self.system().explain(moment))
 
     async def fire(self, moment, **options):
         system = self.system(**options)

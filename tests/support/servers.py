@@ -29,7 +29,7 @@ async def started(group_type, workspace, **options):
     """A started group of servers. `.hooks` is its system, and `.notices()` takes what the user was told."""
     hooks = HookSystem(workspace.places, **options)
     notices = hooks.bus.subscribe(Notice)
-    group = group_type(hooks)
+    group = group_type(hooks.catalog, hooks.bus)
     group.hooks, group.notices = hooks, lambda: [notice.text for notice in notices.take()]
     group.start()
     try:

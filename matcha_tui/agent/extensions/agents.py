@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from hooks_core.domain.events import ToolCall
+from hooks_core.domain.events import McpTool, ToolCall
 from hooks_core.domain.hook import State
 from hooks_core.domain.tools import claude_names
+from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
-from hooks_core.support.errors import HookError
-from hooks_core.system import HookSystem
-from matcha_tui.agent.tools.base import Tool
+from hooks_core.support.errors import MatchaError
 
 _TEXT_KEYS = ("description", "instructions", "model")
 
@@ -23,10 +22,10 @@ class Profile:
     tools: tuple[str, ...] | None = None
     """Names or globs, in Matcha's or Claude Code's spelling. None means all."""
 
-    def may_use(self, tool: Tool) -> bool:
+    def may_use(self, tool: str, mcp: McpTool | None) -> bool:
         if self.tools is None:
             return True
-        names = (tool.spec.name, *claude_names(ToolCall(tool.spec.name, {}, mcp=tool.mcp)))
+        names = (tool, *claude_names(ToolCall(tool, {}, mcp=mcp)))
         return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
 
 
@@ -34,34 +33,36 @@ MAIN = Profile("main")
 GENERAL = Profile("general-purpose", "Any task, with the chat's own tools")
 
 
-def subagent_profiles(hooks: HookSystem) -> dict[str, Profile]:
+def subagent_profiles(catalog: Catalog) -> dict[str, Profile]:
     """The agents that can run now: trusted, and written correctly."""
-    usable = [entry for entry in _declared(hooks) if entry.state is State.ACTIVE and not _fault(entry)]
+    usable = [entry for entry in _declared(catalog) if entry.state is State.ACTIVE and not _fault(entry)]
     return {GENERAL.name: GENERAL} | {entry.name: _profile(entry) for entry in usable}
 
 
-def profile_problems(hooks: HookSystem) -> list[str]:
+def profile_problems(catalog: Catalog) -> list[str]:
     return [
-        f"{hooks.places.short(entry.source)}: agents.{entry.name}: {fault}. This agent is off."
-        for entry in _declared(hooks)
+        f"{catalog.places.short(entry.source)}: agents.{entry.name}: {fault}. This agent is off."
+        for entry in _declared(catalog)
         if (fault := _fault(entry))
     ]
 
 
-def find_profile(hooks: HookSystem, name: str) -> Profile:
-    """Raises HookError, saying why there is none."""
-    profiles = subagent_profiles(hooks)
+def find_profile(catalog: Catalog, name: str) -> Profile:
+    """Raises MatchaError, saying why there is none."""
+    profiles = subagent_profiles(catalog)
     if name in profiles:
         return profiles[name]
-    for entry in _declared(hooks):
+    for entry in _declared(catalog):
         if entry.name == name:
             why = _fault(entry) or "it is not trusted as it stands. Review it with /hooks-trust"
-            raise HookError(f'The agent "{name}" in {hooks.places.short(entry.source)} cannot run: {why}.')
-    raise HookError(f'There is no agent "{name}". The agents are: {", ".join(profiles)}.')
+            raise MatchaError(
+                f'The agent "{name}" in {catalog.places.short(entry.source)} cannot run: {why}.'
+            )
+    raise MatchaError(f'There is no agent "{name}". The agents are: {", ".join(profiles)}.')
 
 
-def _declared(hooks: HookSystem) -> list[Declaration]:
-    return [entry for entry in hooks.catalog.declarations if entry.kind == "agent"]
+def _declared(catalog: Catalog) -> list[Declaration]:
+    return [entry for entry in catalog.declarations if entry.kind == "agent"]
 
 
 def _fault(entry: Declaration) -> str:

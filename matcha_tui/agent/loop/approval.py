@@ -64,7 +64,7 @@ class Approval:
         return verdict
 
     def _mode_need(self) -> Need:
-        need = need_of(self.call, self._tool.effect, self._state.mode, self._state.hooks)
+        need = need_of(self.call, self._tool.effect, self._state.mode, self._state.hooks.catalog)
         return Need.NOTHING if self._by_user and need is Need.APPROVAL else need
 
     def _refusal(self) -> Denial | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.tools import target_path, with_absolute_path
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import unified_diff
 from matcha_tui.agent.chat.streaming import KeyFilter
@@ -58,7 +58,7 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
 def _context(actor: Actor, call: ToolCall) -> ToolContext:
     hooks, keys = actor.state.hooks, KeyFilter()
     return ToolContext(
-        hooks=hooks,
+        places=hooks.places,
         chat=actor.chat,
         agent=actor.agent,
         ask=actor.state.approver.ask,
@@ -70,7 +70,7 @@ async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
     started = time.monotonic()
     try:
         result = await tool.run(call, _context(actor, call))
-    except (ToolError, HookError) as error:
+    except MatchaError as error:
         result = ToolResult(text=str(error), failed=True)
     except HaltedError:
         raise

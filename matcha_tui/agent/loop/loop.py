@@ -7,11 +7,11 @@ from hooks_core.domain.events import EventName, ToolCall
 from hooks_core.domain.verdict import Decision
 from hooks_core.support.masking import redact
 from matcha_tui.agent.chat.streaming import ReplyStream
-from matcha_tui.agent.extensions.instructions import system_prompt
 from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls import reject_call, run_call
 from matcha_tui.agent.loop.compaction import compact, is_nearly_full
+from matcha_tui.agent.loop.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Effect, Tool
@@ -37,7 +37,8 @@ class Loop:
     async def run(self) -> Ending:
         """Raises ModelError and HaltedError."""
         while True:
-            tools = {tool.spec.name: tool for tool in self._tools() if self._actor.profile.may_use(tool)}
+            may_use = self._actor.profile.may_use
+            tools = {tool.spec.name: tool for tool in self._tools() if may_use(tool.spec.name, tool.mcp)}
             reply = await self._next_reply(tools)
             for requested in reply.calls:
                 await self._answer(requested, tools)
@@ -77,7 +78,7 @@ class Loop:
 
     async def _request(self, tools: dict[str, Tool]) -> Reply:
         actor, conversation, model = self._actor, self._conversation, required(self._actor.model)
-        conversation.reminders += self._hooks.engine.take_reminders(actor.agent.id)
+        conversation.reminders += self._hooks.take_reminders(actor.agent.id)
         conversation.deliver_reminders()
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]

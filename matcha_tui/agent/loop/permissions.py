@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hooks_core.domain.events import PermissionMode, ToolCall
 from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, SUBAGENT, WRITE, target_path
+from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import compact_json
-from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Effect
 
 _TITLES = {
@@ -30,7 +30,7 @@ class Need(Enum):
     REFUSAL = auto()
 
 
-def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, hooks: HookSystem) -> Need:
+def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catalog) -> Need:
     if mode is PermissionMode.FULL_ACCESS or effect is Effect.NONE:
         return Need.NOTHING
     if mode is PermissionMode.READ_ONLY and effect is not Effect.READ:
@@ -39,11 +39,11 @@ def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, hooks: HookSys
         return Need.NOTHING  # the tool shows its own card
     if effect is Effect.RUN:
         return Need.APPROVAL
-    path = target_path(call) or hooks.places.launch
-    if effect is Effect.EDIT and hooks.catalog.is_protected(path):
+    path = target_path(call) or catalog.places.launch
+    if effect is Effect.EDIT and catalog.is_protected(path):
         return Need.PERSON
     free_inside = effect is Effect.READ or mode is PermissionMode.ACCEPT_EDITS
-    return Need.NOTHING if free_inside and real(path).is_relative_to(hooks.places.root) else Need.APPROVAL
+    return Need.NOTHING if free_inside and real(path).is_relative_to(catalog.places.root) else Need.APPROVAL
 
 
 def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from hooks_core.domain.events import Agent, EventName, ToolCall, ToolResult
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SUBAGENT
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import GENERAL, Profile, find_profile, subagent_profiles
 from matcha_tui.agent.facts import Ending
@@ -28,7 +28,7 @@ class SubagentTool(Tool):
 
     def __init__(self, parent: Actor, tools: Callable[[], Sequence[Tool]]) -> None:
         self._parent, self._tools = parent, tools
-        profiles = subagent_profiles(parent.state.hooks).values()
+        profiles = subagent_profiles(parent.state.hooks.catalog).values()
         agents = "".join(f"\n- {profile.name}: {profile.description}".rstrip(": ") for profile in profiles)
         properties = {
             "prompt": {"type": "string", "description": "The task"},
@@ -57,8 +57,10 @@ class SubagentTool(Tool):
 
     def _profile(self, call: ToolCall) -> Profile:
         try:
-            return find_profile(self._parent.state.hooks, call.input.get("subagent_type") or GENERAL.name)
-        except HookError as error:
+            return find_profile(
+                self._parent.state.hooks.catalog, call.input.get("subagent_type") or GENERAL.name
+            )
+        except MatchaError as error:
             raise ToolError(str(error)) from error
 
     def _spawn(self, call: ToolCall) -> Actor:
@@ -85,7 +87,7 @@ class SubagentTool(Tool):
         actor.conversation.add_message(actor.prompt)
         ending = await Loop(actor, self._inherited_tools).run()
         # The next request is the chat's, so it gets what the sub-agent's last hooks left.
-        left = actor.conversation.reminders + actor.state.hooks.engine.take_reminders(actor.agent.id)
+        left = actor.conversation.reminders + actor.state.hooks.take_reminders(actor.agent.id)
         self._parent.conversation.reminders += left
         report = trim(actor.last_reply) or "The sub-agent gave no report."
         if ending is Ending.GATE_UNPASSED:
@@ -94,4 +96,4 @@ class SubagentTool(Tool):
 
     def _inherited_tools(self) -> list[Tool]:
         """Delegating gives no tool that the chat itself lacks."""
-        return [tool for tool in self._tools() if self._parent.profile.may_use(tool)]
+        return [tool for tool in self._tools() if self._parent.profile.may_use(tool.spec.name, tool.mcp)]

@@ -9,9 +9,8 @@ from pydantic_ai.messages import ModelResponse
 from hooks_core.support.masking import mask_url, redact
 from hooks_core.support.text import one_line, plain
 from matcha_tui.agent.model.environment import SILENCE_VARIABLE, WINDOW_VARIABLE
-from matcha_tui.agent.model.interface import ModelError
+from matcha_tui.agent.model.interface import ModelError, PassingError
 from matcha_tui.agent.model.providers import provider_of
-from matcha_tui.agent.model.remote import PassingError
 
 _LATER = "Send your message again in a while, or switch with /model."
 # How llama.cpp and others say it, where pydantic-ai knows only the large providers' words.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json
 
 
@@ -71,7 +72,7 @@ class Progress:
     text: str
 
 
-class ModelError(Exception):
+class ModelError(MatchaError):
     """A request failed for good. The message is plain, says what to do, and holds no key."""
 
     def __init__(self, message: str, kind: str = "unknown", *, context_full: bool = False) -> None:
@@ -79,6 +80,14 @@ class ModelError(Exception):
         self.kind = kind
         """One of StopFailure's subjects."""
         self.context_full = context_full
+
+
+class PassingError(ModelError):
+    """A failure that may be gone at the next try."""
+
+    def __init__(self, cause: str, advice: str, kind: str, retry_after: float | None = None) -> None:
+        super().__init__(f"{cause} {advice}", kind)
+        self.cause, self.advice, self.retry_after = cause, advice, retry_after
 
 
 class Model(Protocol):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from matcha_tui.agent.model.environment import read_setup
-from matcha_tui.agent.model.interface import Message, ModelError, Progress, Reply, ToolSpec
+from matcha_tui.agent.model.interface import Message, ModelError, PassingError, Progress, Reply, ToolSpec
 from matcha_tui.agent.model.loading import load_off_loop, make_client
 
 if TYPE_CHECKING:
@@ -16,14 +16,6 @@ if TYPE_CHECKING:
 DEFAULT_WINDOW = 128_000
 BACK_OFF_SECONDS: tuple[float, ...] = (0.5, 1, 2, 4)
 LONGEST_WAIT_SECONDS = 60
-
-
-class PassingError(ModelError):
-    """A failure that may be gone at the next try."""
-
-    def __init__(self, cause: str, advice: str, kind: str, retry_after: float | None = None) -> None:
-        super().__init__(f"{cause} {advice}", kind)
-        self.cause, self.advice, self.retry_after = cause, advice, retry_after
 
 
 class RemoteModel:

@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from hooks_core.domain.bus import Subscription
+from hooks_core.domain.bus import Bus, Subscription
 from hooks_core.domain.facts import HooksChanged, TrustChanged
+from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
-from hooks_core.support.errors import HookError
-from hooks_core.system import HookSystem
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerStatus
 
@@ -22,8 +22,8 @@ ServerT = TypeVar("ServerT", bound="Server[Any]")
 class ServerGroup(ABC, Generic[ServerT]):
     kind: ClassVar[str]
 
-    def __init__(self, hooks: HookSystem) -> None:
-        self._hooks = hooks
+    def __init__(self, catalog: Catalog, bus: Bus) -> None:
+        self._catalog, self._bus = catalog, bus
         self._servers: list[ServerT] = []
         self._follower: asyncio.Task[None] | None = None
         self._stopping: set[asyncio.Task[None]] = set()
@@ -32,7 +32,7 @@ class ServerGroup(ABC, Generic[ServerT]):
     def start(self) -> None:
         """Follow the declarations from now on. Waits for nothing."""
         if not self._follower and not self._closed:
-            changes = self._hooks.bus.subscribe(HooksChanged, TrustChanged)
+            changes = self._bus.subscribe(HooksChanged, TrustChanged)
             self._follower = asyncio.create_task(self._follow(changes))
             self._follower.add_done_callback(lambda _: changes.close())
         self._update()
@@ -46,7 +46,7 @@ class ServerGroup(ABC, Generic[ServerT]):
         self.start()
         named = [server for server in self._servers if server.name == name]
         if not named:
-            raise HookError(f"No server is named {name}.")
+            raise MatchaError(f"No server is named {name}.")
         for server in named:
             server.stop()
         # The new process may need a port or a lock that the old one holds.
@@ -65,7 +65,7 @@ class ServerGroup(ABC, Generic[ServerT]):
     def _make(self, declaration: Declaration) -> ServerT: ...
 
     def _declarations(self) -> list[Declaration]:
-        return [declared for declared in self._hooks.catalog.declarations if declared.kind == self.kind]
+        return [declared for declared in self._catalog.declarations if declared.kind == self.kind]
 
     def _update(self) -> None:
         self._match_declarations()
@@ -77,7 +77,7 @@ class ServerGroup(ABC, Generic[ServerT]):
 
         if waiting():
             # Trust covers a script as it was reviewed, and it may have changed since the last look.
-            self._hooks.catalog.reload()
+            self._catalog.reload()
             for server in waiting():
                 server.start()
 
@@ -99,4 +99,4 @@ class ServerGroup(ABC, Generic[ServerT]):
                 self._stopping.add(task)
                 task.add_done_callback(self._stopping.discard)
         if self._servers != before:
-            self._hooks.bus.publish(ServersChanged())
+            self._bus.publish(ServersChanged())

@@ -6,12 +6,13 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import ClassVar, Generic, TypeVar
 
+from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import State
 from hooks_core.sources.declarations import Declaration, server_variables
 from hooks_core.support.masking import MASK, mask_url, redact
+from hooks_core.support.places import Places
 from hooks_core.support.text import cut, one_line, plain
-from hooks_core.system import HookSystem
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.model.loading import load_off_loop
 from matcha_tui.agent.servers import ServerError, ServerState, ServerStatus
@@ -39,17 +40,17 @@ class Server(ABC, Generic[SettingsT]):
     settings: SettingsT
     """Set unless the declaration is inactive or wrong."""
 
-    def __init__(self, declaration: Declaration, hooks: HookSystem) -> None:
+    def __init__(self, declaration: Declaration, places: Places, bus: Bus) -> None:
         self.declaration = declaration
         self.state: ServerState = "idle"
-        self._hooks = hooks
+        self._places, self._bus = places, bus
         self._detail = ""
         self._secrets: list[str] = []
         self._program: Program | None = None
         self._task: asyncio.Task[None] | None = None
         self._startup = asyncio.timeout(None)
         self._settled = asyncio.Event()
-        self._environment = server_variables(hooks.places)
+        self._environment = server_variables(places)
         self._read_declaration()
 
     @property
@@ -159,10 +160,10 @@ class Server(ABC, Generic[SettingsT]):
         stderr = self._program.stderr_tail if self._program else ""
         reason, stderr = self.without_secrets(reason), self.without_secrets(stderr)
         self._enter("failed", f"{reason}\n{stderr}".strip())
-        source = self._hooks.places.short(self.declaration.source)
+        source = self._places.short(self.declaration.source)
         last_words = f" Its stderr ends: {one_line(stderr.splitlines()[-1], 200)}" if stderr else ""
         text = f"The {self.declaration.title} ({source}) failed. {one_line(reason, 400)}{last_words}"
-        self._hooks.bus.publish(Notice(text, "warning"))
+        self._bus.publish(Notice(text, "warning"))
 
     def _enter(self, state: ServerState, detail: str = "") -> None:
         self.state, self._detail = state, detail
@@ -170,4 +171,4 @@ class Server(ABC, Generic[SettingsT]):
             self._settled.clear()
         else:
             self._settled.set()
-        self._hooks.bus.publish(ServersChanged())
+        self._bus.publish(ServersChanged())

@@ -6,7 +6,7 @@ import re
 from hooks_core.domain.events import PermissionMode
 from hooks_core.sources.settings import read_user_config
 from hooks_core.support.atomic import locked, replace_file
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -33,7 +33,7 @@ class Config:
                 self._note(key, "is not a setting" + (f"; the nearest is {close[0]}" if close else ""))
 
     def save(self, key: str, value: str) -> None:
-        """Set one key for next time, keeping the file's comments. Raises HookError."""
+        """Set one key for next time, keeping the file's comments. Raises MatchaError."""
         import tomlkit
         from tomlkit.exceptions import TOMLKitError
 
@@ -42,7 +42,7 @@ class Config:
             try:
                 document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
             except (OSError, ValueError, TOMLKitError) as error:
-                raise HookError(
+                raise MatchaError(
                     f"The {key} is not saved for next time, since {self._places.short(path)} "
                     f"cannot be read: {error}"
                 ) from error

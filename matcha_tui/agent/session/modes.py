@@ -3,7 +3,7 @@
 from hooks_core.domain.events import PermissionMode
 from hooks_core.domain.hook import State
 from hooks_core.domain.questions import ALLOW, Approver, Question, Section
-from hooks_core.system import HookSystem
+from hooks_core.sources.catalog import Catalog
 
 MODE_MEANINGS = {
     PermissionMode.ASK: "Reads inside the project run; everything else shows a card.",
@@ -22,13 +22,13 @@ def next_mode(mode: PermissionMode) -> PermissionMode:
     return _CYCLE.get(mode, PermissionMode.ASK)
 
 
-async def user_accepts_full_access(hooks: HookSystem, approver: Approver) -> bool:
+async def user_accepts_full_access(catalog: Catalog, approver: Approver) -> bool:
     meaning = f"{MODE_MEANINGS[PermissionMode.FULL_ACCESS]} The model can then remove a guard."
     sections = [Section("", meaning, "warning")]
-    hooks.catalog.reload()
+    catalog.reload()
     untrusted = [
-        f"{hook.event}: {hook.summary}  ({hooks.places.short(hook.source)})"
-        for hook in hooks.catalog.hooks
+        f"{hook.event}: {hook.summary}  ({catalog.places.short(hook.source)})"
+        for hook in catalog.hooks
         if hook.state in (State.UNTRUSTED, State.CHANGED) and hook.scope == "project"
     ]
     if untrusted:

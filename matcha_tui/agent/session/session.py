@@ -11,7 +11,7 @@ from hooks_core.domain.events import Agent, EventName, PermissionMode
 from hooks_core.domain.facts import Notice, WakeRequested
 from hooks_core.domain.questions import Approver
 from hooks_core.records.transcript import ChatSummary, stored_chats
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.stored import OpenedChat, new_chat, resumed_chat
 from matcha_tui.agent.extensions.agents import profile_problems, subagent_profiles
@@ -52,7 +52,10 @@ class Session:
             ask_model=self._ask_model,
             full_access=mode is PermissionMode.FULL_ACCESS,
         )
-        self.mcp, self.lsp = McpServers(self.hooks), LanguageServers(self.hooks)
+        self.mcp, self.lsp = (
+            McpServers(self.hooks.catalog, self.bus),
+            LanguageServers(self.hooks.catalog, self.bus),
+        )
         self._models = ModelPool()
         self._state = SessionState(
             hooks=self.hooks,
@@ -72,7 +75,7 @@ class Session:
         self._choose_first_model()
 
     def _choose_first_model(self) -> None:
-        profile = subagent_profiles(self.hooks).get(self.options.agent or "")
+        profile = subagent_profiles(self.hooks.catalog).get(self.options.agent or "")
         wanted = (
             self.options.model or (profile and profile.model) or os.environ.get("MATCHA_MODEL", "").strip()
         )
@@ -112,7 +115,7 @@ class Session:
         return SessionUsage(history.context_tokens, window, history.cost)
 
     def open(self) -> Turns:
-        """Open the chat that the options name, and run nothing. With no person there, raises HookError."""
+        """Open the chat that the options name, and run nothing. With no person there, raises MatchaError."""
         if self._turns:
             return self._turns
         options, notices = self.options, [Notice(problem, "warning") for problem in self.config.problems]
@@ -122,7 +125,7 @@ class Session:
             notices += [] if wanted else [Notice("This project has no earlier chat, so this is a new one.")]
         try:
             chat = resumed_chat(self.bus, self.places, wanted) if wanted else None
-        except HookError as error:
+        except MatchaError as error:
             if not options.interactive:
                 raise
             chat = None
@@ -149,7 +152,7 @@ class Session:
         """Say what is broken or not trusted, once, before any hook could be skipped for it."""
         if not self._has_announced:
             self._has_announced = True
-            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks)]
+            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks.catalog)]
             for notice in (*self.hooks.launch_notices(), *problems):
                 self.bus.publish(notice)
 
@@ -183,9 +186,9 @@ class Session:
         await self._switch("clear", lambda: new_chat(self.bus, self.places))
 
     async def resume(self, id: str) -> None:
-        """Raises HookError, and the present chat goes on, if that one cannot be opened."""
+        """Raises MatchaError, and the present chat goes on, if that one cannot be opened."""
         if id and self.id.startswith(id):
-            raise HookError("That is the chat you are in.")
+            raise MatchaError("That is the chat you are in.")
         await self._switch("resume", lambda: resumed_chat(self.bus, self.places, id))
 
     def chats(self) -> list[ChatSummary]:
@@ -198,17 +201,14 @@ class Session:
     async def set_mode(self, mode: PermissionMode) -> bool:
         """False if the user turns down the card for Full access."""
         needs_card = mode is PermissionMode.FULL_ACCESS and self.mode is not mode
-        if needs_card and not await user_accepts_full_access(self.hooks, self._attention):
+        if needs_card and not await user_accepts_full_access(self.hooks.catalog, self._attention):
             return False
         self._apply_mode(mode)
         return True
 
     async def set_model(self, name: str) -> None:
-        """Switch, and save it for next time. Raises HookError, keeping the old one, if it cannot be used."""
-        try:
-            await self._models.get(name).prepare()
-        except ModelError as error:
-            raise HookError(str(error)) from error
+        """Switch, and save it for next time. Raises ModelError, keeping the old one, if it cannot be used."""
+        await self._models.get(name).prepare()
         self._models.choose(name)
         self.bus.publish(StatusChanged())
         self.config.save("model", name)
@@ -305,7 +305,7 @@ class Session:
     async def _wake(self) -> Ending:
         """Start a turn for an async hook's reminder, unless a running turn has taken it already."""
         turns = self.open()
-        if not (reminders := self.hooks.engine.take_reminders()):
+        if not (reminders := self.hooks.take_reminders()):
             return Ending.FINISHED
         turns.actor.conversation.reminders += reminders
         self._wakes += 1

@@ -9,7 +9,7 @@ from pathlib import Path
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.tools import READ, SHELL
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json
 from matcha_tui.agent.chat.attachments import mentioned_files
 from matcha_tui.agent.crashes import report_crash
@@ -24,8 +24,6 @@ from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.builtin import builtin_tools
-from matcha_tui.agent.tools.hooks import hook_tools
-from matcha_tui.agent.tools.hooks_test import TestHookTool
 
 _INTERRUPTED = "The user interrupted the turn."
 _CUT_SHORT = ToolResult(text="Interrupted by the user", failed=True, interrupted=True)
@@ -44,7 +42,7 @@ class Turns:
         self._pending_start = source
         """The source of a SessionStart that has yet to pass."""
         self._state, self._conversation, self._bus = actor.state, actor.conversation, actor.state.hooks.bus
-        self._tools = {tool.spec.name: tool for tool in (*builtin_tools(), *hook_tools(), TestHookTool())}
+        self._tools = {tool.spec.name: tool for tool in builtin_tools(actor.state.hooks)}
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
@@ -63,7 +61,7 @@ class Turns:
             await self._wind_down(str(halt), EventName.INTERRUPT, "system")
             return Ending.HALTED
         except Exception as error:
-            is_expected = isinstance(error, ModelError | HookError)
+            is_expected = isinstance(error, MatchaError)
             text = str(error) if is_expected else report_crash(error, self._state.hooks.places)
             report = self._conversation.report if self._loop else self._bus.publish
             report(Notice(text, "error"))
@@ -118,7 +116,7 @@ class Turns:
             return False
         required(self.actor.model)
         if self.actor.agent.name != MAIN.name:  # with --agent, its table or its trust may have changed
-            self.actor.profile = find_profile(self._state.hooks, self.actor.agent.name)
+            self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
         verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=files)
         return not verdict.blocked
 
@@ -169,5 +167,5 @@ class Turns:
             if await compact(self.actor, "manual", wishes):
                 await self._restart()
         except ModelError as error:
-            raise HookError(f"The chat could not be compacted, and is kept as it was. {error}") from error
+            raise MatchaError(f"The chat could not be compacted, and is kept as it was. {error}") from error
         return Ending.FINISHED

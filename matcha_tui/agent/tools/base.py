@@ -9,8 +9,9 @@ from enum import Enum, auto
 from hooks_core.domain.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
 from hooks_core.domain.questions import Question, Section
 from hooks_core.domain.tools import input_error
+from hooks_core.support.errors import MatchaError
+from hooks_core.support.places import Places
 from hooks_core.support.text import Json
-from hooks_core.system import HookSystem
 from matcha_tui.agent.model.interface import ToolSpec
 
 
@@ -26,13 +27,13 @@ class Effect(Enum):
     """Changes hooks. It shows its own card, which only a person can answer."""
 
 
-class ToolError(Exception):
+class ToolError(MatchaError):
     """The call cannot be done; the message goes to the model."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolContext:
-    hooks: HookSystem
+    places: Places
     chat: Chat
     agent: Agent
     ask: Callable[[Question], Awaitable[str]]

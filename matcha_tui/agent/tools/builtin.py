@@ -1,10 +1,15 @@
-"""The tools that every agent starts with."""
+"""The tools that every agent starts with, each given only what it uses."""
 
+from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
+from matcha_tui.agent.tools.hooks import ChangeHook, CreateHook, DeleteHook, ListHooks
+from matcha_tui.agent.tools.hooks_test import TestHookTool
 from matcha_tui.agent.tools.search import GlobTool, GrepTool
 from matcha_tui.agent.tools.shell import ShellTool
 
 
-def builtin_tools() -> list[Tool]:
-    return [ShellTool(), ReadTool(), WriteTool(), EditTool(), GlobTool(), GrepTool()]
+def builtin_tools(hooks: HookSystem) -> list[Tool]:
+    files = [ReadTool(), WriteTool(), EditTool(), GlobTool(hooks.catalog), GrepTool(hooks.catalog)]
+    managing = [tool(hooks) for tool in (ListHooks, CreateHook, ChangeHook, DeleteHook, TestHookTool)]
+    return [ShellTool(hooks.env_file), *files, *managing]

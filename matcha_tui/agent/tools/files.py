@@ -22,7 +22,7 @@ _PATH = "The file's path: absolute, or from the working folder."
 
 def path_section(label: str, path: Path, context: ToolContext) -> Section:
     """Names a link's target too, since that is what the person lets the tool at."""
-    short, real = context.hooks.places.short, Path(os.path.realpath(path))
+    short, real = context.places.short, Path(os.path.realpath(path))
     return Section(label, short(path) if real == path else f"{short(path)} → {short(real)}")
 
 
@@ -83,7 +83,7 @@ class _ChangeTool(_FileTool):
         file = TextFile.load(Path(call.input["file_path"]))
         after = self._changed(file, call.input)
         file.save(after)
-        done = f"{'Created' if file.text is None else 'Changed'} {context.hooks.places.short(file.path)}."
+        done = f"{'Created' if file.text is None else 'Changed'} {context.places.short(file.path)}."
         return ToolResult(text=done, before=file.text, content=after)
 
 

@@ -10,14 +10,14 @@ from hooks_core.support.errors import HookError
 from hooks_core.support.text import Json, compact_json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
-from matcha_tui.agent.tools.hooks_guide import CHANGE_HOOK, CREATE_HOOK, DELETE_HOOK, HOOKS_GUIDE, LIST_HOOKS
+from matcha_tui.agent.tools.hooks_guide import CHANGE_HOOK, CREATE_HOOK, DELETE_HOOK, LIST_HOOKS
 from matcha_tui.agent.tools.hooks_secrets import masked, masked_message, unmasked
 from matcha_tui.agent.tools.output import trim
 
 if TYPE_CHECKING:
+    from hooks_core.editing.editor import Editor
     from hooks_core.editing.plan import Edit
 
-__all__ = ["HOOKS_GUIDE", "hook_tools"]
 
 _SUBAGENT = (
     "Sub-agents cannot create, change, or delete hooks. "
@@ -27,16 +27,19 @@ _REFUSED = "The card was refused, so nothing was written."
 _FULL_ACCESS = "The session has Full access, so it was written without an approval prompt."
 
 
-def hook_tools() -> list[Tool]:
-    return [ListHooks(), CreateHook(), ChangeHook(), DeleteHook()]
+class HookTool(Tool):
+    """Managing hooks is the one job of a tool that takes the hook system."""
+
+    def __init__(self, hooks: HookSystem) -> None:
+        self._hooks = hooks
 
 
-class ListHooks(Tool):
+class ListHooks(HookTool):
     spec = LIST_HOOKS
     effect = Effect.NONE
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
-        system, wanted = context.hooks, str(call.input.get("event") or "")
+        system, wanted = self._hooks, str(call.input.get("event") or "")
         if wanted and not EventName.parse(wanted):
             raise ToolError(f"The event must be one of {', '.join(EventName)}.")
         system.catalog.reload()
@@ -63,21 +66,21 @@ def _listed(hook: Hook, system: HookSystem) -> Json:
     return about | masked(system.editor.fields_of(hook))
 
 
-class _WritingTool(Tool):
+class _WritingTool(HookTool):
     effect = Effect.HOOKS
 
     @abstractmethod
-    def plan(self, input: Json, system: HookSystem) -> "Edit": ...
+    def plan(self, input: Json, editor: "Editor") -> "Edit": ...
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         if context.agent.id:
             raise ToolError(_SUBAGENT)
         unasked = context.full_access
         try:
-            edit = self.plan(call.input, context.hooks)
+            edit = self.plan(call.input, self._hooks.editor)
             if not (unasked or edit.is_empty) and await context.ask(edit.question(call.id)) != ALLOW.id:
                 return ToolResult(text=_REFUSED, failed=True, denied=True)
-            result = context.hooks.editor.apply(edit)
+            result = self._hooks.editor.apply(edit)
         except HookError as error:
             raise ToolError(masked_message(str(error))) from None
         sentences = [result.message]
@@ -91,25 +94,25 @@ class _WritingTool(Tool):
 class CreateHook(_WritingTool):
     spec = CREATE_HOOK
 
-    def plan(self, input: Json, system: HookSystem) -> "Edit":
+    def plan(self, input: Json, editor: "Editor") -> "Edit":
         fields = unmasked(_fields(input), {})
-        return system.editor.plan_create(fields.pop("scope", ""), fields)
+        return editor.plan_create(fields.pop("scope", ""), fields)
 
 
 class ChangeHook(_WritingTool):
     spec = CHANGE_HOOK
 
-    def plan(self, input: Json, system: HookSystem) -> "Edit":
+    def plan(self, input: Json, editor: "Editor") -> "Edit":
         fields = _fields(input)
-        hook = system.editor.editable(str(fields.pop("id", "")))
-        return system.editor.plan_change(hook.id, unmasked(fields, system.editor.fields_of(hook)))
+        hook = editor.editable(str(fields.pop("id", "")))
+        return editor.plan_change(hook.id, unmasked(fields, editor.fields_of(hook)))
 
 
 class DeleteHook(_WritingTool):
     spec = DELETE_HOOK
 
-    def plan(self, input: Json, system: HookSystem) -> "Edit":
-        return system.editor.plan_delete(str(input.get("id", "")))
+    def plan(self, input: Json, editor: "Editor") -> "Edit":
+        return editor.plan_delete(str(input.get("id", "")))
 
 
 def _fields(input: Json) -> Json:

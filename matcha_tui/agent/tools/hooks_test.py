@@ -5,8 +5,10 @@ from hooks_core.domain.hook import Hook
 from hooks_core.domain.questions import Section
 from hooks_core.support.errors import HookError
 from hooks_core.support.text import Json, compact_json
+from hooks_core.system import HookSystem
 from matcha_tui.agent.model.interface import ToolSpec
-from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.base import Effect, ToolContext, ToolError
+from matcha_tui.agent.tools.hooks import HookTool
 from matcha_tui.agent.tools.hooks_secrets import masked_message
 from matcha_tui.agent.tools.output import trim
 
@@ -24,7 +26,7 @@ _PROPERTIES = {
 }
 
 
-class TestHookTool(Tool):
+class TestHookTool(HookTool):
     __test__ = False  # pytest would take it for a test class
     spec = ToolSpec(
         "test_hook", _DESCRIPTION, {"type": "object", "properties": _PROPERTIES, "required": ["id"]}
@@ -41,10 +43,10 @@ class TestHookTool(Tool):
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         from hooks_core.workbench.report import event_summary
 
-        hook, event = _case(call, context)
+        hook, event = _case(call, self._hooks)
         sections = (
             Section("Runs", hook.summary, "shell" if hook.type == "command" else "text"),
-            Section("From", context.hooks.places.short(hook.source)),
+            Section("From", context.places.short(hook.source)),
             Section("On a made-up event", event_summary(event)),
         )
         given = call.input.get("input")
@@ -54,22 +56,22 @@ class TestHookTool(Tool):
         from hooks_core.workbench.report import trial_text
         from hooks_core.workbench.trial import trial
 
-        hook, event = _case(call, context)
-        result = await trial(context.hooks, event, only=hook.id)
-        return ToolResult(text=trim(masked_message(trial_text(event, result, context.hooks.places))))
+        hook, event = _case(call, self._hooks)
+        result = await trial(self._hooks, event, only=hook.id)
+        return ToolResult(text=trim(masked_message(trial_text(event, result, context.places))))
 
 
-def _case(call: ToolCall, context: ToolContext) -> tuple[Hook, Event]:
+def _case(call: ToolCall, hooks: HookSystem) -> tuple[Hook, Event]:
     from hooks_core.workbench.cases import event_for, parse_input
 
     given = call.input.get("input") or {}
     try:
-        hook = context.hooks.catalog.get(call.input["id"])
+        hook = hooks.catalog.get(call.input["id"])
         if not hook.runs:
             raise HookError(
                 f"Only an active hook can be tested, and this one is {hook.state}. {hook.state_reason}"
             )
         fields = parse_input(given) if isinstance(given, str) else given
-        return hook, event_for(hook, context.hooks.places, call.input.get("tool"), fields)
+        return hook, event_for(hook, hooks.places, call.input.get("tool"), fields)
     except HookError as error:
         raise ToolError(masked_message(str(error))) from None

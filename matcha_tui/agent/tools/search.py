@@ -11,8 +11,8 @@ from hooks_core.domain.matching import MatcherError
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import GLOB, GREP, target_path
 from hooks_core.rules import read_denial
+from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import Json, encodable
-from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.files import path_section
 from matcha_tui.agent.tools.output import fitting
@@ -28,6 +28,9 @@ _SKIPS = "It skips what .gitignore lists, unless `path` points inside it."
 class _SearchTool(Tool):
     effect = Effect.READ
 
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
     @abstractmethod
     def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]: ...
 
@@ -35,20 +38,21 @@ class _SearchTool(Tool):
         return super().input_error(input) or ("" if input["pattern"] else "pattern is empty")
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
-        top = target_path(call) or context.hooks.places.launch
+        top = target_path(call) or context.places.launch
         return Section("Pattern", call.input["pattern"]), path_section("In", top, context)
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         stopped = threading.Event()
         try:
-            return await asyncio.to_thread(self._search, call, context.hooks, stopped)
+            return await asyncio.to_thread(self._search, call, stopped)
         finally:
             stopped.set()
 
-    def _search(self, call: ToolCall, hooks: HookSystem, stopped: threading.Event) -> ToolResult:
+    def _search(self, call: ToolCall, stopped: threading.Event) -> ToolResult:
         from matcha_tui.agent.tools.finder import Search
 
-        launch, is_denied = hooks.places.launch, read_denial(hooks.catalog.hooks, hooks.places)
+        places = self._catalog.places
+        launch, is_denied = places.launch, read_denial(self._catalog.hooks, places)
         hits: list[Hit] = []
         note = ""
         try:

@@ -3,6 +3,8 @@
 import codecs
 import os
 import shlex
+from collections.abc import Callable
+from pathlib import Path
 
 from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.questions import Section
@@ -23,6 +25,10 @@ _Decoder = codecs.getincrementaldecoder("utf-8")
 
 class ShellTool(Tool):
     effect = Effect.RUN
+
+    def __init__(self, env_file: Callable[[], Path | None]) -> None:
+        self._env_file = env_file
+
     spec = builtin_spec(
         SHELL,
         "Run a bash command and return its output. Every call starts a new shell in the working folder, "
@@ -47,8 +53,8 @@ class ShellTool(Tool):
         return (command, Section("Purpose", purpose)) if purpose else (command,)
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
-        script, folder = call.input["command"], context.hooks.places.launch
-        if (env_file := context.hooks.engine.env_file) and env_file.exists():
+        script, folder = call.input["command"], context.places.launch
+        if (env_file := self._env_file()) and env_file.exists():
             script = f". {shlex.quote(str(env_file))}; {script}"
         seconds = (call.input.get("timeout") or DEFAULT_TIMEOUT_MS) / 1000
         decoder = _Decoder(errors="replace")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.support.atomic import replace_file
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_FILE_MB = 10
@@ -85,5 +85,5 @@ class TextFile:
             replace_file(self.path, data, new_mode=0o666)
         except UnicodeEncodeError:
             raise ToolError("The text holds half of a surrogate pair. Nothing was changed.") from None
-        except HookError as error:
+        except MatchaError as error:
             raise ToolError(str(error)) from error

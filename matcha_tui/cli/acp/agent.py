@@ -13,7 +13,7 @@ from acp.connection import StreamDirection, StreamEvent
 
 from hooks_core.domain.events import PermissionMode
 from hooks_core.records.transcript import stored_chats
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import plain
 from matcha_tui.agent.session.config import MODE_NAMES
@@ -134,7 +134,7 @@ class EditorAgent:
         )
         try:
             chat.open(declare_servers(servers or (), places))
-        except HookError as error:
+        except MatchaError as error:
             await chat.close()
             raise RequestError(RequestError.resource_not_found().code, plain(str(error))) from None
         self._chats[chat.id] = chat

@@ -48,7 +48,7 @@ class EditorChat:
         self._last_error = ""
 
     def open(self, servers: Sequence[Declaration]) -> None:
-        """Raises HookError if a stored chat cannot be opened."""
+        """Raises MatchaError if a stored chat cannot be opened."""
         self._session.mcp.supply(servers)
         self._session.open()
         self.id = self._options.resume or self._session.id

@@ -6,7 +6,7 @@ from matcha_tui.cli.hooks.console import print_listing
 
 
 def main(words: list[str]) -> int:
-    """The exit code, which is 2 for wrong usage. A HookError is the caller's to report."""
+    """The exit code, which is 2 for wrong usage. A MatchaError is the caller's to report."""
     if words in ([], ["--json"]):
         # The commonest use does not wait for the argument parser or the engine to load.
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # looking for them reads every installed package

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from hooks_core.domain.questions import Question
 from hooks_core.sources.catalog import Catalog
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, visible
 from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
@@ -46,12 +46,12 @@ def print_listing(as_json: bool) -> None:
 
 
 def confirm(question: Question, yes: bool) -> None:
-    """Show the card, on stderr so that stdout holds only results. Raises HookError unless it is allowed."""
+    """Show the card, on stderr so that stdout holds only results. Raises MatchaError unless it is allowed."""
     print(f"{visible(question.title)}\n{sections_text(question.sections)}\n", file=sys.stderr)
     if yes:
         return
     if not (sys.stdin and sys.stdin.isatty()):
-        raise HookError("Nothing was changed, since there is no terminal to ask on. Add --yes to allow it.")
+        raise MatchaError("Nothing was changed, since there is no terminal to ask on. Add --yes to allow it.")
     print("Allow? [y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
-        raise HookError("Refused. Nothing was changed.")
+        raise MatchaError("Refused. Nothing was changed.")

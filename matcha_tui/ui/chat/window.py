@@ -18,7 +18,7 @@ from matcha_tui.ui.chat.entries import (
     UserEntry,
 )
 from matcha_tui.ui.chat.log import ChatLog
-from matcha_tui.ui.chat.rows import FoldedRow, ChatRow, GreetingRow, HookRow, NoteRow, UserRow, ViewState
+from matcha_tui.ui.chat.rows import ChatRow, FoldedRow, GreetingRow, HookRow, NoteRow, UserRow, ViewState
 from matcha_tui.ui.chat.tool_row import ToolRow
 
 _FRAME_SECONDS = 1 / 30

@@ -11,8 +11,8 @@ from textual.containers import Container, Vertical
 from textual.widgets import Input, OptionList
 
 from hooks_core.domain.facts import Fact, HooksChanged
-from hooks_core.support.errors import HookError
-from matcha_tui.ui.extensions.dialog import Dialog
+from hooks_core.support.errors import MatchaError
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow, RowList, RowVisual
 from matcha_tui.ui.extensions.sheet import Block, Sheet, marked
 from matcha_tui.ui.extensions.wording import BROKEN, MUTED, text
@@ -67,7 +67,7 @@ class Browser(Vertical, Generic[Item]):
     }
     """
 
-    def __init__(self, dialog: Dialog[Any]) -> None:
+    def __init__(self, dialog: HooksDialog[Any]) -> None:
         super().__init__()
         self.dialog = dialog
         self.hooks = dialog.hooks
@@ -166,7 +166,7 @@ class Browser(Vertical, Generic[Item]):
                 self._details.show(self.describe(row.item))
             else:
                 self._details.show([text("Nothing matches.", MUTED)] if self._rows else self.when_empty())
-        except HookError as error:
+        except MatchaError as error:
             self._details.show([marked(BROKEN, str(error))])
         if row and row.key != self._described:
             self._described = row.key

@@ -16,7 +16,7 @@ from textual.widgets import Static
 from hooks_core.domain.questions import ALLOW, REFUSE, Question, Section
 from hooks_core.editing.editor import EditResult
 from hooks_core.editing.plan import Edit
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.modal import QuestionScreen
 from matcha_tui.ui.extensions.key_bar import KeyBar
@@ -56,9 +56,8 @@ class Dialog(ModalScreen[Result]):
     }
     """
 
-    def __init__(self, hooks: HookSystem, title: str) -> None:
+    def __init__(self, title: str) -> None:
         super().__init__()
-        self.hooks = hooks
         self.frame = Vertical(id="frame")
         self.frame.border_title = text(title)
         self._report = Static(id="report")
@@ -97,12 +96,20 @@ class Dialog(ModalScreen[Result]):
     def reporting_errors(self) -> Iterator[None]:
         try:
             yield
-        except HookError as error:
+        except MatchaError as error:
             self.report(str(error), BROKEN)
 
     async def confirm(self, question: Question) -> bool:
         """Show a card. Call this from a worker."""
         return await self.app.push_screen_wait(QuestionScreen(question)) != REFUSE.id
+
+
+class HooksDialog(Dialog[Result]):
+    """A dialog that shows or changes hooks."""
+
+    def __init__(self, hooks: HookSystem, title: str) -> None:
+        super().__init__(title)
+        self.hooks = hooks
 
     async def write(self, edit: Edit) -> EditResult | None:
         """Apply `edit` if the user allows its card."""

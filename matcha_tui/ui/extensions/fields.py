@@ -16,7 +16,7 @@ from textual.widgets import Static, TextArea
 
 from hooks_core.support.text import visible
 from hooks_core.system import HookSystem
-from matcha_tui.ui.extensions.dialog import Dialog, Result
+from matcha_tui.ui.extensions.dialog import HooksDialog, Result
 from matcha_tui.ui.extensions.sheet import Block, Sheet
 from matcha_tui.ui.extensions.wording import MUTED, text
 from matcha_tui.ui.widgets.line_keys import LINE_KEYS
@@ -134,7 +134,7 @@ class Field(Horizontal):
         self._caption.update(Content(f"✗ {self.label}" if wrong else self.label))
 
 
-class Form(Dialog[Result]):
+class Form(HooksDialog[Result]):
     """A dialog of fields. Subclasses bind Enter with priority, or a text box would take it."""
 
     AUTO_FOCUS = "Chooser, TextBox"

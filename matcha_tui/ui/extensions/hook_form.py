@@ -12,7 +12,7 @@ from hooks_core.domain.events import POWERS, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.editing.editor import EditResult
 from hooks_core.editing.plan import Edit
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.fields import Chooser, Field, Form, TextBox
@@ -66,7 +66,7 @@ class HookForm(Form[EditResult]):
             edit = self._plan()
             if edit and (result := await self.write(edit)):
                 self.finish(result)
-        except HookError as error:
+        except MatchaError as error:
             self._point_at(self._field_named_in(str(error)), str(error))
 
     def _plan(self) -> Edit | None:
@@ -78,7 +78,7 @@ class HookForm(Form[EditResult]):
                 continue
             try:
                 values[spec.key] = spec.value_of(field.control.value)
-            except HookError as error:
+            except MatchaError as error:
                 self._point_at(field, f"{spec.label}: {error}")
                 return None
         if not self._hook:

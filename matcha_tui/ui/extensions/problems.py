@@ -32,7 +32,7 @@ def problem_details(problem: Problem, places: Places) -> list[Block]:
 
 class CheckView(Browser[Problem]):
     def rows(self) -> list[ListRow[Problem]]:
-        return [problem_row(problem, self.hooks.places) for problem in check(self.hooks)]
+        return [problem_row(problem, self.hooks.places) for problem in check(self.hooks.catalog)]
 
     def describe(self, item: Problem) -> list[Block]:
         return problem_details(item, self.hooks.places)

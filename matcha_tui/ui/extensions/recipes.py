@@ -13,7 +13,7 @@ from hooks_core.editing.editor import EditResult
 from hooks_core.system import HookSystem
 from hooks_core.workbench.recipes import RECIPES, Recipe, plan_recipe
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled
 from matcha_tui.ui.extensions.wording import DONE, OFF, SCOPE_NAMES, dotted, line, text
@@ -51,11 +51,11 @@ class RecipesView(Browser[Recipe]):
     async def action_add(self, scope: Scope | None = None) -> None:
         if recipe := self.item:
             with self.dialog.reporting_errors():
-                if result := await self.dialog.write(plan_recipe(self.hooks, recipe.name, scope)):
+                if result := await self.dialog.write(plan_recipe(self.hooks.editor, recipe.name, scope)):
                     self.dialog.finish(result)
 
 
-class RecipesScreen(Dialog[EditResult]):
+class RecipesScreen(HooksDialog[EditResult]):
     def __init__(self, hooks: HookSystem) -> None:
         super().__init__(hooks, "Recipes")
         self._view = RecipesView(self)

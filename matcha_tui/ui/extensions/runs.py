@@ -14,7 +14,7 @@ from hooks_core.support.masking import redact
 from hooks_core.support.text import one_line, plain
 from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
@@ -31,7 +31,7 @@ CallFinder = Callable[[HookRun], ToolCall | None]
 class RunsView(Browser[HookRun]):
     FOLLOWS = (HookFinished,)
 
-    def __init__(self, dialog: Dialog[Any], call_of: CallFinder) -> None:
+    def __init__(self, dialog: HooksDialog[Any], call_of: CallFinder) -> None:
         super().__init__(dialog)
         self._call_of = call_of
 

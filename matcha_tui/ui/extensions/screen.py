@@ -15,7 +15,7 @@ from textual.widgets import Static
 
 from hooks_core.domain.facts import HooksChanged
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.fields import neighbour
 from matcha_tui.ui.extensions.installed import InstalledView
 from matcha_tui.ui.extensions.problems import CheckView
@@ -32,7 +32,7 @@ Tab = Literal["hooks", "mcp", "lsp"]
 _TAB_NAMES: dict[Tab, str] = {"hooks": "Hooks", "mcp": "MCP", "lsp": "LSP"}
 
 
-class ExtensionsScreen(Dialog[None]):
+class ExtensionsScreen(HooksDialog[None]):
     """Each view is built when it is first shown."""
 
     AUTO_FOCUS = ""
@@ -56,7 +56,7 @@ class ExtensionsScreen(Dialog[None]):
 
     def __init__(self, session: "Session", tab: Tab, call_of: CallFinder) -> None:
         super().__init__(session.hooks, "")
-        self._makers: dict[Tab, dict[str, Callable[[Dialog[Any]], Browser[Any]]]] = {
+        self._makers: dict[Tab, dict[str, Callable[[HooksDialog[Any]], Browser[Any]]]] = {
             "hooks": {
                 "Installed": InstalledView,
                 "Recent runs": partial(RunsView, call_of=call_of),

@@ -12,7 +12,7 @@ from hooks_core.support.text import count, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerState, ServerStatus
 from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.extensions.wording import (
@@ -53,7 +53,7 @@ class ServersView(Browser[ServerStatus]):
     FOLLOWS = (ServersChanged, HooksChanged)
     BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "restart", "restart")]
 
-    def __init__(self, dialog: Dialog[Any], servers: "ServerGroup[Any]") -> None:
+    def __init__(self, dialog: HooksDialog[Any], servers: "ServerGroup[Any]") -> None:
         super().__init__(dialog)
         self._servers = servers
 

@@ -14,7 +14,7 @@ from hooks_core.domain.questions import Section
 from hooks_core.sources.trust.review import ReviewItem
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.guard import deaf_spell
-from matcha_tui.ui.extensions.dialog import Dialog, yes_or_no
+from matcha_tui.ui.extensions.dialog import HooksDialog, yes_or_no
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, marked, section, stacked
 from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
 from matcha_tui.ui.widgets.typeset import hanging
@@ -25,7 +25,7 @@ _OVERVIEW_FROM = 3
 _ALWAYS = "Whatever is added or changed in this folder, or in any below it, will run with no review."
 
 
-class TrustReviewScreen(Dialog[str]):
+class TrustReviewScreen(HooksDialog[str]):
     """Dismissed with a line that says what was done, or with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

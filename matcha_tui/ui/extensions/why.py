@@ -12,7 +12,7 @@ from hooks_core.system import HookSystem
 from hooks_core.workbench.report import call_summary
 from hooks_core.workbench.trial import HookTrial, detail_of, why
 from matcha_tui.ui.chat.run_details import run_details, run_mark
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.hook_details import STATE_MARKS
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, stacked
 from matcha_tui.ui.extensions.wording import MUTED, OFF, Mark, dotted, text
@@ -32,7 +32,7 @@ def explanations(lines: Sequence[HookTrial], places: Places) -> Iterator[Block]:
         yield stacked(mark.before(f"{line.outcome} ") + text(hook.label, "bold"), indented(stacked(*below)))
 
 
-class WhyScreen(Dialog[None]):
+class WhyScreen(HooksDialog[None]):
     def __init__(self, hooks: HookSystem, call: ToolCall) -> None:
         super().__init__(hooks, "What the hooks did")
         self._call = call

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import TextArea
 
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from matcha_tui.ui.prompt.completion import Completion, word_to_complete
 from matcha_tui.ui.prompt.history import PromptHistory
@@ -157,7 +157,7 @@ class PromptBox(TextArea):
                 # Textual would not take the terminal back after an exception.
                 try:
                     self._show(self._pastes.condense(edit_outside(self.draft), most_lines=_MOST_DRAFT_LINES))
-                except HookError as error:
+                except MatchaError as error:
                     self.notify(str(error), severity="error")
         except SuspendNotSupported:
             self.notify("This terminal cannot be handed to an editor.", severity="error")

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 
 
 def edit_outside(text: str) -> str:
@@ -17,9 +17,9 @@ def edit_outside(text: str) -> str:
             file.write_text(text, encoding="utf-8", errors="replace")
             code = subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", file], check=False).returncode
             if code:
-                raise HookError(
+                raise MatchaError(
                     f"The editor exited with {code}, so the draft is unchanged. It is `{editor}`."
                 )
             return file.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
     except OSError as error:
-        raise HookError(f"Cannot pass the draft to `{editor}`: {error.strerror}.") from error
+        raise MatchaError(f"Cannot pass the draft to `{editor}`: {error.strerror}.") from error

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from hooks_core.support.atomic import PRIVATE, private_folder, replace_file
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 
@@ -30,7 +30,7 @@ class PromptHistory:
             return []
         prompts = list(dict.fromkeys(filter(None, map(_prompt_of, reversed(lines)))))[:_KEPT][::-1]
         if len(lines) > 2 * _KEPT:
-            with suppress(HookError):
+            with suppress(MatchaError):
                 replace_file(self._file, b"".join(map(_line_of, prompts)))
         return prompts
 

@@ -8,7 +8,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from hooks_core.system import HookSystem
 from matcha_tui.commands.table import COMMANDS
 from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.sheet import Sheet
@@ -49,8 +48,8 @@ class HelpScreen(Dialog[None]):
     DEFAULT_CSS = "HelpScreen #frame { width: 100%; max-width: 100; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("f1", "close", show=False)]
 
-    def __init__(self, hooks: HookSystem) -> None:
-        super().__init__(hooks, "Keys and commands")
+    def __init__(self) -> None:
+        super().__init__("Keys and commands")
 
     def compose_body(self) -> ComposeResult:
         commands = [(f"/{c.name} {c.arguments}".strip(), c.summary) for c in COMMANDS if not c.hidden]

@@ -8,7 +8,7 @@ from hooks_core.domain.events import EventName
 from hooks_core.domain.facts import Fact, HookFinished, HooksChanged, Notice, TrustChanged
 from hooks_core.domain.hook import Hook, State
 from hooks_core.domain.questions import REFUSE, Question
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import plain
 from matcha_tui.agent import facts
 from matcha_tui.agent.model.connect import NO_MODEL_HELP
@@ -155,7 +155,7 @@ class SessionLink:
     def _finished(self, task: asyncio.Task[object]) -> None:
         self._tasks.discard(task)
         error = None if task.cancelled() else task.exception()
-        if isinstance(error, HookError):
+        if isinstance(error, MatchaError):
             self.session.bus.publish(Notice(str(error), "error"))
         elif error:
             self._fail(error)

@@ -11,7 +11,6 @@ from textual.content import Content
 from textual.widgets import Input, OptionList
 
 from hooks_core.support.text import one_line, visible
-from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.dialog import Dialog
 from matcha_tui.ui.extensions.wording import OFF
 from matcha_tui.ui.widgets.marked_list import MarkedList
@@ -62,7 +61,6 @@ class Picker(Dialog[str]):
 
     def __init__(
         self,
-        hooks: HookSystem,
         title: str,
         picks: Sequence[Pick],
         *,
@@ -72,7 +70,7 @@ class Picker(Dialog[str]):
         preview: Callable[[str], None] = lambda value: None,
     ) -> None:
         """`other` may make a pick of what was typed; `preview` is told of each value that is passed over."""
-        super().__init__(hooks, title)
+        super().__init__(title)
         self._picks, self._current, self._other, self._preview = picks, current, other, preview
         self._shown: list[Pick] = []
         self._search = _Filter(placeholder=hint, compact=True)

@@ -34,7 +34,7 @@ class Views:
             case "help":
                 from matcha_tui.ui.screens.help import HelpScreen
 
-                await result_of(self._app, HelpScreen(self._session.hooks))
+                await result_of(self._app, HelpScreen())
             case "trust":
                 await self._review_trust()
             case "chats":
@@ -72,9 +72,7 @@ class Views:
         ]
         if not picks:
             self._tell("This project has no earlier chats.")
-        elif chosen := await result_of(
-            self._app, Picker(session.hooks, "Resume a chat", picks, current=session.id)
-        ):
+        elif chosen := await result_of(self._app, Picker("Resume a chat", picks, current=session.id)):
             await session.resume(chosen)
 
     async def _pick_model(self) -> None:
@@ -83,7 +81,6 @@ class Views:
         if current and all(pick.value != current for pick in picks):
             picks.insert(0, Pick(current, current))
         picker = Picker(
-            self._session.hooks,
             "Choose a model",
             picks,
             current=current,
@@ -101,7 +98,7 @@ class Views:
         def preview(name: str) -> None:
             app.theme = name
 
-        picker = Picker(self._session.hooks, "Choose a theme", picks, current=before, preview=preview)
+        picker = Picker("Choose a theme", picks, current=before, preview=preview)
         chosen = await result_of(app, picker)
         app.theme = chosen or before
         if chosen:

@@ -7,10 +7,12 @@ import pytest
 from matcha_tui.agent.model import remote
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.model.interface import UserText
-from matcha_tui.agent.tools.builtin import builtin_tools
+from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
+from matcha_tui.agent.tools.search import GlobTool, GrepTool
+from matcha_tui.agent.tools.shell import ShellTool
 from tests.support.model_server import MODELS, ModelServer
 
-TOOLS = [tool.spec for tool in builtin_tools()]
+TOOLS = [tool.spec for tool in (ShellTool, ReadTool, WriteTool, EditTool, GlobTool, GrepTool)]
 GREETING = (UserText("Hello"),)
 
 

@@ -73,7 +73,7 @@ def test_only_what_a_chat_needs_is_imported_and_only_when_it_is_needed():
 import asyncio, sys
 from hooks_core.support.masking import redact
 from matcha_tui.agent.model.connect import connect
-from matcha_tui.agent.tools.builtin import builtin_tools
+import matcha_tui.agent.tools.builtin
 
 def loaded():
     names = "pydantic_ai openai anthropic google.genai rich wcmatch openai.types.video"

@@ -13,7 +13,7 @@ import pytest
 
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall, ToolReturn, UserText
-from matcha_tui.agent.tools.builtin import builtin_tools
+from matcha_tui.agent.tools.shell import ShellTool
 from tests.support.waiting import wait_until
 
 PROGRAM, WEIGHTS = os.environ.get("MATCHA_TEST_LLAMA_SERVER"), os.environ.get("MATCHA_TEST_GGUF")
@@ -50,7 +50,7 @@ async def ask(url, name, history, key=KEY):
     os.environ.update(OPENAI_API_KEY=key, OLLAMA_API_KEY=key, ANTHROPIC_API_KEY=key)
     model, progress = connect(name), []
     try:
-        reply = await model.reply("Be brief.", history, [builtin_tools()[0].spec], progress.append)
+        reply = await model.reply("Be brief.", history, [ShellTool.spec], progress.append)
     finally:
         await model.aclose()
     assert "".join(piece.text for piece in progress) == reply.text

@@ -12,10 +12,11 @@ from matcha_tui.agent.tools.builtin import builtin_tools
 
 class Toolbox:
     def __init__(self, places):
-        self.tools = {tool.spec.name: tool for tool in builtin_tools()}
+        self.hooks = HookSystem(places, log=False)
+        self.tools = {tool.spec.name: tool for tool in builtin_tools(self.hooks)}
         self.output = []
         self.context = ToolContext(
-            hooks=HookSystem(places, log=False),
+            places=places,
             chat=Chat(session_id="chat-1"),
             agent=Agent(),
             ask=Nobody().ask,
@@ -24,7 +25,7 @@ class Toolbox:
 
     def _call(self, name, input):
         assert self.tools[name].input_error(input) == ""
-        return with_absolute_path(ToolCall(name, input), self.context.hooks.places.launch)
+        return with_absolute_path(ToolCall(name, input), self.context.places.launch)
 
     async def run(self, name, **input):
         return await self.tools[name].run(self._call(name, input), self.context)

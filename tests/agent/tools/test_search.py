@@ -122,5 +122,5 @@ async def test_a_file_that_may_not_be_read_is_left_out(toolbox, workspace, tool,
     workspace.write(".claude/settings.json", {"permissions": {"deny": ["Read(./.env)"]}})
     workspace.write(".env", "TOKEN=secret")
     sample = workspace.write("sample.env", "TOKEN=")
-    toolbox.context.hooks.catalog.reload()
+    toolbox.hooks.catalog.reload()
     assert (await toolbox.run(tool, pattern=pattern)).files == (str(sample),)

@@ -30,7 +30,7 @@ async def test_a_signal_reads_as_in_a_shell(toolbox):
 
 async def test_the_env_file_is_sourced(toolbox, workspace):
     workspace.hook("SessionStart", 'printf "export TEA=sencha" >> "$CLAUDE_ENV_FILE"')
-    hooks = toolbox.context.hooks
+    hooks = toolbox.hooks
     hooks.catalog.reload()
     await hooks.dispatch(Event(EventName.SESSION_START, subject="startup"))
 

@@ -177,8 +177,8 @@ async def test_an_async_hooks_message_is_for_the_model(claude):
     claude.add("PostToolUse", says({"systemMessage": "tests passed"}), **{"async": True})
     system = claude.system()
     await system.dispatch(event("PostToolUse"))
-    await system.engine.wait_for_background()
-    assert system.engine.take_reminders() == ["tests passed"]
+    await system.wait_for_background()
+    assert system.take_reminders() == ["tests passed"]
 
 
 async def test_async_rewake_wakes_the_model_on_exit_2(claude, monkeypatch):
@@ -186,8 +186,8 @@ async def test_async_rewake_wakes_the_model_on_exit_2(claude, monkeypatch):
     system, facts = claude.system(), []
     monkeypatch.setattr(system.bus, "publish", facts.append)
     assert not (await system.dispatch(event("Stop"))).blocked
-    await system.engine.wait_for_background()
-    assert system.engine.take_reminders() == ["Review found:\na leak"]
+    await system.wait_for_background()
+    assert system.take_reminders() == ["Review found:\na leak"]
     assert any(isinstance(fact, WakeRequested) for fact in facts)
 
 
@@ -233,5 +233,5 @@ async def test_the_env_file_collects_exports(claude):
     claude.add("SessionStart", "echo 'export FLAVOUR=green' >> \"$CLAUDE_ENV_FILE\"")
     system = claude.system()
     await system.dispatch(event("SessionStart"))
-    assert system.engine.env_file.read_text() == "export FLAVOUR=green\n"
+    assert system.env_file().read_text() == "export FLAVOUR=green\n"
     await system.aclose()

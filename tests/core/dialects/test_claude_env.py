@@ -54,5 +54,5 @@ def test_check_names_a_variable_that_does_not_reach_the_hook(claude, workspace):
     workspace.write(USER, settings(USERS="u"))
     workspace.write(PROJECT, settings("echo $USERS $OWN $WEBHOOK ${SPARE:-none}", OWN="o"))
     workspace.write(LOCAL, settings(USERS="l", WEBHOOK="w", SPARE="s"))
-    (problem,) = check(claude.system())
+    (problem,) = check(claude.system().catalog)
     assert f"$WEBHOOK is set in {LOCAL}" in problem.message

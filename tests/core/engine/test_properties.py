@@ -78,7 +78,7 @@ def test_any_json_as_a_hook_file_loads_and_can_be_listed(workspace, events, othe
     listed = json.loads(compact_json(system.catalog.to_json()).encode())["hooks"]
     assert all(hook["state"] == "active" or hook["reason"] for hook in listed)
     assert len({hook["id"] for hook in listed}) == len(listed)
-    assert len(system.engine.explain(before_shell())) <= len(listed)
+    assert len(system.explain(before_shell())) <= len(listed)
     assert all(item.sections for item in system.trust.review().items)
     assert all(notice.text.encode() for notice in system.launch_notices())
 

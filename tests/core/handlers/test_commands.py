@@ -236,8 +236,8 @@ async def test_an_async_hook_holds_nothing_and_its_reminder_comes_later(workspac
     system = HookSystem(workspace.places, log=False)
     assert (await system.dispatch(before_shell())).runs == ()
     workspace.write("go", "")
-    assert await until(system.engine.take_reminders) == ["late"]
-    assert system.engine.take_reminders() == []
+    assert await until(system.take_reminders) == ["late"]
+    assert system.take_reminders() == []
 
 
 async def test_an_async_hook_is_ended_at_exit(workspace, monkeypatch):

@@ -27,9 +27,9 @@ class LanguageServers(ServerGroup["LanguageServer"]):
 
         self._launch(lambda server: any(map(server.covers, files)))
         found = await asyncio.gather(*(server.check(files) for server in self._servers))
-        return report([finding for findings in found for finding in findings], self._hooks.places)
+        return report([finding for findings in found for finding in findings], self._catalog.places)
 
     def _make(self, declaration: Declaration) -> "LanguageServer":
         from matcha_tui.agent.servers.lsp.server import LanguageServer
 
-        return LanguageServer(declaration, self._hooks)
+        return LanguageServer(declaration, self._catalog.places, self._bus)

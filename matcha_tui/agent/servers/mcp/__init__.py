@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hooks_core.domain.bus import Bus
 from hooks_core.domain.hook import State
+from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
-from hooks_core.system import HookSystem
 from matcha_tui.agent.servers.group import ServerGroup
 from matcha_tui.agent.tools.base import Tool
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 class McpServers(ServerGroup["McpServer"]):
     kind = "mcp"
 
-    def __init__(self, hooks: HookSystem) -> None:
-        super().__init__(hooks)
+    def __init__(self, catalog: Catalog, bus: Bus) -> None:
+        super().__init__(catalog, bus)
         self._supplied: list[Declaration] = []
 
     def supply(self, declarations: Sequence[Declaration]) -> None:
@@ -43,7 +44,7 @@ class McpServers(ServerGroup["McpServer"]):
     def _make(self, declaration: Declaration) -> "McpServer":
         from matcha_tui.agent.servers.mcp.server import McpServer
 
-        return McpServer(declaration, self._hooks)
+        return McpServer(declaration, self._catalog.places, self._bus)
 
     def _declarations(self) -> list[Declaration]:
         taken = {declared.name for declared in self._supplied}

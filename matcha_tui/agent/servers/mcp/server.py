@@ -50,7 +50,7 @@ class McpServer(Server[McpSettings]):
                 f"The {self.declaration.title} has not answered in {seconds} s, so the chat goes on without "
                 'its tools until it does. To wait longer, set its "startup_timeout".'
             )
-            self._hooks.bus.publish(Notice(text, "warning"))
+            self._bus.publish(Notice(text, "warning"))
 
     async def call(self, tool: str, arguments: Json, on_progress: Callable[[str], None]) -> Json:
         """The result object of one call. Raises ToolError."""
@@ -81,12 +81,12 @@ class McpServer(Server[McpSettings]):
     async def _serve(self) -> None:
         from matcha_tui.agent.servers.mcp.client import connect
 
-        async with connect(self.settings, self._program, self._hooks.places.root) as self._connection:
+        async with connect(self.settings, self._program, self._places.root) as self._connection:
             await self._list_tools()
             self._now_running()
             async for _ in self._connection.tool_changes():
                 await self._list_tools()
-                self._hooks.bus.publish(ServersChanged())
+                self._bus.publish(ServersChanged())
 
     async def _list_tools(self) -> None:
         from matcha_tui.agent.servers.mcp.tool import ServerTool
@@ -97,4 +97,6 @@ class McpServer(Server[McpSettings]):
         # Hooks and transcripts get these, so variables stay unfilled.
         command = tuple(map(str, [fields["command"], *(fields.get("args") or ())])) if self._program else ()
         url = "" if self._program else self._summary()
-        self._tools = [ServerTool(self, tool, McpTool(*names[tool.name], command, url)) for tool in listed]
+        self._tools = [
+            ServerTool(self.call, tool, McpTool(*names[tool.name], command, url)) for tool in listed
+        ]

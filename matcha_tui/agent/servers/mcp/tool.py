@@ -1,6 +1,6 @@
 """An MCP server's tool, as the agent calls it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 import mcp.types as types
 from jsonschema import Draft202012Validator
@@ -14,17 +14,15 @@ from matcha_tui.agent.model.interface import ToolSpec
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext
 from matcha_tui.agent.tools.output import trim
 
-if TYPE_CHECKING:
-    from matcha_tui.agent.servers.mcp.server import McpServer
-
 DESCRIPTION_LIMIT = 4000
+CallServer = Callable[[str, Json, Callable[[str], None]], Awaitable[Json]]
 
 
 class ServerTool(Tool):
     effect = Effect.RUN
 
-    def __init__(self, server: "McpServer", listed: types.Tool, origin: McpTool) -> None:
-        self._server, self._listed = server, listed
+    def __init__(self, call_server: CallServer, listed: types.Tool, origin: McpTool) -> None:
+        self._call_server, self._listed = call_server, listed
         self.mcp = origin
         self.spec = ToolSpec(
             f"{origin.server}__{origin.tool}",
@@ -47,7 +45,7 @@ class ServerTool(Tool):
         return one_line(f"{place}: {fault.message}" if place else fault.message, 500)
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
-        result = await self._server.call(self._listed.name, call.input, context.on_output)
+        result = await self._call_server(self._listed.name, call.input, context.on_output)
         return ToolResult(
             text=trim(encodable(_text_of(result))), failed=bool(result.get("isError")), raw=result
         )
