@@ -1,51 +1,29 @@
-"""The stored chat: compact JSON lines, with messages in Claude Code's shape so that its hooks can read them.
-
-The first line is `{"type":"session","version":1}`. Records of type `user` and `assistant` are the
-messages; everything else has a type of its own, which a reader that does not know it skips.
-"""
+"""A chat's file with its lock, and finding the stored ones."""
 
 import fcntl
-import json
 import os
+import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from hooks_core.domain.events import ToolCall
-from hooks_core.domain.tools import claude_names
+from hooks_core.domain.parts import text_of
+from hooks_core.records.kinds import Record, Session, Unreadable, UserCall, UserMessage
+from hooks_core.records.lines import VERSION, Reader, to_line
 from hooks_core.support.atomic import PRIVATE, private_folder
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
-from hooks_core.support.text import Json, compact_json, one_line
+from hooks_core.support.text import one_line
 
-VERSION = 1
 # How the lines of a chat start, so that a list of chats parses next to nothing.
-_TYPED = b'\n{"type":"user","message":{"role":"user","content":"'
-_REPLY = b'\n{"type":"assistant",'
-_USER_CALL = b'\n{"type":"user_call",'
-
-
-def user_record(text: str) -> Json:
-    return {"type": "user", "message": {"role": "user", "content": text}}
-
-
-def assistant_record(text: str, calls: Sequence[ToolCall], **message: object) -> Json:
-    content: list[Json] = [{"type": "text", "text": text}] if text else []
-    content += [
-        {"type": "tool_use", "id": call.id, "name": claude_names(call)[0], "input": call.input}
-        for call in calls
-    ]
-    return {"type": "assistant", "message": {"role": "assistant", "content": content, **message}}
-
-
-def result_record(call_id: str, text: str, *, failed: bool) -> Json:
-    block = {"type": "tool_result", "tool_use_id": call_id, "content": text, "is_error": failed}
-    return {"type": "user", "message": {"role": "user", "content": [block]}}
+_TYPED = re.compile(rb'\n\{"type":"user","message":\{"role":"user","content":(?!\[\{"type":"tool_result")')
+_REPLY = re.compile(rb'\n\{"type":"assistant",')
+_USER_CALL = re.compile(rb'\n\{"type":"user_call",')
 
 
 class Transcript:
@@ -66,14 +44,14 @@ class Transcript:
             if start:
                 transcript._write(start)
             else:
-                transcript.append({"type": "session", "version": VERSION})
+                transcript.append(Session(VERSION))
         except OSError:
             transcript.close(discard=True)
             raise
         return transcript
 
     @classmethod
-    def reopen(cls, path: Path) -> tuple[Self, list[Json]]:
+    def reopen(cls, path: Path) -> tuple[Self, list[Record]]:
         """A stored chat and its records. If another Matcha has it open, a copy under a new id."""
         try:
             try:
@@ -87,32 +65,31 @@ class Transcript:
                 transcript.close(discard=transcript.path != path)
                 raise
         except OSError as error:
-            raise HookError(f"Cannot open the chat in {path}: {error.strerror}.") from error
+            raise MatchaError(f"Cannot open the chat in {path}: {error.strerror}.") from error
 
-    def _recover(self) -> list[Json]:
-        data = self.path.read_bytes()
-        records = parse_records(data)
-        if records and records[0].get("type") == "session" and records[0].get("version") != VERSION:
-            raise HookError(f"{self.path} was written by another version of Matcha. Upgrade to resume it.")
-        whole = data.rfind(b"\n") + 1
-        if parse_records(data[whole:]):
-            self._write(b"\n")
-        elif whole < len(data):
-            # Left in place, half a line would break every hook that reads the file with jq.
-            os.ftruncate(self._descriptor, whole)
-        self._last_uuid = records[-1].get("uuid") if records else None
+    def _recover(self) -> list[Record]:
+        data, reader = self.path.read_bytes(), Reader(self.path)
+        records = reader.read_all(data)
+        self._last_uuid = reader.last_uuid
+        if tail := data[data.rfind(b"\n") + 1 :]:
+            if tail.strip() and records[-1] != Unreadable("torn"):
+                self._write(b"\n")
+            else:
+                # Left in place, half a line would break every hook that reads the file with jq.
+                os.ftruncate(self._descriptor, len(data) - len(tail))
+        if reader.version < VERSION:
+            self.append(Session(VERSION))  # the lines from here on need no migration
         return records
 
-    def append(self, record: Json) -> None:
+    def append(self, record: Record) -> None:
         """Raises OSError, leaving the file as it was."""
-        stamp = {
-            "uuid": str(uuid.uuid4()),
-            "parentUuid": self._last_uuid,
-            "sessionId": self.session_id,
-            "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-        }
-        self._write(redact(compact_json(record | stamp)).encode() + b"\n")
-        self._last_uuid = stamp["uuid"]
+        id, now = (
+            str(uuid.uuid4()),
+            datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        )
+        line = to_line(record, uuid=id, parentUuid=self._last_uuid, sessionId=self.session_id, timestamp=now)
+        self._write(redact(line).encode() + b"\n")
+        self._last_uuid = id
 
     def _write(self, data: bytes) -> None:
         written = 0
@@ -145,19 +122,6 @@ def new_chat_id() -> str:
     return str(uuid.uuid4())
 
 
-def parse_records(data: bytes) -> list[Json]:
-    """Every line that is a JSON object. A torn or foreign line costs only itself."""
-    records = []
-    for line in data.decode("utf-8-sig", errors="replace").split("\n"):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(record, dict):
-            records.append(record)
-    return records
-
-
 @dataclass(frozen=True, slots=True)
 class ChatSummary:
     id: str
@@ -178,17 +142,17 @@ def stored_chats(places: Places) -> Iterator[ChatSummary]:
             data = path.read_bytes()
         except OSError:
             continue
-        if messages := sum(data.count(start) for start in (_TYPED, _REPLY, _USER_CALL)):
-            yield ChatSummary(path.stem, _title(data), updated_at, messages)
+        if messages := sum(len(start.findall(data)) for start in (_TYPED, _REPLY, _USER_CALL)):
+            yield ChatSummary(path.stem, _title(path, data), updated_at, messages)
 
 
-def _title(data: bytes) -> str:
-    start = data.find(_TYPED if _TYPED in data else _USER_CALL) + 1
-    match parse_records(data[start : data.find(b"\n", start) + 1 or None]):
-        case [{"message": {"content": str(text)}}]:
-            return one_line(text)
-        case [{"input": {"command": str(command)}}]:
-            return one_line(f"!{command}")
+def _title(path: Path, data: bytes) -> str:
+    if found := _TYPED.search(data) or _USER_CALL.search(data):
+        match Reader(path).read(data[found.start() : data.find(b"\n", found.end()) + 1 or None]):
+            case UserMessage(parts) if text := text_of(parts):
+                return one_line(text)
+            case UserCall(input={"command": str(command)}):
+                return one_line(f"!{command}")
     return "Untitled"
 
 
@@ -198,5 +162,5 @@ def find_chat(places: Places, id: str) -> Path:
     if len(found) == 1:
         return found[0]
     if found:
-        raise HookError(f'{len(found)} chats have an id that starts with "{id}". Give more of it.')
-    raise HookError(f'This project has no chat "{one_line(id)}". /resume lists its chats.')
+        raise MatchaError(f'{len(found)} chats have an id that starts with "{id}". Give more of it.')
+    raise MatchaError(f'This project has no chat "{one_line(id)}". /resume lists its chats.')

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.domain.events import Agent, ToolCall
+from hooks_core.domain.parts import UnknownPart
 from hooks_core.domain.tools import call_named
-from hooks_core.support.errors import HookError
-from hooks_core.support.text import Json, one_line
+from hooks_core.records.kinds import AgentName, Record, Reply, Unreadable, UserCall
+from hooks_core.records.lines import Reader
+from hooks_core.support.errors import MatchaError
+from hooks_core.support.text import one_line
 
 MAX_LINE_BYTES = 64 << 20
 NAMED_SKIPS = 10
@@ -46,33 +49,22 @@ class Transcripts:
             yield from self.calls_in(path)
 
     def calls_in(self, path: Path) -> Iterator[PastCall]:
-        agent = _claude_agent(path)
-        for number, record in self._records(path):
-            agent = _matcha_agent(record, path) or agent
-            for block in _tool_uses(record):
-                match block:
-                    case {"name": str(name), "input": dict(given)}:
-                        call = call_named(name, given, str(block.get("id", "")))
-                        yield PastCall(call, agent, str(record.get("sessionId", "")), path, number)
-                    case _:
-                        self._skip(f"{path}:{number}: a tool call with no name or input")
-
-    def _records(self, path: Path) -> Iterator[tuple[int, Json]]:
+        agent, reader = _claude_agent(path), Reader(path)
         try:
             for number, line in enumerate(self._lines(path), 1):
-                try:
-                    record = json.loads(line.decode("utf-8-sig", errors="replace"))
-                except (ValueError, RecursionError):
-                    if line.strip():
-                        why = "is too long" if len(line) >= MAX_LINE_BYTES else "is torn, or is not JSON"
-                        self._skip(f"{path}:{number}: the line {why}")
-                    continue
-                if isinstance(record, dict) and "type" in record:
-                    yield number, record
-                else:
-                    self._skip(f"{path}:{number}: not a line of a Matcha or Claude Code transcript")
+                match record := reader.read(line):
+                    case AgentName(name):
+                        agent = Agent(name=name, id=path.stem, transcript_path=path)
+                    case UserCall(id, name, input):
+                        yield PastCall(call_named(name, input, id), agent, reader.session_id, path, number)
+                    case Reply(calls=calls):
+                        yield from (PastCall(call, agent, reader.session_id, path, number) for call in calls)
+                if why := _fault(record, line):
+                    self._skip(f"{path}:{number}: {why}")
         except OSError as error:
             self._skip(f"{path}: {error.strerror}")
+        except MatchaError as error:
+            self._skip(str(error).removesuffix("."))
 
     def _lines(self, path: Path) -> Iterator[bytes]:
         """Of a line that is too long, only the start."""
@@ -98,20 +90,31 @@ def latest_call(chats: Path, wanted: str = "") -> PastCall:
             (past for past in transcripts.calls_in(path) if _fits(past.call, wanted)), maxlen=1
         ):
             return found[0]
-    raise HookError(f"This project's chats hold no tool call{f' with {one_line(wanted)}' if wanted else ''}.")
+    raise MatchaError(
+        f"This project's chats hold no tool call{f' with {one_line(wanted)}' if wanted else ''}."
+    )
 
 
 def _fits(call: ToolCall, wanted: str) -> bool:
     return wanted in ("", call.id) or any(wanted in str(value) for value in call.input.values())
 
 
-def _tool_uses(record: Json) -> list[Json]:
+def _fault(record: Record, line: bytes) -> str:
+    """Why a call may have been missed. Other kinds of record are no concern: Claude Code has many."""
     match record:
-        case {"type": "user_call"}:
-            return [record]
-        case {"type": "assistant", "message": {"content": list(blocks)}}:
-            return [block for block in blocks if isinstance(block, dict) and block.get("type") == "tool_use"]
-    return []
+        case Unreadable("torn") if line.strip():
+            return (
+                "the line is too long" if len(line) >= MAX_LINE_BYTES else "the line is torn, or is not JSON"
+            )
+        case Unreadable("foreign"):
+            return "not a line of a Matcha or Claude Code transcript"
+        case Unreadable("damaged", "assistant" | "user_call"):
+            return "the line is damaged"
+        case Reply(parts) if any(
+            isinstance(p, UnknownPart) and p.block.get("type") == "tool_use" for p in parts
+        ):
+            return "a tool call with no name or input"
+    return ""
 
 
 def _claude_agent(path: Path) -> Agent:
@@ -122,10 +125,3 @@ def _claude_agent(path: Path) -> Agent:
     with suppress(OSError, ValueError, LookupError, TypeError):
         name = str(json.loads(path.with_suffix(".meta.json").read_bytes())["agentType"])
     return Agent(name=name, id=path.stem.removeprefix("agent-"), transcript_path=path)
-
-
-def _matcha_agent(record: Json, path: Path) -> Agent | None:
-    match record:
-        case {"type": "agent", "name": str(name)}:
-            return Agent(name=name, id=path.stem, transcript_path=path)
-    return None

@@ -21,7 +21,9 @@ from hooks_core.domain.events import (
 )
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
-from hooks_core.records.transcript import Transcript, assistant_record, result_record, user_record
+from hooks_core.domain.parts import Text
+from hooks_core.records import kinds
+from hooks_core.records.transcript import Transcript
 from hooks_core.support.text import Json
 from hooks_core.workbench.vocabulary import BUILT_IN_TOOLS
 
@@ -113,13 +115,13 @@ def selects(hook: Hook, event: Event) -> bool:
 @contextmanager
 def with_transcript(event: Event) -> Iterator[Event]:
     """The event with a real transcript of a short chat that leads up to it."""
-    records = [user_record(event.prompt or _PROMPT)]
+    records: list[kinds.Record] = [kinds.UserMessage((Text(event.prompt or _PROMPT),))]
     if event.tool:
-        records.append(assistant_record("", [event.tool]))
+        records.append(kinds.Reply((), (event.tool,)))
     elif event.name not in (EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT):
-        records.append(assistant_record(event.message if event.name in STOP_EVENTS else _REPLY, []))
+        records.append(kinds.Reply((Text(event.message if event.name in STOP_EVENTS else _REPLY),)))
     if event.tool and event.result:
-        records.append(result_record(event.tool.id, event.result.text, failed=event.result.failed))
+        records.append(kinds.ToolResult(event.tool.id, (Text(event.result.text),), event.result.failed))
     with TemporaryDirectory(prefix="matcha-sample-", ignore_cleanup_errors=True) as folder:
         transcript = Transcript.create(Path(folder, "sample.jsonl"), event.chat.session_id)
         for record in records:

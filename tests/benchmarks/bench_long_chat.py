@@ -15,7 +15,9 @@ from unittest import mock
 
 import pexpect
 
-from hooks_core.records.transcript import Transcript, assistant_record, new_chat_id, user_record
+from hooks_core.domain.parts import Text
+from hooks_core.records import kinds
+from hooks_core.records.transcript import Transcript, new_chat_id
 from matcha_tui.agent.model.interface import Progress
 from matcha_tui.cli.main import main as matcha
 from tests.support.real_terminal import RealTerminal
@@ -59,8 +61,8 @@ def store_chat(workspace, messages):
         file = workspace.places.chats / f"{new_chat_id()}.jsonl"
     transcript = Transcript.create(file, file.stem)
     for number in range(messages // 2):
-        transcript.append(user_record(f"Why is total {number} wrong?"))
-        transcript.append(assistant_record(REPLY + "LAST" * (number == messages // 2 - 1), []))
+        transcript.append(kinds.UserMessage((Text(f"Why is total {number} wrong?"),)))
+        transcript.append(kinds.Reply((Text(REPLY + "LAST" * (number == messages // 2 - 1)),)))
     transcript.close()
     return file
 

@@ -11,8 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from hooks_core.domain.parts import Text
 from hooks_core.domain.tools import call_named
-from hooks_core.records.transcript import assistant_record, result_record
+from hooks_core.records import kinds
+from hooks_core.records.lines import to_line
 from tests.support.workspace import MATCHA, Workspace
 
 GUARD = "#!/bin/bash\nif grep -q forbidden; then echo 'Not that.' >&2; exit 2; fi\n"
@@ -24,8 +26,8 @@ def write_transcript(workspace, calls):
         for number in range(calls):
             command = f"echo {'forbidden' if number % 100 == 0 else number}"
             call = call_named("Bash", {"command": command}, f"call_{number}")
-            for record in (assistant_record("", [call]), result_record(call.id, "x" * 2000, failed=False)):
-                print(json.dumps(record), file=file)
+            for record in (kinds.Reply((), (call,)), kinds.ToolResult(call.id, (Text("x" * 2000),))):
+                print(to_line(record), file=file)
     return path
 
 

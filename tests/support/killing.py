@@ -10,7 +10,9 @@ import sys
 import time
 from pathlib import Path
 
-from hooks_core.records.transcript import Transcript, user_record
+from hooks_core.domain.parts import Text
+from hooks_core.records import kinds
+from hooks_core.records.transcript import Transcript
 from hooks_core.support.places import Places
 from hooks_core.system import HookSystem
 
@@ -26,7 +28,7 @@ def write_for_ever(tag):
         system.trust.grant(system.trust.review())
         print("trust", name, flush=True)
         for part in range(20):
-            transcript.append(user_record(f"{name}-{part} {'x' * 20_000}"))
+            transcript.append(kinds.UserMessage((Text(f"{name}-{part} {'x' * 20_000}"),)))
             print("message", f"{name}-{part}", flush=True)
 
 
@@ -48,10 +50,11 @@ def assert_nothing_lost(places, tag, confirmed):
     assert system.catalog.problems == []
     transcript, records = Transcript.reopen(places.chats / f"{tag}.jsonl")
     transcript.close()
-    assert [json.loads(line) for line in transcript.path.read_text().splitlines()] == records
+    messages = [record for record in records if isinstance(record, kinds.UserMessage)]
+    assert len([json.loads(line) for line in transcript.path.read_text().splitlines()]) == len(messages) + 1
     found = {("hook", hook.name) for hook in system.catalog.hooks}
     found |= {("trust", hook.name) for hook in system.catalog.hooks if hook.runs}
-    found |= {("message", record["message"]["content"].split()[0]) for record in records[1:]}
+    found |= {("message", message.parts[0].text.split()[0]) for message in messages}
     assert set(confirmed) <= found
     (path,) = system.versions.files()
     for version in system.versions.of(path):

@@ -5,10 +5,11 @@ from pathlib import Path
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import HookFinished, Notice
+from hooks_core.domain.parts import Text
 from hooks_core.domain.tools import call_named, with_absolute_path
-from hooks_core.records.transcript import Transcript, assistant_record, result_record, user_record
+from hooks_core.records import kinds
+from hooks_core.records.transcript import Transcript
 from hooks_core.support.masking import redact
-from hooks_core.support.text import Json
 from matcha_tui.agent.chat.history import History, reminder
 from matcha_tui.agent.facts import (
     Compacted,
@@ -46,7 +47,7 @@ class Conversation:
         """A typed message, or a sub-agent's task. Sent again after a failure, it is not doubled."""
         if not self.history.awaits_reply_to(text):
             self.history.add(UserText(text))
-            self._store(user_record(text))
+            self._store(kinds.UserMessage((Text(text),)))
         if not self.parent_id:
             self._bus.publish(UserMessage(redact(text)))
 
@@ -59,32 +60,35 @@ class Conversation:
         """Paths are stored from `folder`, since the chat may be resumed or replayed in another."""
         self.history.add(reply)
         calls = [with_absolute_path(call_named(c.name, c.arguments, c.id), folder) for c in reply.calls]
-        usage = {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
-        own = {
-            "names": [call.name for call in reply.calls],
-            "reasoning": reply.reasoning,
-            "cost": reply.usage.cost,
-            "native": reply.native,
-        }
-        self._store(assistant_record(reply.text, calls, model=model, usage=usage) | _present(own))
+        record = kinds.Reply(
+            (Text(reply.text),),
+            tuple(calls),
+            model,
+            reply.usage.input_tokens,
+            reply.usage.output_tokens,
+            names=tuple(call.name for call in reply.calls),
+            reasoning=reply.reasoning,
+            cost=reply.usage.cost,
+            native=reply.native,
+        )
+        self._store(record)
         self._bus.publish(ReplyFinished(redact(reply.text), redact(reply.reasoning), self.parent_id))
 
     def start_call(self, call: ToolCall, *, by_user: bool = False) -> None:
         self._open_calls[call.id] = call
         if by_user:
-            self._store({"type": "user_call", "id": call.id, "name": call.name, "input": call.input})
+            self._store(kinds.UserCall(call.id, call.name, call.input))
         self._bus.publish(ToolStarted(call, by_user, self.parent_id))
 
     def finish_call(self, call: ToolCall, status: ToolStatus, text: str, diff: str = "") -> None:
         started = self._open_calls.pop(call.id, None)
         text, diff, failed = redact(text), redact(diff), status is not ToolStatus.DONE
+        ran = call.input if started and started.input != call.input else None
         if call.id in self.history.unanswered:
             self.history.add(ToolReturn(call.id, call.name, text, failed))
-            record = result_record(call.id, text, failed=failed)
+            self._store(kinds.ToolResult(call.id, (Text(text),), failed, status=status, diff=diff, input=ran))
         else:
-            record = {"type": "user_result", "id": call.id, "text": text}
-        rewritten = call.input if started and started.input != call.input else None
-        self._store(record | _present({"status": status.value, "diff": diff, "input": rewritten}))
+            self._store(kinds.UserResult(call.id, text, status, diff, ran))
         if started is None:
             self._bus.publish(ToolStarted(call, parent_id=self.parent_id))
         self._bus.publish(ToolFinished(call, status, text, diff))
@@ -99,36 +103,35 @@ class Conversation:
 
     def store_lost_result(self, call_id: str, text: str) -> None:
         """Complete a resumed transcript for the hooks that read it. The history has this result already."""
-        self._store(result_record(call_id, text, failed=True) | {"status": ToolStatus.INTERRUPTED.value})
+        self._store(kinds.ToolResult(call_id, (Text(text),), failed=True, status=ToolStatus.INTERRUPTED))
 
     def tell(self, text: str) -> None:
         """Add a reminder now, where no call is waiting for its result."""
         self.history.add(reminder(text))
-        self._store({"type": "reminder", "text": text})
+        self._store(kinds.Reminder(text))
 
     def add_subagent(self, call_id: str, path: Path) -> None:
-        file = str(path.relative_to(self.path.parent))
-        self._store({"type": "subagent", "call_id": call_id, "file": file})
+        self._store(kinds.Subagent(call_id, str(path.relative_to(self.path.parent))))
 
     def name_agent(self, name: str) -> None:
         """Replay needs it for a hook's `agents`."""
-        self._append({"type": "agent", "name": name})
+        self._append(kinds.AgentName(name))
 
     def add_cost(self, cost: float | None) -> None:
         """What a request outside this history cost: a sub-agent's, a summary's or a prompt hook's."""
         if cost is not None:
             self.history.spend(cost)
-            self._store({"type": "cost", "cost": cost})
+            self._store(kinds.Cost(cost))
 
     def replace_with_summary(self, summary: str, text: str) -> None:
-        self._store({"type": "compaction", "summary": summary, "text": text})
+        self._store(kinds.Compaction(summary, text))
         self.history.restart(text)
         if not self.parent_id:
             self._bus.publish(Compacted(redact(summary)))
 
     def report(self, notice: Notice) -> None:
         """Show a notice that a resumed chat should show again."""
-        self._store({"type": "notice", "text": notice.text, "level": notice.level})
+        self._store(kinds.Notice(notice.text, notice.level))
         self._bus.publish(notice)
 
     def store_hook_runs(self) -> None:
@@ -136,7 +139,7 @@ class Conversation:
             assert isinstance(fact, HookFinished)
             run = fact.run
             if run.kept and (run.session_id, run.parent_id) == (self.session_id, self.parent_id):
-                self._append({"type": "hook_run", "run": run.to_json()})
+                self._append(kinds.HookRan(run))
 
     def close(self) -> None:
         """A chat in which nothing happened leaves no file."""
@@ -146,7 +149,7 @@ class Conversation:
             self._transcript.close(discard=self._is_blank and not self.parent_id)
             self._transcript = None
 
-    def _store(self, record: Json) -> None:
+    def _store(self, record: kinds.Record) -> None:
         self._is_blank = False
         self.store_hook_runs()
         self._append(record)
@@ -158,7 +161,7 @@ class Conversation:
             self._warn(error)
             return None
 
-    def _append(self, record: Json) -> None:
+    def _append(self, record: kinds.Record) -> None:
         try:
             if self._transcript:
                 self._transcript.append(record)
@@ -170,7 +173,3 @@ class Conversation:
             self._warned = True
             text = f"Cannot save the chat in {self.path}: {error.strerror}. It goes on, but may not resume."
             self._bus.publish(Notice(text, "warning"))
-
-
-def _present(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if value not in (None, "", [])}

@@ -29,7 +29,7 @@ def new_chat(bus: Bus, places: Places) -> OpenedChat:
 
 
 def resumed_chat(bus: Bus, places: Places, id: str) -> OpenedChat:
-    """Raises HookError."""
+    """Raises MatchaError."""
     path = find_chat(places, id)
     transcript, records = Transcript.reopen(path)
     restored = Restored(records, path.parent)
@@ -38,5 +38,9 @@ def resumed_chat(bus: Bus, places: Places, id: str) -> OpenedChat:
     )
     for call_id in restored.lost_calls:
         conversation.store_lost_result(call_id, LOST_RESULT)
-    copied = Notice("Another Matcha has that chat open, so this one goes on in a copy of it.")
-    return OpenedChat(conversation, tuple(restored.facts), () if transcript.path == path else (copied,))
+    notices = []
+    if transcript.path != path:
+        notices.append(Notice("Another Matcha has that chat open, so this one goes on in a copy of it."))
+    if lost := [what if n == 1 else f"{what} ({n:,} times)" for what, n in restored.left_out.items()]:
+        notices.append(Notice(f"Left out of the resumed chat: {', '.join(lost)}.", "warning"))
+    return OpenedChat(conversation, tuple(restored.facts), tuple(notices))

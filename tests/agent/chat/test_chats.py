@@ -3,7 +3,7 @@
 import pytest
 
 from hooks_core.domain.facts import HookFinished
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.chat.stored import resumed_chat
 from matcha_tui.agent.facts import ChatOpened, Ending, ToolStarted
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
@@ -61,7 +61,7 @@ async def test_a_second_matcha_goes_on_in_a_copy(workspace):
 
 
 async def test_an_empty_chat_leaves_no_file_and_an_unknown_id_is_named(workspace):
-    with pytest.raises(HookError, match='no chat "nope"'):
+    with pytest.raises(MatchaError, match='no chat "nope"'):
         async with chatting(workspace, resume="nope"):
             pass
     async with chatting(workspace) as chat:

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from hooks_core.domain.tools import call_named
-from hooks_core.records.transcript import assistant_record
+from hooks_core.records import kinds
+from hooks_core.records.lines import to_line
 from hooks_core.support.errors import HookError
 from hooks_core.system import HookSystem
 from hooks_core.workbench import past_calls
@@ -16,7 +17,7 @@ GUARD = "if grep -q forbidden; then echo Not that >&2; exit 2; fi"
 
 
 def shell_line(command):
-    return json.dumps(assistant_record("", [call_named("Bash", {"command": command}, "call")]))
+    return to_line(kinds.Reply((), (call_named("Bash", {"command": command}, "call"),)))
 
 
 def store(workspace, *lines, name="chat.jsonl"):

@@ -1,0 +1,32 @@
+"""What a message or a tool's result is made of."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from hooks_core.support.text import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    media_type: str
+    data: str
+    """Base64."""
+
+
+@dataclass(frozen=True, slots=True)
+class UnknownPart:
+    """Kept as it came, so that whoever cannot use it can say so."""
+
+    block: Json
+
+
+Part = Text | Image | UnknownPart
+
+
+def text_of(parts: Iterable[Part], between: str = "\n") -> str:
+    return between.join([part.text for part in parts if isinstance(part, Text)])

@@ -1,0 +1,130 @@
+"""The kinds of record in a transcript. A new kind is one more class here.
+
+Fields are stored by name and in order, except those at their default. A message's positional fields
+go into Claude Code's `message` instead.
+"""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeVar, dataclass_transform
+
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.parts import Part
+from hooks_core.domain.runs import HookRun
+from hooks_core.support.text import Json
+
+
+class Record:
+    __slots__ = ()
+
+
+_R = TypeVar("_R", bound=Record)
+TYPES: dict[type, str] = {}
+
+
+@dataclass_transform(frozen_default=True)
+def stored_as(name: str) -> Callable[[type[_R]], type[_R]]:
+    def register(cls: type[_R]) -> type[_R]:
+        TYPES[kind := dataclass(frozen=True, slots=True)(cls)] = name
+        return kind
+
+    return register
+
+
+@stored_as("session")
+class Session(Record):
+    version: int
+
+
+@stored_as("user")
+class UserMessage(Record):
+    parts: tuple[Part, ...]
+
+
+@stored_as("assistant")
+class Reply(Record):
+    parts: tuple[Part, ...]
+    calls: tuple[ToolCall, ...] = ()
+    model: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    _: KW_ONLY
+    names: tuple[str, ...] = ()
+    """The tools as the model named them."""
+    reasoning: str = ""
+    cost: float | None = None
+    native: Json | None = None
+
+
+@stored_as("user")
+class ToolResult(Record):
+    call_id: str
+    parts: tuple[Part, ...]
+    failed: bool = False
+    _: KW_ONLY
+    status: str = ""
+    diff: str = ""
+    input: Json | None = None
+    """What ran, if a hook rewrote it."""
+
+
+@stored_as("user_call")
+class UserCall(Record):
+    id: str
+    name: str
+    input: Json
+
+
+@stored_as("user_result")
+class UserResult(Record):
+    id: str
+    text: str
+    status: str
+    diff: str = ""
+    input: Json | None = None
+
+
+@stored_as("reminder")
+class Reminder(Record):
+    text: str
+
+
+@stored_as("hook_run")
+class HookRan(Record):
+    run: HookRun
+
+
+@stored_as("compaction")
+class Compaction(Record):
+    summary: str
+    text: str
+
+
+@stored_as("cost")
+class Cost(Record):
+    cost: float
+
+
+@stored_as("notice")
+class Notice(Record):
+    text: str
+    level: Literal["info", "warning", "error"]
+
+
+@stored_as("subagent")
+class Subagent(Record):
+    call_id: str
+    file: str
+
+
+@stored_as("agent")
+class AgentName(Record):
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable(Record):
+    """Stands for a line that the reader could not use. It is never written."""
+
+    why: Literal["torn", "foreign", "unknown", "damaged"]
+    type: str = ""

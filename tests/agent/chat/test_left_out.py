@@ -1,0 +1,60 @@
+"""A resumed chat keeps the text it can, and says what it left out."""
+
+from hooks_core.domain.parts import Image, Text, UnknownPart
+from hooks_core.domain.tools import call_named
+from hooks_core.records import kinds
+from hooks_core.records.lines import to_line
+from matcha_tui.agent.chat.restore import NO_TEXT
+from tests.support.chat import chatting
+from tests.support.scripted import call, shell
+
+PNG = Image("image/png", "aGk=")
+
+
+async def resume(workspace, *records):
+    """What the model is told, and the notices."""
+    lines = [r if isinstance(r, str) else to_line(r) for r in (kinds.Session(1), *records)]
+    workspace.write(str(workspace.places.chats / "old.jsonl"), "\n".join(lines))
+    async with chatting(workspace, resume="old") as chat:
+        await chat.type("go on")
+    return [message.text for message in chat.model.requests[0].history], chat.notices
+
+
+async def test_images_are_left_out_but_stay_in_the_file(workspace):
+    told, notices = await resume(
+        workspace,
+        kinds.UserMessage((Text("See"), PNG, Text("this"))),
+        kinds.Reply((), (call_named("Read", {"file_path": "a.png"}, "c1"),)),
+        kinds.ToolResult("c1", (PNG,)),
+    )
+    assert told == ["See\nthis", "", NO_TEXT, "go on"]
+    assert "Left out of the resumed chat: an image (2 times)." in notices
+    assert (workspace.places.chats / "old.jsonl").read_text().count("aGk=") == 2
+
+
+async def test_whatever_is_unknown_or_damaged_is_named(workspace):
+    told, notices = await resume(
+        workspace,
+        kinds.UserMessage((Text("Hear"), UnknownPart({"type": "audio"}))),
+        '{"type":"hologram"}',
+        '{"type":"assist',
+        kinds.ToolResult("c1", (Text("ok"),)),
+        kinds.Subagent("c1", "gone.jsonl"),
+        kinds.Reply((Text("Heard."),)),
+        '{"type":"us',
+    )
+    assert told == ["Hear", "Heard.", "go on"]
+    assert (
+        'a part of type "audio", a record of type "hologram", a damaged line (2 times), '
+        "a result with no call, a sub-agent's chat."
+    ) in notices
+
+
+async def test_a_whole_chat_resumes_with_no_notice(workspace):
+    workspace.write("a.txt", "a")
+    async with chatting(workspace, call("spawn_subagent", prompt="look"), shell("true")) as first:
+        await first.type("read @a.txt")
+        await first.type("!true")
+    async with chatting(workspace, continue_last=True) as second:
+        pass
+    assert "Left out" not in second.notices
