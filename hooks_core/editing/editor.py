@@ -226,7 +226,7 @@ class Editor:
             sentences = ["It is attached to no agent, so it does not run."]
         else:
             sentences = [_RUNS, hook.state_reason] if hook.state is State.DUPLICATE else [_RUNS]
-        doubted = (s.candidate.subject for s in self._catalog.resolution.standings if s.status != "unchanged")
+        doubted = (s.candidate.subject for s in self._catalog.resolution.comparisons if s.status != "unchanged")
         if not self._catalog.trusted_always and any(isinstance(h, Hook) and h.id == hook.id for h in doubted):
             sentences.append(_UNTRUSTED)
         return sentences

@@ -119,7 +119,7 @@ class Catalog:
             self._load_only(self._only)
         else:
             stamps |= self._load_all(config, config_problems + setting_problems)
-        scripts = [places.root / name for s in self.resolution.standings for name in s.candidate.now.scripts]
+        scripts = [places.root / name for s in self.resolution.comparisons for name in s.candidate.now.scripts]
         self._stamps = {path: stamp(path) for path in scripts} | stamps
         self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
 
@@ -140,18 +140,18 @@ class Catalog:
         declarations, declaration_problems = load_declarations(config, places)
         above = (places.root, *places.root.parents)
         self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
-        self._resolution(found.origins, declarations, grants.get(places.root, Grant()))
+        self._resolve(found.origins, declarations, grants.get(places.root, Grant()))
         self.resolution.problems[:0] = problems + found.problems + declaration_problems
         return stamps
 
     def _load_only(self, origin: Origin) -> None:
         # The file was named on purpose, so the user's off switches do not apply to it.
         self.settings = HookSettings(default_timeout=self.settings.default_timeout, halt=self.settings.halt)
-        self._resolution([origin], [], Grant())
+        self._resolve([origin], [], Grant())
         if not self.origins:
             self.resolution.problems.append(Problem(origin.path, "There is no such file."))
 
-    def _resolution(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
+    def _resolve(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
         files = self._files.read(origins, self.settings)
         self.origins = [file.origin for file in files]
         self.resolution = Resolver(
@@ -161,4 +161,4 @@ class Catalog:
             grant=grant,
             trusts_everything=bool(self._only or self.trusted_always),
             full_access=self.full_access,
-        ).resolution(files, declarations)
+        ).resolve(files, declarations)

@@ -48,7 +48,7 @@ class Resolution:
     hooks: list[Hook] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    standings: list[TrustComparison] = field(default_factory=list)
+    comparisons: list[TrustComparison] = field(default_factory=list)
     removed: list[Granted] = field(default_factory=list)
     inactive_guards: list[InactiveGuard] = field(default_factory=list)
     broken: list[Path] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Resolver:
     trusts_everything: bool
     full_access: bool
 
-    def resolution(self, files: list[ReadFile], declarations: list[Declaration]) -> Resolution:
+    def resolve(self, files: list[ReadFile], declarations: list[Declaration]) -> Resolution:
         hooks = [hook for file in files for hook in file.loaded.hooks]
         switches = [(file.origin, file.loaded.switch) for file in files if file.loaded.switch != Switch()]
         offs = {hook.id: switched_off(hook, switches, self.places) for hook in hooks}
@@ -75,12 +75,12 @@ class Resolver:
         )
         candidates = [self._hook_candidate(hook, offs[hook.id], resolution) for hook in hooks]
         candidates += [self._declared_candidate(declaration) for declaration in declarations]
-        resolution.standings, resolution.removed = compare(
+        resolution.comparisons, resolution.removed = compare(
             [found for found in candidates if found], self.grant.items
         )
         doubted = {
             id(comparison.candidate.subject): comparison
-            for comparison in resolution.standings
+            for comparison in resolution.comparisons
             if comparison.status != "unchanged" and not self.trusts_everything
         }
         settled = [self._settle(hook, offs[hook.id], doubted.get(id(hook))) for hook in hooks]
@@ -149,7 +149,7 @@ class Resolver:
     ) -> list[InactiveGuard]:
         settled = {hook.id: hook for hook in resolution.hooks}
         found = []
-        for comparison in resolution.standings:
+        for comparison in resolution.comparisons:
             subject = comparison.candidate.subject
             if not (isinstance(subject, Hook) and comparison.reviewed and comparison.status == "changed"):
                 continue

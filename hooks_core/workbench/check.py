@@ -3,27 +3,26 @@
 from collections.abc import Iterator
 
 from hooks_core.domain.hook import Hook, Problem, State
+from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import encodable
-from hooks_core.system import HookSystem
 from hooks_core.workbench.checks import commands, entries, filters, matchers, requests, twins, variables
 
 
-def check(system: HookSystem) -> list[Problem]:
+def check(catalog: Catalog) -> list[Problem]:
     """The loader's problems, then what is wrong with hooks that do load. Untrusted ones are checked too."""
-    catalog = system.catalog
     problems = list(catalog.problems)
     for origin in catalog.origins:
         if not catalog.settings.why_off(origin.dialect):
             hooks = [hook for hook in catalog.hooks if hook.origin == origin]
-            faults = [*entries.outside_handlers(origin), *_in_hooks(hooks, system)]
+            faults = [*entries.outside_handlers(origin), *_in_hooks(hooks, catalog)]
             # The handlers of a group share its matcher, and one report of it is enough.
             problems += [Problem(origin.path, encodable(fault)) for fault in dict.fromkeys(faults)]
     return problems
 
 
-def _in_hooks(hooks: list[Hook], system: HookSystem) -> Iterator[str]:
-    live = [hook for hook in system.catalog.hooks if _is_live(hook)]
-    servers = [declared.name for declared in system.catalog.declarations if declared.kind == "mcp"]
+def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
+    live = [hook for hook in catalog.hooks if _is_live(hook)]
+    servers = [declared.name for declared in catalog.declarations if declared.kind == "mcp"]
     for hook in hooks:
         if hook.state is State.DISABLED:
             continue
@@ -31,9 +30,9 @@ def _in_hooks(hooks: list[Hook], system: HookSystem) -> Iterator[str]:
         if _is_live(hook) and not hook.is_permission_rule:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
-            faults += [*filters.faults(hook, system.places), *commands.faults(hook, system.places)]
-            faults += [*requests.faults(hook), *variables.faults(hook, system.places)]
-            faults += twins.faults(hook, live, system.places)
+            faults += [*filters.faults(hook, catalog.places), *commands.faults(hook, catalog.places)]
+            faults += [*requests.faults(hook), *variables.faults(hook, catalog.places)]
+            faults += twins.faults(hook, live, catalog.places)
         yield from (f"{hook.entry.place}: {fault}" for fault in faults)
 
 

@@ -9,8 +9,8 @@ from hooks_core.support.errors import HookError
 from hooks_core.support.text import Json, one_line
 
 if TYPE_CHECKING:
+    from hooks_core.editing.editor import Editor
     from hooks_core.editing.plan import Edit
-    from hooks_core.system import HookSystem
 
 _SCRIPTS = Path(__file__).with_name("recipe_scripts")
 
@@ -81,11 +81,11 @@ def recipe_named(name: str) -> Recipe:
     raise HookError(f"There is no recipe named {one_line(name)}. The recipes are {names}.")
 
 
-def plan_recipe(system: "HookSystem", name: str, scope: Scope | None = None) -> "Edit":
+def plan_recipe(editor: "Editor", name: str, scope: Scope | None = None) -> "Edit":
     recipe = recipe_named(name)
     fields = {"name": recipe.name, "description": recipe.description, "status_message": recipe.title}
     scripts = {}
     if recipe.script:
         fields["command"] = f"./{recipe.script}"
         scripts[recipe.script] = (_SCRIPTS / recipe.script).read_text(encoding="utf-8")
-    return system.editor.plan_create(scope or recipe.scope, fields | recipe.fields, scripts=scripts)
+    return editor.plan_create(scope or recipe.scope, fields | recipe.fields, scripts=scripts)

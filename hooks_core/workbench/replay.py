@@ -132,7 +132,7 @@ async def _replay_one(system: HookSystem, past: PastCall, result: Replay) -> Non
     verdict = await system.dispatch(
         Event(EventName.PRE_TOOL_USE, tool=past.call, chat=chat, agent=past.agent)
     )
-    await system.engine.wait_for_background()
+    await system.wait_for_background()
     result.calls += 1
     for kind, reasons in _reasons(verdict.runs).items():
         name, reason = claude_names(past.call)[0], "\n".join(dict.fromkeys(reasons))

@@ -100,7 +100,7 @@ def why(
     call = with_absolute_path(call, system.places.launch)
     lines: dict[str, HookTrial] = {}
     for name in _TOOL_EVENTS:
-        for selection in system.engine.explain(replace(sample_event(name, call), agent=agent or Agent())):
+        for selection in system.explain(replace(sample_event(name, call), agent=agent or Agent())):
             lines.setdefault(selection.hook.id, _line(selection, runs, _NO_RECORD[name]))
     gone = {run.hook_id: run for run in runs if run.hook_id not in lines and run.event in _TOOL_EVENTS}
     return [*lines.values(), *(_line(Selection(_as_it_was(run)), runs, "") for run in gone.values())]

@@ -81,23 +81,23 @@ def candidate_of(
 def compare(
     candidates: Sequence[Candidate], granted: Sequence[Granted]
 ) -> tuple[list[TrustComparison], list[Granted]]:
-    """Each candidate's standing, and the reviewed entries that have no successor."""
+    """How each candidate compares, and the reviewed entries that have no successor."""
     by_key = {item.key: item for item in granted}
     present = {candidate.now.key for candidate in candidates}
     gone = [item for item in granted if item.key not in present]
     strangers = [candidate.now for candidate in candidates if candidate.now.key not in by_key]
     predecessors = _pair(strangers, gone)
-    standings = []
+    comparisons = []
     for candidate in candidates:
         now = candidate.now
         reviewed = by_key.get(now.key) or predecessors.get(now.key)
         if reviewed is None:
-            standings.append(TrustComparison(candidate, "new"))
+            comparisons.append(TrustComparison(candidate, "new"))
         else:
             same = (reviewed.key, reviewed.scripts, reviewed.enabled) == (now.key, now.scripts, now.enabled)
-            standings.append(TrustComparison(candidate, "unchanged" if same else "changed", reviewed))
+            comparisons.append(TrustComparison(candidate, "unchanged" if same else "changed", reviewed))
     paired = {item.key for item in predecessors.values()}
-    return standings, [item for item in gone if item.key not in paired]
+    return comparisons, [item for item in gone if item.key not in paired]
 
 
 def _pair(strangers: list[Granted], gone: list[Granted]) -> dict[tuple[str, str, str], Granted]:

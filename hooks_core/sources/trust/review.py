@@ -73,7 +73,7 @@ class Trust:
         problem = next((found.message for found in catalog.problems if found.file == places.trust_file), "")
         return Review(
             places.root,
-            tuple(self._item(comparison) for comparison in catalog.resolution.standings),
+            tuple(self._item(comparison) for comparison in catalog.resolution.comparisons),
             tuple(removed),
             catalog.trusted_always,
             f"{places.short(places.trust_file)}: {problem}" if problem else "",
@@ -85,14 +85,14 @@ class Trust:
                 f"{review.root} is or holds your home folder, so it cannot be trusted always. "
                 "Trust each project from its own folder."
             )
-        standings = [item.comparison for item in review.items]
-        outdated = {item.key for item in review.removed} | {s.reviewed.key for s in standings if s.reviewed}
+        comparisons = [item.comparison for item in review.items]
+        outdated = {item.key for item in review.removed} | {s.reviewed.key for s in comparisons if s.reviewed}
         with changing_grants(self._places) as grants:
-            for comparison in standings:
+            for comparison in comparisons:
                 self._keep_copies(comparison)
             old = grants.get(review.root, Grant())
             items = {item.key: item for item in old.items if item.key not in outdated}
-            items |= {comparison.candidate.now.key: comparison.candidate.now for comparison in standings}
+            items |= {comparison.candidate.now.key: comparison.candidate.now for comparison in comparisons}
             grants[review.root] = Grant(always or old.always, list(items.values()))
         self._announce(trusted=True)
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import typer
 
 from hooks_core.domain.hook import Problem
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import visible
 from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, open_system
@@ -48,7 +48,7 @@ def check(
     if dialect and file is None:
         raise typer.BadParameter("Name the FILE that it is for.", param_hint="--dialect")
     system = open_system() if file is None else open_file(Places.find(), file, dialect)
-    problems, hooks = checking.check(system), system.catalog.hooks
+    problems, hooks = checking.check(system.catalog), system.catalog.hooks
     if as_json:
         print_json(system.catalog.to_json() | {"problems": [problem.to_json() for problem in problems]})
     else:
@@ -143,7 +143,7 @@ def new(
     headers, rows = ("name", "scope", "description"), [(r.name, r.scope, r.description) for r in RECIPES]
     if recipe:
         system = open_system()
-        apply_confirmed(system, plan_recipe(system, recipe, scope), yes, as_json)
+        apply_confirmed(system, plan_recipe(system.editor, recipe, scope), yes, as_json)
     elif as_json:
         print_json({"recipes": [dict(zip(headers, row, strict=True)) for row in rows]})
     else:
@@ -163,7 +163,7 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     try:
         return asyncio.run(guarded())
     except asyncio.CancelledError:
-        raise HookError("Interrupted.") from None
+        raise MatchaError("Interrupted.") from None
 
 
 def _warn_of(problems: list[Problem], places: Places) -> None:

@@ -12,7 +12,7 @@ CODEX, CURSOR, GEMINI = ".codex/hooks.json", ".cursor/hooks.json", ".gemini/sett
 
 
 def messages(workspace):
-    return [problem.message for problem in check(HookSystem(workspace.places))]
+    return [problem.message for problem in check(HookSystem(workspace.places).catalog)]
 
 
 def assert_finds(workspace, expected):
@@ -275,7 +275,7 @@ def test_a_named_files_place_says_its_dialect_and_it_counts_as_trusted(workspace
 
 def test_a_named_toml_file_is_codexs_and_its_fix_is_in_toml(workspace):
     workspace.write("draft.toml", '[[hooks.Stop]]\n[hooks.Stop.hooks]\ncommand = "true"\n')
-    (problem,) = check(open_file(workspace.places, "draft.toml"))
+    (problem,) = check(open_file(workspace.places, "draft.toml").catalog)
     assert problem.message.endswith("In TOML, write [[hooks.Stop.hooks]].")
 
 

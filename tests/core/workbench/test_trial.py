@@ -170,7 +170,7 @@ async def test_why_gives_the_record_and_the_reasons_and_runs_nothing(workspace):
 
 def tool_case(workspace, **given):
     system = HookSystem(workspace.places)
-    context = ToolContext(hooks=system, chat=Chat(), agent=Agent(), ask=None, on_output=print)
+    context = ToolContext(places=system.places, chat=Chat(), agent=Agent(), ask=None, on_output=print)
     return call_named("test_hook", {"id": system.catalog.hooks[0].id} | given), context
 
 
@@ -178,19 +178,25 @@ async def test_the_models_tool_runs_one_hook_and_shows_its_command(workspace):
     workspace.hook("PreToolUse", "grep -q secret && exit 2; true", matcher="Write")
     workspace.hook("PreToolUse", "touch other")
     caught, let_by = (tool_case(workspace, input={"file_path": name}) for name in ("secret", "a"))
-    assert TestHookTool().preview(*caught)[0].text == "grep -q secret && exit 2; true"
-    assert "Decision: block" in (await TestHookTool().run(*caught)).text
-    assert "Decision: pass" in (await TestHookTool().run(*let_by)).text
-    assert "not matched" in (await TestHookTool().run(*tool_case(workspace, tool="Bash"))).text
+    assert (
+        TestHookTool(HookSystem(workspace.places)).preview(*caught)[0].text
+        == "grep -q secret && exit 2; true"
+    )
+    assert "Decision: block" in (await TestHookTool(HookSystem(workspace.places)).run(*caught)).text
+    assert "Decision: pass" in (await TestHookTool(HookSystem(workspace.places)).run(*let_by)).text
+    assert (
+        "not matched"
+        in (await TestHookTool(HookSystem(workspace.places)).run(*tool_case(workspace, tool="Bash"))).text
+    )
     assert not workspace.path("other").exists()
 
 
 async def test_the_models_tool_refuses_a_hook_that_is_not_active(workspace):
     workspace.hook("Stop", "true", file=".matcha/hooks/a.json")
     with pytest.raises(ToolError, match="this one is untrusted"):
-        await TestHookTool().run(*tool_case(workspace))
+        await TestHookTool(HookSystem(workspace.places)).run(*tool_case(workspace))
     with pytest.raises(ToolError, match="no longer exists"):
-        TestHookTool().preview(*tool_case(workspace, id="gone"))
+        TestHookTool(HookSystem(workspace.places)).preview(*tool_case(workspace, id="gone"))
 
 
 @pytest.mark.parametrize(
