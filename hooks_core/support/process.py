@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +55,7 @@ async def run_process(
         feed.close()
         try:
             if process.returncode is None:
-                await _end_group(process, exited)
+                await end_group(process.pid, exited.within)
         finally:
             listening.cancel()
             texts = stdout.finish(), stderr.finish()
@@ -93,23 +93,24 @@ def _start(
     return process, (ends[1], ends[2], ends[4])
 
 
-async def _end_group(process: subprocess.Popen[bytes], exited: "_Exit") -> None:
+async def end_group(leader: int, exits_within: Callable[[float], Awaitable[bool]]) -> None:
+    """TERM to the group, then KILL after a grace. `exits_within` waits for the leader."""
     loop = asyncio.get_running_loop()
     deadline = loop.time() + KILL_AFTER_SECONDS
-    _signal_group(process, signal.SIGTERM)
+    signal_group(leader, signal.SIGTERM)
     try:
-        await exited.within(KILL_AFTER_SECONDS)
+        await exits_within(KILL_AFTER_SECONDS)
         # Its children get the rest of the grace; nothing announces that a group is empty.
-        while loop.time() < deadline and _signal_group(process, 0):  # noqa: ASYNC110
+        while loop.time() < deadline and signal_group(leader, 0):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     finally:
-        _signal_group(process, signal.SIGKILL)
-    await exited.within(KILL_AFTER_SECONDS)
+        signal_group(leader, signal.SIGKILL)
+    await exits_within(KILL_AFTER_SECONDS)
 
 
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
+def signal_group(leader: int, number: int) -> bool:
     try:
-        os.killpg(process.pid, number)
+        os.killpg(leader, number)
     except OSError:
         return False
     return True

@@ -4,13 +4,13 @@ The SDKs' own launchers do not tell why a process died, and leave its children r
 """
 
 import asyncio
-import os
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self, cast
 
+from hooks_core.support.process import end_group, signal_group
 from hooks_core.support.text import plain
 from matcha_tui.agent.servers import ServerError
 
@@ -69,13 +69,11 @@ class Program(asyncio.SubprocessProtocol):
     async def end(self) -> None:
         try:
             self.close()
-            if not await self._exits_soon():
-                self._signal_group(signal.SIGTERM)
-                await self._exits_soon()
+            await self._exits_soon()
         finally:
-            self._signal_group(signal.SIGKILL)
             try:
-                await self._exits_soon()
+                if not self._exited.is_set():
+                    await end_group(self._transport.get_pid(), self._exits_soon)
             finally:
                 self._transport.close()
 
@@ -83,15 +81,11 @@ class Program(asyncio.SubprocessProtocol):
     def _stdin(self) -> asyncio.WriteTransport:
         return cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
 
-    async def _exits_soon(self) -> bool:
+    async def _exits_soon(self, seconds: float = _GRACE_SECONDS) -> bool:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_GRACE_SECONDS):
+            async with asyncio.timeout(seconds):
                 await self._exited.wait()
         return self._exited.is_set()
-
-    def _signal_group(self, number: int) -> None:
-        with suppress(OSError):
-            os.killpg(self._transport.get_pid(), number)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.SubprocessTransport, transport)
@@ -112,4 +106,4 @@ class Program(asyncio.SubprocessProtocol):
     def process_exited(self) -> None:
         self._exited.set()
         # A child that it left behind would hold the pipes open.
-        self._signal_group(signal.SIGKILL)
+        signal_group(self._transport.get_pid(), signal.SIGKILL)
