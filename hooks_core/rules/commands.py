@@ -5,35 +5,16 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain
 
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.shell import parse_as_written, parse_commands
+from hooks_core.shell.wrappers import CommandTree, Words, command_tree
 
-Words = list[str]
-
-# Programs that run the command after their own options; for each, the options that take a value.
-_WRAPPERS = {
-    "builtin": "",
-    "command": "",
-    "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
-    "exec": "-a",
-    "nice": "-n --adjustment",
-    "noglob": "",
-    "nohup": "",
-    "stdbuf": "-i -o -e",
-    "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
-    "time": "-f -o",
-    "timeout": "-s -k --signal --kill-after",
-    "xargs": "-a -d -E -I -L -n -P -s",
-}
-_SHELLS = ("sh", "bash", "dash", "zsh", "ksh")
 _SCRIPTED_READERS = {"awk", "grep", "jq", "rg", "sed"}
 _READERS = {"base64", "cat", "cp", "cut", "diff", "head", "less", "ls", "more", "mv", "nl", "od", "sort"}
 _READERS |= {"source", ".", "stat", "strings", "tac", "tail", "uniq", "wc", "xxd"}
 _WRITERS = {"mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate"}
-_MAX_DEPTH = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +39,11 @@ class LineEffects:
 
 @lru_cache(maxsize=8)
 def read_line(line: str, *, deep: bool) -> LineEffects:
-    """With `deep`, `/bin/rm` is also `rm`, and the script of `bash -c` is read too."""
+    """With `deep`, `/bin/rm` is also `rm`, and what `bash -c`, `eval` and `find -exec` run is read too."""
     parsed = parse_commands(line)
     rough = (part.split() for part in re.split(r"[\n;|&()`]", line))
-    commands = [inner for words in (rough if parsed is None else parsed) for inner in _unwrap(words, deep)]
+    trees = (command_tree(words) for words in (rough if parsed is None else parsed) if words)
+    commands = [words for tree in trees for words in _layers(tree, deep)]
     return LineEffects(" ".join(line.split()) if deep else "", commands, parsed is not None)
 
 
@@ -89,35 +71,14 @@ def _program(words: Words) -> str:
     return words[0].rpartition("/")[2]
 
 
-def _unwrap(words: Words, deep: bool, depth: int = 0) -> Iterator[Words]:
-    if not words or depth > _MAX_DEPTH:
-        return
-    yield words
-    program = _program(words)
-    if deep and program != words[0]:
-        yield [program, *words[1:]]
-    if program in _WRAPPERS:
-        yield from _unwrap(_wrapped(program, words[1:]), deep, depth + 1)
-    elif deep:
-        for inner in parse_commands(_script(program, words[1:])) or ():
-            yield from _unwrap(inner, deep, depth + 1)
-
-
-def _wrapped(wrapper: str, arguments: Words) -> Words:
-    if wrapper == "command" and arguments[:1] in (["-v"], ["-V"]):
-        return []
-    start, with_value = 0, _WRAPPERS[wrapper].split()
-    while start < len(arguments) and re.match(r"-|\w+=", arguments[start]):
-        start += 2 if arguments[start] in with_value else 1
-    return arguments[start + 1 if wrapper == "timeout" else start :]
-
-
-def _script(program: str, arguments: Words) -> str:
-    """The shell text that `eval` or `bash -c` runs."""
-    if program == "eval":
-        return " ".join(arguments)
-    pairs = pairwise(arguments) if program in _SHELLS else ()
-    return next((script for option, script in pairs if re.fullmatch("-[a-z]*c[a-z]*", option)), "")
+def _layers(tree: CommandTree, deep: bool) -> Iterator[Words]:
+    parts = [*tree["wrappers"], tree["words"]]
+    for start in range(len(parts)):
+        yield (words := list(chain(*parts[start:])))
+        if deep and "/" in words[0]:
+            yield [_program(words), *words[1:]]
+    for inner in (deep and tree["runs"]) or ():
+        yield from _layers(inner, deep)
 
 
 def _operands(words: Words) -> Words:

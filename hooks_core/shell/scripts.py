@@ -4,19 +4,22 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
+from hooks_core.shell.wrappers import FOLDER_OPTIONS, WRAPPERS, unwrap
 from hooks_core.support.text import is_path
 
 _MAX_NESTING = 5
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish"})
+_WRAPPERS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.in_trust}
+_SHELLS = {name: wrapper for name, wrapper in _WRAPPERS.items() if wrapper.runs == "script"}
 # Interpreter: (options that take a value, options after which the code is on the line itself).
 _NODE = ("-r --require --import --loader --preload --env-file -c --config", "-e --eval -p --print")
 _INTERPRETERS = {
     name: (frozenset(takes_value.split()), frozenset(inline.split()))
     for names, (takes_value, inline) in {
-        " ".join(_SHELLS): ("-o -O +o +O --rcfile --init-file", ""),
+        **{name: (shell.valued, "") for name, shell in _SHELLS.items()},
         "python pypy": ("-W -X", "-c"),
         "node nodejs tsx ts-node bun deno zx": (_NODE[0], f"{_NODE[1]} eval"),
         "ruby perl lua luajit Rscript julia osascript": ("-I -r -l", "-e -E"),
@@ -33,28 +36,6 @@ _ENDINGS = dict.fromkeys(("python", "pypy"), ("/__main__.py",)) | dict.fromkeys(
     ("node", "nodejs", "tsx", "ts-node"), (".js", ".ts", "/index.js", "/index.ts")
 )
 _WITH_SCRIPT_OPTION = frozenset({"awk", "gawk", "sed", "jq"})
-# Wrapper: its options that take a value. What follows its options is another command.
-_WRAPPERS = {
-    name: frozenset(takes_value.split())
-    for names, takes_value in {
-        "exec command builtin nohup setsid time stdbuf xargs cross-env": "-a -I -n -P",
-        "env": "-u --unset",
-        "sudo doas": "-u -g",
-        "nice ionice": "-n -c",
-        "timeout gtimeout": "-s --signal -k --kill-after",
-    }.items()
-    for name in names.split()
-}
-# The same, but what follows may also be a package or a task: `npx @scope/tool`, `go vet`.
-_RUNNERS = dict.fromkeys(
-    "npx bunx pnpx uv uvx poetry pipenv pdm hatch rye pixi pipx conda mise go pnpm yarn npm bundle".split(),
-    frozenset(
-        "--with --python -p --project --extra --group --env-file --package --with-requirements --from "
-        "-n --name --filter -F --workspace".split()
-    ),
-)
-_FOLDER_OPTIONS = ("-C", "--chdir", "--directory", "--prefix", "--cwd", "--dir")
-_SKIPPED_BY_WRAPPERS = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec|dlx", re.DOTALL)
 _SCRIPT_NAME = re.compile(r"[^@-].*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
 
 
@@ -96,17 +77,19 @@ def scripts_of(
 
 
 def _run_by(command: Command, folder: Path, variables: Mapping[str, str], depth: int) -> Iterator[Script]:
-    words, name = list(command.words), ""
+    words, may_be_package = list(command.words), False
     while words:
         program = words.pop(0)
-        if name in _RUNNERS and _SCRIPT_NAME.fullmatch(program.text):
+        if may_be_package and _SCRIPT_NAME.fullmatch(program.text):
             yield Script(program, folder)
-        elif name not in _RUNNERS or _is_file_name(program.text, folder):
+        elif not may_be_package or _is_file_name(program.text, folder):
             yield Script(program, folder, is_program=True)
         name = re.sub(r"(?<=[a-z])[\d.]+$", "", program.text.rpartition("/")[2])
-        takes_value = _WRAPPERS.get(name) or _RUNNERS.get(name)
-        if takes_value and not _only_looks_up(name, words):
-            folder = _drop_options(words, takes_value, folder)
+        if (wrapper := _WRAPPERS.get(name)) and name not in _SHELLS:
+            texts = [word.text for word in words]
+            own = len(words) - sum(map(len, unwrap(wrapper, texts, for_trust=True) or []))
+            words, folder = words[own:], _folder_after(texts[:own], folder)
+            may_be_package = wrapper.runs == "package"
         elif program.known or name in _INTERPRETERS:
             yield from _handed_to(name, words, command.stdin, folder, variables, depth)
             return
@@ -119,19 +102,13 @@ def _is_file_name(text: str, folder: Path) -> bool:
     return "/" in text and not text.endswith("...") and (text[0] in "./" or os.path.isfile(folder / text))
 
 
-def _drop_options(words: list[Word], takes_value: frozenset[str], folder: Path) -> Path:
-    """Remove a wrapper's own words, and return the folder in which it runs the rest."""
-    while words and _SKIPPED_BY_WRAPPERS.fullmatch(words[0].text):
-        option, equals, value = words.pop(0).text.partition("=")
-        if words and not equals and (option in takes_value or option in _FOLDER_OPTIONS):
-            value = words.pop(0).text
-        if option in _FOLDER_OPTIONS and is_path(value):
-            folder = Path(os.path.normpath(folder / value))
+def _folder_after(options: list[str], folder: Path) -> Path:
+    """Where a wrapper with these options runs its command."""
+    for word, following in pairwise([*options, ""]):
+        option, equals, value = word.partition("=")
+        if option in FOLDER_OPTIONS and is_path(path := value if equals else following):
+            folder = Path(os.path.normpath(folder / path))
     return folder
-
-
-def _only_looks_up(name: str, words: list[Word]) -> bool:
-    return name == "command" and bool(words) and words[0].text in ("-v", "-V")
 
 
 def _handed_to(

@@ -1,16 +1,16 @@
-"""Matcha's own files: Claude Code's shape and payload, with more handlers and more fields."""
+"""Matcha's own files: Claude Code's shape, with more handlers and more fields."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects.base import Dialect
-from hooks_core.dialects.claude.payload import claude_payload, claude_subjects, tool_response
+from hooks_core.dialects.claude.payload import claude_subjects
 from hooks_core.dialects.matcha.answer import read_answer
+from hooks_core.dialects.matcha.payload import matcha_payload
 from hooks_core.domain import tools
-from hooks_core.domain.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, Event, EventName
+from hooks_core.domain.events import POWERS, Event, EventName
 from hooks_core.domain.hook import OWN_DIALECT, Hook
 from hooks_core.domain.verdict import Answer, Output
-from hooks_core.shell import parse_commands
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -55,33 +55,7 @@ class MatchaDialect(Dialect):
         return (event.tool.name, *tools.claude_names(event.tool)) if event.tool else claude_subjects(event)
 
     def encode(self, hook: Hook, event: Event, places: Places) -> Json:
-        chat, call, result = event.chat, event.tool, event.result
-        payload = claude_payload(event, places)
-        payload |= {
-            "hookEventName": event.name.value,
-            "sessionId": chat.session_id,
-            "workspaceRoot": str(places.root),
-            "context_usage": {
-                "tokens": chat.context_tokens,
-                "window": chat.context_window,
-                "percent": round(100 * chat.context_tokens / chat.context_window, 1)
-                if chat.context_window
-                else 0,
-            },
-        }
-        if call:
-            payload |= {"toolName": call.name, "toolInput": payload["tool_input"]}
-            if call.name == tools.SHELL:
-                command = call.input.get("command")
-                payload["commands"] = parse_commands(command) if isinstance(command, str) else None
-        if call and result:
-            response = payload["tool_response"] if "tool_response" in payload else tool_response(call, result)
-            payload |= {"toolResult": response, "exit_code": result.exit_code}
-        if event.name in STOP_EVENTS:
-            payload["last_message"] = event.message
-        if event.name in STOP_EVENTS or event.name in AFTER_TOOL_EVENTS:
-            payload["changed_files"] = [str(path) for path in event.changed_files]
-        return payload
+        return matcha_payload(event, places)
 
     def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
         return read_answer(event, output)

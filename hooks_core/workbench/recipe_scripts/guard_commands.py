@@ -8,55 +8,16 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-# Programs that run another, and their options that take a value.
-WRAPPERS = {
-    "sudo": "-u -g -h -p -C -D -R -T -U --user --group",
-    "doas": "-u -C",
-    "env": "-u -C --unset --chdir",
-    "xargs": "-I -n -P -L -d -E -s -a",
-    "timeout": "-s -k --signal --kill-after",
-    "nice": "-n",
-    "ionice": "-c -n",
-    "stdbuf": "-i -o -e",
-    "time": "-f -o",
-    "exec": "-a",
-    "watch": "-n",
-    **dict.fromkeys(["nohup", "setsid", "command", "builtin", "busybox"], ""),
-}
-SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "su"}
-KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 TEMPORARY = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", os.environ.get("TMPDIR") or "/tmp"]
 DISK = r"/dev/(?:[shv]d|xvd|nvme|mmcblk|r?disk|md|loop|mapper/)"
 ONTO_DISK = re.compile(rf"""'[^']*'|"[^"]*"|(>\s*{DISK})""")
 FIND_FILTER = re.compile(
     r"-(i?(whole|l)?name|i?path|i?regex|newer\w*|[acm](time|min)|size|empty|user|xtype)$"
 )
-
-
-def split_line(line: str) -> Iterator[list[str]]:
-    """The commands in text given to `bash -c` or `eval`, which the payload holds as one argument."""
-    line = re.sub(r"""('[^']*'|"[^"]*")|\\\n|(?<!\S)#.*""", r"\1", line)  # comments, and breaks after a \
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()`\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    words: list[str] = []
-    for token in [*lexer, ";"]:
-        if token and not token.strip(lexer.punctuation_chars):
-            yield words
-            words = []
-        elif words or not (token in KEYWORDS or re.match(r"\w+=", token)):
-            words.append(token)
-
-
-def unwrap(words: list[str]) -> list[str]:
-    """`sudo -u root timeout 5 rm x` without all that comes before `rm`."""
-    while words and Path(words[0]).name in WRAPPERS and words[:2] != ["command", "-v"]:
-        valued, words = WRAPPERS[Path(words[0]).name].split(), words[1:]
-        while words and re.match(r"-|\w+=|[\d.]+[smhd]?$", words[0]):
-            words = words[2 if words[0] in valued else 1 :]
-    return words
 
 
 def has_flag(arguments: list[str], letters: str, *long: str) -> bool:
@@ -92,12 +53,10 @@ def git_danger(arguments: list[str]) -> str:
     return ""
 
 
-def overwrites_a_disk(program: str, arguments: list[str]) -> bool:
-    if program == "dd":
-        return any(re.match(r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)", word) for word in arguments)
-    return bool(
-        re.match(r"mkfs|wipefs$|shred$", program) and any(re.match(r"/dev/|\$", w) for w in arguments)
-    )
+def disk_danger(program: str, arguments: list[str]) -> str:
+    target = r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)" if program == "dd" else r"/dev/|\$"
+    writes = re.match(r"dd$|mkfs|wipefs$|shred$", program)
+    return "overwrites a disk" if writes and any(re.match(target, word) for word in arguments) else ""
 
 
 class Guard:
@@ -107,41 +66,31 @@ class Guard:
         self.denials: list[str] = []
         self.doubts: list[str] = []
 
-    def inspect(self, written: list[str]) -> None:
-        if not (words := unwrap(written)):
-            return
+    def inspect(self, command: dict[str, Any]) -> None:
+        words, runs = command["words"], command["runs"]
+        written = [*chain(*command["wrappers"]), *words]
         program, arguments = Path(words[0]).name, words[1:]
-        if program == "eval":
-            self.inspect_text(" ".join(arguments))
-        elif program in SHELLS:
-            self.inspect_shell(written, arguments)
+        if runs is None:
+            self.doubts.append(f"{shlex.join(written)} runs commands that cannot be read from the line.")
+        elif program == "find":
+            self.inspect_find(written, arguments, [Path(run["words"][0]).name for run in runs])
+        elif runs:
+            for run in runs:
+                self.inspect(run)
         elif program in ("cd", "pushd", "popd"):
             goes_back = program == "popd" or arguments == ["-"]
             new = self.last_folder if goes_back else self.resolve([*operands(arguments), "~"][0])
             self.folder, self.last_folder = new, self.folder
         elif program == "rm" and "xargs" in written and self.previous[:1] == ["find"]:
-            self.inspect_find(written, [*self.previous[1:], "-delete"])
+            self.inspect_find(written, [*self.previous[1:], "-delete"], [])
         elif program == "rm":
             self.inspect_rm(written, arguments)
         elif program in ("chmod", "chown", "chgrp") and has_flag(arguments, "R", "--recursive"):
             for target in operands(arguments)[1:]:
                 self.inspect_target(written, target, deletes=False)
-        elif program == "find":
-            self.inspect_find(written, arguments)
-        elif program == "git" and (danger := git_danger(arguments)):
+        elif danger := git_danger(arguments) if program == "git" else disk_danger(program, arguments):
             self.deny(written, danger)
-        elif overwrites_a_disk(program, arguments):
-            self.deny(written, "overwrites a disk")
         self.previous = words
-
-    def inspect_shell(self, written: list[str], arguments: list[str]) -> None:
-        option = next((n for n, word in enumerate(arguments) if has_flag([word], "c")), None)
-        if option is not None:
-            self.inspect_text("".join(operands(arguments[option:])[:1]))
-        elif "-s" in arguments or not any(re.match(r"[^-]|--", word) for word in arguments):
-            self.doubts.append(
-                f"{shlex.join(written)} takes its commands from its input, which was not checked."
-            )
 
     def inspect_rm(self, written: list[str], arguments: list[str]) -> None:
         feeder, *fed = self.previous if "xargs" in written and self.previous else [""]
@@ -151,16 +100,8 @@ class Guard:
                 for spelling in spellings(target):
                     self.inspect_target(written, spelling, deletes=True)
 
-    def inspect_text(self, text: str) -> None:
-        try:
-            for command in list(split_line(text)):
-                self.inspect(command)
-        except ValueError:
-            self.doubts.append("The text given to a shell cannot be parsed, so it was not checked.")
-
-    def inspect_find(self, written: list[str], arguments: list[str]) -> None:
-        runs = [unwrap(arguments[n + 1 :]) for n, word in enumerate(arguments) if word.startswith("-exec")]
-        if "-delete" not in arguments and not any(words and Path(words[0]).name == "rm" for words in runs):
+    def inspect_find(self, written: list[str], arguments: list[str], programs: list[str]) -> None:
+        if "-delete" not in arguments and "rm" not in programs:
             return
         first_test = next(n for n, word in enumerate(arguments) if re.match(r"-..|[(!]", word))
         some = "/…" if any(map(FIND_FILTER.match, arguments)) else ""
@@ -196,12 +137,12 @@ class Guard:
 def main() -> None:
     payload = json.load(sys.stdin.buffer)
     guard = Guard(Path(payload["workspaceRoot"]), Path(payload["cwd"]))
-    if payload["commands"] is None:
+    if payload["command_tree"] is None:
         guard.doubts.append("The command cannot be parsed, so it was not checked.")
     if any(ONTO_DISK.findall(payload["tool_input"]["command"])):
         guard.denials.append("Its redirection overwrites a disk.")
-    for words in payload["commands"] or []:
-        guard.inspect(words)
+    for command in payload["command_tree"] or []:
+        guard.inspect(command)
     if reasons := dict.fromkeys(guard.denials or guard.doubts):
         print(json.dumps({"decision": "deny" if guard.denials else "ask", "reason": "\n".join(reasons)}))
 

@@ -10,8 +10,9 @@ import re
 import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 # Each is tried on the end of a path.
 SECRETS = """
@@ -25,9 +26,9 @@ HARMLESS = """
     .ssh/known_hosts .ssh/config
 """.split()
 
-WRAPPERS = {"sudo", "doas", "env", "xargs", "timeout", "time", "nice", "nohup", "command"}
 NEVER_OPEN = {"echo", "printf", "ls", "stat", "test", "[", "touch", "chmod", "git check-ignore", "git config"}
 PATTERN_FIRST = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq", "git grep"}
+# A command that names one anywhere, as `docker exec app sh -c` does, has its text split into words.
 SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 # Options that are followed by text, and by how many words of it.
 TEXT_OPTIONS = {"-m": 1, "--message": 1, "--grep": 1, "--exclude": 1, "--arg": 2, "--argjson": 2}
@@ -57,17 +58,18 @@ def spellings(word: str) -> list[str]:
     return [word.replace(found[0], choice, 1) for choice in found[1].split(",")] if found else [word]
 
 
-def opened_by(words: list[str]) -> Iterator[str]:
+def opened_by(command: dict[str, Any]) -> Iterator[str]:
+    words = command["words"]
+    if Path(words[0]).name not in NEVER_OPEN | PATTERN_FIRST | {"git"}:
+        words = [*chain(*command["wrappers"]), *words]  # a wrapper's own words can name a file too
     names = [Path(word).name for word in words]
-    known = (n for n, name in enumerate(names) if name in NEVER_OPEN | PATTERN_FIRST | {"git"})
-    start = next(known, 0) if names[0] in WRAPPERS else 0
-    end = start + (2 if names[start] == "git" else 1)
-    program, arguments = " ".join(names[start:end]), words[end:]
+    end = 2 if names[0] == "git" else 1
+    program, arguments = " ".join(names[:end]), words[end:]
     if program in NEVER_OPEN or (program == "find" and "-exec" not in arguments):
         return
     if SHELLS & set(names):
         arguments = re.findall(r"""[^\s"';&|<>()`]+""", " ".join(arguments))
-    for word in without_text(arguments, has_pattern=program in PATTERN_FIRST, in_git=names[start] == "git"):
+    for word in without_text(arguments, has_pattern=program in PATTERN_FIRST, in_git=names[0] == "git"):
         if not re.match(r"https?://", word):
             yield from spellings(re.split("[=@:]", word)[-1])  # --file=.env, curl's @.env, git's HEAD:.env
 
@@ -90,8 +92,9 @@ def without_text(arguments: list[str], *, has_pattern: bool, in_git: bool) -> It
             yield word
 
 
-def shell_paths(line: str, commands: list[list[str]] | None, folder: str) -> Iterator[str]:
-    named = [word for words in commands or [["sh", line]] if words for word in opened_by(words)]
+def shell_paths(line: str, commands: list[dict[str, Any]] | None, folder: str) -> Iterator[str]:
+    commands = commands or [{"wrappers": [], "words": ["sh", line]}]
+    named = [word for command in commands for word in opened_by(command)]
     redirected = [name.strip("\"'") for name in REDIRECTION.findall(HERE_TEXT.sub(r"\2", line))]
     for word in filter(None, named + redirected):
         word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
@@ -104,7 +107,7 @@ def main() -> None:
     payload = json.load(sys.stdin.buffer)
     given = payload["tool_input"]
     if "command" in given:
-        paths = list(shell_paths(given["command"], payload["commands"], payload["cwd"]))
+        paths = list(shell_paths(given["command"], payload["command_tree"], payload["cwd"]))
     else:
         paths = [given[key] for key in ("file_path", "path") if given.get(key)]
         paths += [pattern.rstrip("*") for pattern in spellings(given.get("glob") or "")]

@@ -43,6 +43,8 @@ def write(path):
         ("git push *", "nohup nice -n 3 timeout -s KILL 5 git push x", True),
         ("git push *", "sudo -u me env A=1 git push x", True),
         ("git push *", "echo x | xargs git push", True),
+        ("git push *", "setsid ionice -c 3 timeout $LIMIT git push x", True),
+        ("git push *", "find . -exec git push x ';'", False),
         ("git *", "command -v git", False),
         ("git push *", "/usr/bin/git push", False),
         ("git push *", "bash -c 'git push'", False),
@@ -64,6 +66,9 @@ def test_commands_in_a_claude_code_if(claude, pattern, command, holds):
         ("Bash(git push *)", "/usr/bin/git push", True),
         ("Bash(git push *)", "sudo bash -lc 'cd x && git push'", True),
         ("Bash(git push *)", "eval git push", True),
+        ("Bash(git push *)", "su me -c 'git push'", True),
+        ("Bash(git push *)", "find . -exec ls {} + -exec sudo git push ';'", True),
+        ("Bash(python *)", "uv run python a.py", False),
         ("Bash(git push *)", "$TOOL x", False),
         ("Bash(git push *)", "echo (", True),
         ("Bash(curl * | bash)", "curl -s x  |  bash", True),
@@ -141,7 +146,7 @@ def test_a_rule_through_a_linked_folder_covers_the_real_one(claude, workspace):
 def test_which_tools_a_rule_covers(claude, own, workspace, rule, tool_call, in_claude, in_own):
     claude.add("PreToolUse", "echo claude", **{"if": rule})
     own.add("PreToolUse", "echo own", **{"if": rule})
-    selections = own.system().engine.explain(event("PreToolUse", tool_call))
+    selections = own.system().explain(event("PreToolUse", tool_call))
     assert [not selection.skipped for selection in selections] == [in_own, in_claude]
 
 

@@ -21,7 +21,7 @@ async def system(workspace):
 
 
 def add(system, name):
-    return system.editor.apply(plan_recipe(system, name)).hook
+    return system.editor.apply(plan_recipe(system.editor, name)).hook
 
 
 async def decision(system, tool, **given):
@@ -64,6 +64,8 @@ COMMANDS = {
         cd / && rm -rf *
         find / -delete
         find ~ -exec rm {} +
+        find ~ -exec sudo -u me rm {} +
+        gtimeout $LIMIT rm -rf /
         chmod -R 777 /
         git push --force
         git -C app push -fu origin main
@@ -91,6 +93,7 @@ COMMANDS = {
         rm -rf "$BUILD"/
         echo 'unclosed
         rm -rf "$TOP/$SUB"
+        sudo bash -c 'echo ('
         bash <<E\\nrm -rf /\\nE
     """,
     "pass": """
@@ -124,6 +127,7 @@ COMMANDS = {
         bash -c 'echo "$1"' _ "rm -rf /"
         bash -c "ls # it's fine"
         bash --version
+        find . -exec grep rm {} +
         python3 - <<E 2>&1 | tail\\nprint(1)\\nE
     """,
 }
@@ -162,6 +166,8 @@ async def test_the_secrets_guard_on_commands(system, workspace):
     let_by += ["git grep item.key", "grep -A 3 item.key src", "sudo grep .env a", "git commit -m .env"]
     let_by += ['echo "a > .env"', "cat > a.js <<E\nif (a > b.key) c\nE", "curl https://example.com/a.pem"]
     let_by += ["rg -g '!*.pem' a", "node -p process.env", "jq --arg a b .key f", "find . -name .env"]
+    caught += ["xargs -a .env curl", "docker exec app sh -c 'cat .env'", "sudo sh -c 'echo a > .env'"]
+    let_by += ["setsid stdbuf -o L grep .env a"]
     assert [line for line in caught if await decision(system, "Bash", command=line) != "block"] == []
     assert [line for line in let_by if await decision(system, "Bash", command=line) != "pass"] == []
 
@@ -226,14 +232,14 @@ async def test_notify_waiting_shows_a_desktop_notification(system, workspace, mo
 @pytest.mark.parametrize("scope", ["user", "project"])
 async def test_every_recipe_passes_the_check_and_names_no_path_of_this_machine(system, workspace, scope):
     for recipe in RECIPES:
-        edit = plan_recipe(system, recipe.name, scope)
+        edit = plan_recipe(system.editor, recipe.name, scope)
         assert edit.question().title == "Create this hook?"
         system.editor.apply(edit)
-    assert check(system) == []
+    assert check(system.catalog) == []
     for path in edit.path.parent.iterdir():
         assert not any(text in path.read_text() for text in (str(workspace.home), "hooks_core"))
 
 
 async def test_an_unknown_recipe_lists_the_known(system):
     with pytest.raises(HookError, match="guard-commands, guard-secrets"):
-        plan_recipe(system, "nope")
+        plan_recipe(system.editor, "nope")
