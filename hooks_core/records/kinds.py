@@ -32,17 +32,17 @@ def stored_as(name: str) -> Callable[[type[_R]], type[_R]]:
 
 
 @stored_as("session")
-class Session(Record):
+class SessionRecord(Record):
     version: int
 
 
 @stored_as("user")
-class UserMessage(Record):
+class UserRecord(Record):
     parts: tuple[Part, ...]
 
 
 @stored_as("assistant")
-class Reply(Record):
+class ReplyRecord(Record):
     parts: tuple[Part, ...]
     calls: tuple[ToolCall, ...] = ()
     model: str | None = None
@@ -57,7 +57,7 @@ class Reply(Record):
 
 
 @stored_as("user")
-class ToolResult(Record):
+class ResultRecord(Record):
     call_id: str
     parts: tuple[Part, ...]
     failed: bool = False
@@ -106,7 +106,7 @@ class Cost(Record):
 
 
 @stored_as("notice")
-class Notice(Record):
+class NoticeRecord(Record):
     text: str
     level: Literal["info", "warning", "error"]
 

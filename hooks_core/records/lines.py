@@ -10,7 +10,15 @@ from typing import Any, Literal, get_args, get_origin
 from hooks_core.domain.parts import Image, Part, Text, UnknownPart
 from hooks_core.domain.runs import HookRun
 from hooks_core.domain.tools import call_named, claude_names
-from hooks_core.records.kinds import TYPES, Record, Reply, Session, ToolResult, Unreadable, UserMessage
+from hooks_core.records.kinds import (
+    TYPES,
+    Record,
+    ReplyRecord,
+    ResultRecord,
+    SessionRecord,
+    Unreadable,
+    UserRecord,
+)
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json, compact_json
 
@@ -25,12 +33,12 @@ _FIELDS = {kind: [f for f in fields(kind) if f.kw_only or name in _PLAIN] for ki
 def to_line(record: Record, **stamp: str | None) -> str:
     line: Json = {"type": TYPES[type(record)]}
     match record:
-        case UserMessage(parts):
+        case UserRecord(parts):
             line["message"] = {"role": "user", "content": _content(parts)}
-        case ToolResult(id, parts, failed):
+        case ResultRecord(id, parts, failed):
             block = {"type": "tool_result", "tool_use_id": id, "content": _content(parts), "is_error": failed}
             line["message"] = {"role": "user", "content": [block]}
-        case Reply(parts, calls, model, input_tokens, output_tokens):
+        case ReplyRecord(parts, calls, model, input_tokens, output_tokens):
             blocks = [_block(part) for part in parts if part != Text("")]
             blocks += [
                 {"type": "tool_use", "id": c.id, "name": claude_names(c)[0], "input": c.input} for c in calls
@@ -84,7 +92,7 @@ class Reader:
             record = _record(line)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
             return Unreadable("damaged", str(line["type"]))
-        if isinstance(record, Session):
+        if isinstance(record, SessionRecord):
             if record.version > VERSION:
                 raise MatchaError(
                     f"{self._path} was written by a newer Matcha, in format {record.version}; "
@@ -96,19 +104,19 @@ class Reader:
 
 def _record(line: Json) -> Record:
     if line["type"] == "assistant":
-        return _reply(line["message"], _fields(Reply, line))
+        return _reply(line["message"], _fields(ReplyRecord, line))
     if line["type"] == "user":
         match line["message"]["content"]:
             case [{"tool_use_id": str(id)} as block]:
                 parts, failed = _parts(block.get("content", [])), bool(block.get("is_error"))
-                return ToolResult(id, parts, failed, **_fields(ToolResult, line))
+                return ResultRecord(id, parts, failed, **_fields(ResultRecord, line))
             case content:
-                return UserMessage(_parts(content), **_fields(UserMessage, line))
+                return UserRecord(_parts(content), **_fields(UserRecord, line))
     kind = _PLAIN.get(line["type"])
     return kind(**_fields(kind, line)) if kind else Unreadable("unknown", str(line["type"]))
 
 
-def _reply(message: Json, own: Json) -> Reply:
+def _reply(message: Json, own: Json) -> ReplyRecord:
     parts, calls, usage = [], [], message.get("usage") or {}
     for block in _blocks(message["content"]):
         match block:
@@ -117,7 +125,7 @@ def _reply(message: Json, own: Json) -> Reply:
             case _:
                 parts.append(_part(block))
     tokens = int(usage.get("input_tokens") or 0), int(usage.get("output_tokens") or 0)
-    return Reply(tuple(parts), tuple(calls), message.get("model"), *tokens, **own)
+    return ReplyRecord(tuple(parts), tuple(calls), message.get("model"), *tokens, **own)
 
 
 def _blocks(content: object) -> list[Any]:

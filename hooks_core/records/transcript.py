@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from hooks_core.domain.parts import text_of
-from hooks_core.records.kinds import Record, Session, Unreadable, UserCall, UserMessage
+from hooks_core.records.kinds import Record, SessionRecord, Unreadable, UserCall, UserRecord
 from hooks_core.records.lines import VERSION, Reader, to_line
 from hooks_core.support.atomic import PRIVATE, private_folder
 from hooks_core.support.errors import MatchaError
@@ -44,7 +44,7 @@ class Transcript:
             if start:
                 transcript._write(start)
             else:
-                transcript.append(Session(VERSION))
+                transcript.append(SessionRecord(VERSION))
         except OSError:
             transcript.close(discard=True)
             raise
@@ -78,7 +78,7 @@ class Transcript:
                 # Left in place, half a line would break every hook that reads the file with jq.
                 os.ftruncate(self._descriptor, len(data) - len(tail))
         if reader.version < VERSION:
-            self.append(Session(VERSION))  # the lines from here on need no migration
+            self.append(SessionRecord(VERSION))  # the lines from here on need no migration
         return records
 
     def append(self, record: Record) -> None:
@@ -149,7 +149,7 @@ def stored_chats(places: Places) -> Iterator[ChatSummary]:
 def _title(path: Path, data: bytes) -> str:
     if found := _TYPED.search(data) or _USER_CALL.search(data):
         match Reader(path).read(data[found.start() : data.find(b"\n", found.end()) + 1 or None]):
-            case UserMessage(parts) if text := text_of(parts):
+            case UserRecord(parts) if text := text_of(parts):
                 return one_line(text)
             case UserCall(input={"command": str(command)}):
                 return one_line(f"!{command}")

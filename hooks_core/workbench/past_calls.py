@@ -11,7 +11,7 @@ from pathlib import Path
 from hooks_core.domain.events import Agent, ToolCall
 from hooks_core.domain.parts import UnknownPart
 from hooks_core.domain.tools import call_named
-from hooks_core.records.kinds import AgentName, Record, Reply, Unreadable, UserCall
+from hooks_core.records.kinds import AgentName, Record, ReplyRecord, Unreadable, UserCall
 from hooks_core.records.lines import Reader
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import one_line
@@ -57,7 +57,7 @@ class Transcripts:
                         agent = Agent(name=name, id=path.stem, transcript_path=path)
                     case UserCall(id, name, input):
                         yield PastCall(call_named(name, input, id), agent, reader.session_id, path, number)
-                    case Reply(calls=calls):
+                    case ReplyRecord(calls=calls):
                         yield from (PastCall(call, agent, reader.session_id, path, number) for call in calls)
                 if why := _fault(record, line):
                     self._skip(f"{path}:{number}: {why}")
@@ -110,7 +110,7 @@ def _fault(record: Record, line: bytes) -> str:
             return "not a line of a Matcha or Claude Code transcript"
         case Unreadable("damaged", "assistant" | "user_call"):
             return "the line is damaged"
-        case Reply(parts) if any(
+        case ReplyRecord(parts) if any(
             isinstance(p, UnknownPart) and p.block.get("type") == "tool_use" for p in parts
         ):
             return "a tool call with no name or input"

@@ -115,13 +115,13 @@ def selects(hook: Hook, event: Event) -> bool:
 @contextmanager
 def with_transcript(event: Event) -> Iterator[Event]:
     """The event with a real transcript of a short chat that leads up to it."""
-    records: list[kinds.Record] = [kinds.UserMessage((Text(event.prompt or _PROMPT),))]
+    records: list[kinds.Record] = [kinds.UserRecord((Text(event.prompt or _PROMPT),))]
     if event.tool:
-        records.append(kinds.Reply((), (event.tool,)))
+        records.append(kinds.ReplyRecord((), (event.tool,)))
     elif event.name not in (EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT):
-        records.append(kinds.Reply((Text(event.message if event.name in STOP_EVENTS else _REPLY),)))
+        records.append(kinds.ReplyRecord((Text(event.message if event.name in STOP_EVENTS else _REPLY),)))
     if event.tool and event.result:
-        records.append(kinds.ToolResult(event.tool.id, (Text(event.result.text),), event.result.failed))
+        records.append(kinds.ResultRecord(event.tool.id, (Text(event.result.text),), event.result.failed))
     with TemporaryDirectory(prefix="matcha-sample-", ignore_cleanup_errors=True) as folder:
         transcript = Transcript.create(Path(folder, "sample.jsonl"), event.chat.session_id)
         for record in records:

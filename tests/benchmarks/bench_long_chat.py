@@ -61,8 +61,8 @@ def store_chat(workspace, messages):
         file = workspace.places.chats / f"{new_chat_id()}.jsonl"
     transcript = Transcript.create(file, file.stem)
     for number in range(messages // 2):
-        transcript.append(kinds.UserMessage((Text(f"Why is total {number} wrong?"),)))
-        transcript.append(kinds.Reply((Text(REPLY + "LAST" * (number == messages // 2 - 1)),)))
+        transcript.append(kinds.UserRecord((Text(f"Why is total {number} wrong?"),)))
+        transcript.append(kinds.ReplyRecord((Text(REPLY + "LAST" * (number == messages // 2 - 1)),)))
     transcript.close()
     return file
 

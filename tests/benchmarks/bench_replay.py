@@ -26,7 +26,7 @@ def write_transcript(workspace, calls):
         for number in range(calls):
             command = f"echo {'forbidden' if number % 100 == 0 else number}"
             call = call_named("Bash", {"command": command}, f"call_{number}")
-            for record in (kinds.Reply((), (call,)), kinds.ToolResult(call.id, (Text("x" * 2000),))):
+            for record in (kinds.ReplyRecord((), (call,)), kinds.ResultRecord(call.id, (Text("x" * 2000),))):
                 print(to_line(record), file=file)
     return path
 

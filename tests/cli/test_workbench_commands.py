@@ -24,7 +24,9 @@ def run(capsys, monkeypatch):
 @pytest.fixture
 def chat(workspace):
     calls = [call_named("Bash", {"command": line}, f"call_{line[0]}") for line in ("make \x1b[2J", "ls")]
-    workspace.write(str(workspace.places.chats / "a.jsonl"), to_line(kinds.Reply((), tuple(calls))) + "\n{")
+    workspace.write(
+        str(workspace.places.chats / "a.jsonl"), to_line(kinds.ReplyRecord((), tuple(calls))) + "\n{"
+    )
 
 
 def test_check_exits_1_on_problems_and_its_json_is_the_lists(workspace, run):
@@ -108,7 +110,7 @@ def test_bad_input_gets_a_plain_message(run, words, code, expected):
 def test_a_report_is_strict_json_whatever_the_transcript_held(workspace, run):
     workspace.hook("PreToolUse", type="block", file="new.json")
     call = call_named("db__query", {"text": "☕😀 NaN \ud800", "limit": float("inf")}, "call")
-    workspace.write("chat.jsonl", to_line(kinds.Reply((), (call,))))
+    workspace.write("chat.jsonl", to_line(kinds.ReplyRecord((), (call,))))
     (blocked,) = json.loads(run("replay", "new.json", "--from", "chat.jsonl", "--json")[1])["blocked"]
     assert blocked["tool_input"] == {"text": "☕😀 NaN ?", "limit": None}
 

@@ -28,7 +28,7 @@ def write_for_ever(tag):
         system.trust.grant(system.trust.review())
         print("trust", name, flush=True)
         for part in range(20):
-            transcript.append(kinds.UserMessage((Text(f"{name}-{part} {'x' * 20_000}"),)))
+            transcript.append(kinds.UserRecord((Text(f"{name}-{part} {'x' * 20_000}"),)))
             print("message", f"{name}-{part}", flush=True)
 
 
@@ -50,7 +50,7 @@ def assert_nothing_lost(places, tag, confirmed):
     assert system.catalog.problems == []
     transcript, records = Transcript.reopen(places.chats / f"{tag}.jsonl")
     transcript.close()
-    messages = [record for record in records if isinstance(record, kinds.UserMessage)]
+    messages = [record for record in records if isinstance(record, kinds.UserRecord)]
     assert len([json.loads(line) for line in transcript.path.read_text().splitlines()]) == len(messages) + 1
     found = {("hook", hook.name) for hook in system.catalog.hooks}
     found |= {("trust", hook.name) for hook in system.catalog.hooks if hook.runs}

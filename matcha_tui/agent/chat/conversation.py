@@ -47,7 +47,7 @@ class Conversation:
         """A typed message, or a sub-agent's task. Sent again after a failure, it is not doubled."""
         if not self.history.awaits_reply_to(text):
             self.history.add(UserText(text))
-            self._store(kinds.UserMessage((Text(text),)))
+            self._store(kinds.UserRecord((Text(text),)))
         if not self.parent_id:
             self._bus.publish(UserMessage(redact(text)))
 
@@ -60,7 +60,7 @@ class Conversation:
         """Paths are stored from `folder`, since the chat may be resumed or replayed in another."""
         self.history.add(reply)
         calls = [with_absolute_path(call_named(c.name, c.arguments, c.id), folder) for c in reply.calls]
-        record = kinds.Reply(
+        record = kinds.ReplyRecord(
             (Text(reply.text),),
             tuple(calls),
             model,
@@ -86,7 +86,9 @@ class Conversation:
         ran = call.input if started and started.input != call.input else None
         if call.id in self.history.unanswered:
             self.history.add(ToolReturn(call.id, call.name, text, failed))
-            self._store(kinds.ToolResult(call.id, (Text(text),), failed, status=status, diff=diff, input=ran))
+            self._store(
+                kinds.ResultRecord(call.id, (Text(text),), failed, status=status, diff=diff, input=ran)
+            )
         else:
             self._store(kinds.UserResult(call.id, text, status, diff, ran))
         if started is None:
@@ -103,7 +105,7 @@ class Conversation:
 
     def store_lost_result(self, call_id: str, text: str) -> None:
         """Complete a resumed transcript for the hooks that read it. The history has this result already."""
-        self._store(kinds.ToolResult(call_id, (Text(text),), failed=True, status=ToolStatus.INTERRUPTED))
+        self._store(kinds.ResultRecord(call_id, (Text(text),), failed=True, status=ToolStatus.INTERRUPTED))
 
     def tell(self, text: str) -> None:
         """Add a reminder now, where no call is waiting for its result."""
@@ -131,7 +133,7 @@ class Conversation:
 
     def report(self, notice: Notice) -> None:
         """Show a notice that a resumed chat should show again."""
-        self._store(kinds.Notice(notice.text, notice.level))
+        self._store(kinds.NoticeRecord(notice.text, notice.level))
         self._bus.publish(notice)
 
     def store_hook_runs(self) -> None:

@@ -44,15 +44,15 @@ class Restored:
         self._settle()
 
     def _read(self, record: kinds.Record) -> None:
-        if isinstance(record, kinds.Reply | kinds.UserMessage | kinds.Reminder | kinds.Compaction):
+        if isinstance(record, kinds.ReplyRecord | kinds.UserRecord | kinds.Reminder | kinds.Compaction):
             self._settle()
         match record:
-            case kinds.Reply():
+            case kinds.ReplyRecord():
                 self._reply(record)
-            case kinds.ToolResult(id, parts, failed):
+            case kinds.ResultRecord(id, parts, failed):
                 status = record.status or (ToolStatus.FAILED if failed else ToolStatus.DONE)
                 self._finish(id, self._text(parts), status, record.diff, record.input)
-            case kinds.UserMessage(parts):
+            case kinds.UserRecord(parts):
                 self.history.add(UserText(text := self._text(parts)))
                 if not self._parent_id:
                     self.facts.append(UserMessage(text))
@@ -78,7 +78,7 @@ class Restored:
                 self._finish(id, text, status, diff, ran)
             case kinds.Subagent(call_id, file) if not self._parent_id:
                 self._subagent(call_id, self._folder / file)
-            case kinds.Notice(text, level):
+            case kinds.NoticeRecord(text, level):
                 self.facts.append(Notice(text, level))
             case kinds.Cost(cost):
                 self.history.spend(cost)
@@ -87,7 +87,7 @@ class Restored:
                     f'a record of type "{one_line(kind)}"' if why == "unknown" else "a damaged line"
                 ] += 1
 
-    def _reply(self, record: kinds.Reply) -> None:
+    def _reply(self, record: kinds.ReplyRecord) -> None:
         text = self._text(record.parts, between="")
         calls = tuple(RequestedCall(call.id, call.name, call.input) for call in record.calls)
         usage = Usage(record.input_tokens, record.output_tokens, record.cost)

@@ -13,7 +13,7 @@ PNG = Image("image/png", "aGk=")
 
 async def resume(workspace, *records):
     """What the model is told, and the notices."""
-    lines = [r if isinstance(r, str) else to_line(r) for r in (kinds.Session(1), *records)]
+    lines = [r if isinstance(r, str) else to_line(r) for r in (kinds.SessionRecord(1), *records)]
     workspace.write(str(workspace.places.chats / "old.jsonl"), "\n".join(lines))
     async with chatting(workspace, resume="old") as chat:
         await chat.type("go on")
@@ -23,9 +23,9 @@ async def resume(workspace, *records):
 async def test_images_are_left_out_but_stay_in_the_file(workspace):
     told, notices = await resume(
         workspace,
-        kinds.UserMessage((Text("See"), PNG, Text("this"))),
-        kinds.Reply((), (call_named("Read", {"file_path": "a.png"}, "c1"),)),
-        kinds.ToolResult("c1", (PNG,)),
+        kinds.UserRecord((Text("See"), PNG, Text("this"))),
+        kinds.ReplyRecord((), (call_named("Read", {"file_path": "a.png"}, "c1"),)),
+        kinds.ResultRecord("c1", (PNG,)),
     )
     assert told == ["See\nthis", "", NO_TEXT, "go on"]
     assert "Left out of the resumed chat: an image (2 times)." in notices
@@ -35,12 +35,12 @@ async def test_images_are_left_out_but_stay_in_the_file(workspace):
 async def test_whatever_is_unknown_or_damaged_is_named(workspace):
     told, notices = await resume(
         workspace,
-        kinds.UserMessage((Text("Hear"), UnknownPart({"type": "audio"}))),
+        kinds.UserRecord((Text("Hear"), UnknownPart({"type": "audio"}))),
         '{"type":"hologram"}',
         '{"type":"assist',
-        kinds.ToolResult("c1", (Text("ok"),)),
+        kinds.ResultRecord("c1", (Text("ok"),)),
         kinds.Subagent("c1", "gone.jsonl"),
-        kinds.Reply((Text("Heard."),)),
+        kinds.ReplyRecord((Text("Heard."),)),
         '{"type":"us',
     )
     assert told == ["Hear", "Heard.", "go on"]

@@ -20,25 +20,27 @@ USER = '{"type":"user","message":{"role":"user","content":'
 LS = call_named("Bash", {"command": "ls"}, "c1")
 RUN = HookRun(id="r", hook_id="h", label="guard", event="Stop", outcome=Outcome.BLOCKED, notes=("n",))
 LINES = [
-    (kinds.Session(1), '{"type":"session","version":1}'),
-    (kinds.UserMessage((Text("Café"),)), USER + '"Café"}}'),
-    (kinds.UserMessage((Text("See"), PNG)), USER + '[{"type":"text","text":"See"},' + PNG_BLOCK + "]}}"),
-    (kinds.UserMessage((UnknownPart({"type": "audio"}),)), USER + '[{"type":"audio"}]}}'),
-    (kinds.Reply(()), '{"type":"assistant","message":{"role":"assistant","content":[]}}'),
+    (kinds.SessionRecord(1), '{"type":"session","version":1}'),
+    (kinds.UserRecord((Text("Café"),)), USER + '"Café"}}'),
+    (kinds.UserRecord((Text("See"), PNG)), USER + '[{"type":"text","text":"See"},' + PNG_BLOCK + "]}}"),
+    (kinds.UserRecord((UnknownPart({"type": "audio"}),)), USER + '[{"type":"audio"}]}}'),
+    (kinds.ReplyRecord(()), '{"type":"assistant","message":{"role":"assistant","content":[]}}'),
     (
-        kinds.Reply((Text("Hi"),), (LS,), "m", 9, 2, names=(LS.name,), reasoning="r", cost=0.0, native={}),
+        kinds.ReplyRecord(
+            (Text("Hi"),), (LS,), "m", 9, 2, names=(LS.name,), reasoning="r", cost=0.0, native={}
+        ),
         '{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":"Hi"},'
         '{"type":"tool_use","id":"c1","name":"Bash","input":{"command":"ls"}}],"model":"m",'
         '"usage":{"input_tokens":9,"output_tokens":2}},'
         '"names":["run_terminal_command"],"reasoning":"r","cost":0.0,"native":{}}',
     ),
     (
-        kinds.ToolResult("c1", (Text(""),), True, status="failed", diff="+a", input={}),
+        kinds.ResultRecord("c1", (Text(""),), True, status="failed", diff="+a", input={}),
         USER + '[{"type":"tool_result","tool_use_id":"c1","content":"","is_error":true}]},'
         '"status":"failed","diff":"+a","input":{}}',
     ),
     (
-        kinds.ToolResult("c1", (PNG,)),
+        kinds.ResultRecord("c1", (PNG,)),
         USER + '[{"type":"tool_result","tool_use_id":"c1","content":[' + PNG_BLOCK + '],"is_error":false}]}}',
     ),
     (kinds.UserCall("u", "glob", {}), '{"type":"user_call","id":"u","name":"glob","input":{}}'),
@@ -47,7 +49,7 @@ LINES = [
     (kinds.HookRan(RUN), json.dumps({"type": "hook_run", "run": RUN.to_json()}, separators=(",", ":"))),
     (kinds.Compaction("s", "t"), '{"type":"compaction","summary":"s","text":"t"}'),
     (kinds.Cost(0.5), '{"type":"cost","cost":0.5}'),
-    (kinds.Notice("Oh", "info"), '{"type":"notice","text":"Oh","level":"info"}'),
+    (kinds.NoticeRecord("Oh", "info"), '{"type":"notice","text":"Oh","level":"info"}'),
     (kinds.Subagent("c1", "a/1.jsonl"), '{"type":"subagent","call_id":"c1","file":"a/1.jsonl"}'),
     (kinds.AgentName("reviewer"), '{"type":"agent","name":"reviewer"}'),
 ]
@@ -105,16 +107,20 @@ def test_an_older_chat_is_migrated_but_not_what_is_added_to_it(workspace, monkey
     file, _ = Transcript.reopen(path)
     file.append(kinds.Cost(3))
     file.close()
-    assert reopened(path) == [kinds.Session(1), kinds.Cost(200), kinds.Session(2), kinds.Cost(3)]
+    assert reopened(path) == [kinds.SessionRecord(1), kinds.Cost(200), kinds.SessionRecord(2), kinds.Cost(3)]
 
 
 @pytest.mark.parametrize(
     ("records", "title", "messages"),
     [
-        ([kinds.UserMessage((PNG, Text("See"))), kinds.Reply(()), kinds.ToolResult("c", (PNG,))], "See", 2),
-        ([kinds.UserMessage((PNG,))], "Untitled", 1),
+        (
+            [kinds.UserRecord((PNG, Text("See"))), kinds.ReplyRecord(()), kinds.ResultRecord("c", (PNG,))],
+            "See",
+            2,
+        ),
+        ([kinds.UserRecord((PNG,))], "Untitled", 1),
         ([kinds.UserCall("u", LS.name, LS.input)], "!ls", 1),
-        ([kinds.UserCall("u", LS.name, LS.input), kinds.UserMessage((Text("Why?"),))], "Why?", 2),
+        ([kinds.UserCall("u", LS.name, LS.input), kinds.UserRecord((Text("Why?"),))], "Why?", 2),
     ],
 )
 def test_a_summary_counts_and_names_messages(workspace, records, title, messages):

@@ -17,7 +17,7 @@ GUARD = "if grep -q forbidden; then echo Not that >&2; exit 2; fi"
 
 
 def shell_line(command):
-    return to_line(kinds.Reply((), (call_named("Bash", {"command": command}, "call"),)))
+    return to_line(kinds.ReplyRecord((), (call_named("Bash", {"command": command}, "call"),)))
 
 
 def store(workspace, *lines, name="chat.jsonl"):
