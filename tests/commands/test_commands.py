@@ -2,7 +2,7 @@
 
 import pytest
 
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.config import Config
 from tests.support.chat import chatting
@@ -72,7 +72,7 @@ def test_wrong_values_are_named_with_their_line(workspace):
 async def test_a_broken_file_is_named_and_not_overwritten(workspace):
     path = workspace.write(CONFIG, broken := 'permission_mode = "full-access"\nmodel = "\n')
     async with chatting(workspace, mode=None) as chat:
-        with pytest.raises(HookError, match="not saved"):
+        with pytest.raises(MatchaError, match="not saved"):
             chat.session.config.save("theme", "nord")
     assert "line 2" in chat.notices
     assert (chat.session.mode, path.read_text()) == ("ask", broken)

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from hooks_core.sources.declarations import Declaration
-from hooks_core.support.errors import HookError
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.servers.mcp import McpServers, server
 from tests.support.servers import PEERS, declare, is_alive, peer, pids_in, started, status_of, tool_names, use
 from tests.support.waiting import until
@@ -154,7 +154,7 @@ async def test_a_restart_makes_a_new_process(workspace):
         await servers.restart("shop")
         await servers.ready()
         assert [is_alive(pid) for pid in pids_in(workspace)] == [False, True]
-        with pytest.raises(HookError, match="No server is named till"):
+        with pytest.raises(MatchaError, match="No server is named till"):
             await servers.restart("till")
 
 
