@@ -3,11 +3,11 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.common.nested import nested_entries
+from hooks_core.dialects.common.nested import Report, nested_entries
 from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
@@ -34,21 +34,13 @@ class Switch:
     """The setting's name, for the user."""
 
 
-@dataclass(slots=True)
-class Faults:
-    """Collects what is wrong with a file outside its entries."""
-
-    messages: list[str] = field(default_factory=list)
-
-    def add(self, place: str, message: str) -> None:
-        self.messages.append(f"{place}: {message}" if place else message)
-
-
 class Dialect(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     events: ClassVar[Mapping[str, tuple[EventName, ...]]]
     """Its events, and Matcha's that fire each. An empty tuple: Matcha has no such moment."""
+    not_events: ClassVar[tuple[str, ...]] = ()
+    """Settings that its files keep among the events."""
     types: ClassVar[frozenset[str]] = frozenset({"command"})
     keys: ClassVar[frozenset[str]]
     """The keys of `schema` that its files honour; the others are dropped before a handler is read."""
@@ -64,8 +56,10 @@ class Dialect(ABC):
     def project_files(self, folder: Path) -> list[Path]:
         """Where its files may be in a project folder, in order."""
 
-    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
-        return nested_entries(document, faults.add, is_event=lambda key: self.native_event(key) is not None)
+    def entries(self, document: Json, report: Report) -> Iterator[Entry]:
+        return nested_entries(
+            document, report, is_event=lambda key: bool(self.native_event(key)), not_events=self.not_events
+        )
 
     def switch(self, document: Json) -> Switch:
         return Switch()

@@ -10,6 +10,7 @@ from hooks_core.sources.settings import HookSettings
 from hooks_core.support.text import cut, encodable
 
 TEXT_LIMIT = 10_000
+_SILENCE = Answer()
 _GRANTING_EVENTS = (EventName.PRE_TOOL_USE, EventName.PERMISSION_REQUEST)
 _WOULD_HAVE = {
     Outcome.HALTED: Outcome.WOULD_BLOCK,
@@ -52,21 +53,11 @@ def within_powers(answer: Answer, hook: Hook, event: Event) -> Answer:
     return answer
 
 
-_SILENCE = Answer()
-
-
 def bounded(answer: Answer) -> Answer:
-    texts = {
-        name: getattr(answer, name) for name in ("reason", "halt_reason", "reminder", "message", "failure")
-    }
-    changes = {
-        name: encodable(cut(text, TEXT_LIMIT))
-        for name, text in texts.items()
-        if len(text) > TEXT_LIMIT or not text.isascii()
-    }
-    if answer.updated_output:
-        changes["updated_output"] = encodable(answer.updated_output)
-    return replace(answer, **changes) if changes else answer  # type: ignore[arg-type]
+    names = ("reason", "halt_reason", "reminder", "message", "failure")
+    texts = {name: encodable(cut(getattr(answer, name), TEXT_LIMIT)) for name in names}
+    output = answer.updated_output and encodable(answer.updated_output)
+    return replace(answer, updated_output=output, **texts)  # type: ignore[arg-type]
 
 
 def _in_background(answer: Answer) -> Answer:
@@ -91,12 +82,6 @@ def _in_background(answer: Answer) -> Answer:
 def can_fail_closed(hook: Hook, event: Event) -> bool:
     """Whether `onFailure` has anything to stop. A session is stopped only by an explicit block."""
     return event.powers.block and event.name is not EventName.SESSION_START and not hook.in_background
-
-
-def closed(answer: Answer, hook: Hook) -> Answer:
-    """The block that a failed run becomes."""
-    reason = f"The hook {hook.label} failed, and it is set to block when it fails: {answer.failure}"
-    return Answer(decision=Decision.BLOCK, reason=reason, failure=answer.failure, notes=answer.notes)
 
 
 def settle(answer: Answer, hook: Hook, settings: HookSettings) -> tuple[Answer, Outcome]:

@@ -65,7 +65,7 @@ class Engine:
         """Run the event's hooks, or `only` the one with that id. `input_error` checks rewritten input."""
         event = self._turns.observe(event)
         if not (self._catalog.for_event(event.name) or self._catalog.resolution.inactive_guards):
-            return self._ended(event, _PASS)
+            return self._maybe_end_turn(event, _PASS)
         event = self._with_absolute_path(event)
         rounds = self._rounds(event, input_error, only)
         try:
@@ -76,16 +76,14 @@ class Engine:
             if selection.hook.in_background and not selection.skipped:
                 self._background.start(selection, rounds.event)
         if event.name in STOP_EVENTS:
-            return self._ended(event, self._gate_verdict(event, rounds))
+            return self._maybe_end_turn(event, self._gate_verdict(event, rounds))
         verdict = _combined(rounds, [answer for _, answer in rounds.last_answers()])
         if verdict.blocked or rounds.event is event or rounds.event.tool is None:
             return verdict
         verdict = replace(verdict, updated_input=rounds.event.tool.input)
-        return (
-            await self._guarded(verdict, rounds.event)
-            if event.name is EventName.PERMISSION_REQUEST
-            else verdict
-        )
+        if event.name is EventName.PERMISSION_REQUEST:
+            return await self._recheck_rewrite(verdict, rounds.event)
+        return verdict
 
     async def wait_for_background(self) -> None:
         await self._background.wait()
@@ -137,7 +135,7 @@ class Engine:
             hooks if only is None else [hook for hook in hooks if hook.id == only], event, self._places
         )
 
-    async def _guarded(self, verdict: Verdict, event: Event) -> Verdict:
+    async def _recheck_rewrite(self, verdict: Verdict, event: Event) -> Verdict:
         """A rewrite made while granting an approval must still get past the guards."""
         rounds = self._rounds(replace(event, name=EventName.PRE_TOOL_USE), None, None, guards_only=True)
         try:
@@ -153,7 +151,7 @@ class Engine:
     def _without_guard(self, event: Event, objection: str, rounds: Rounds) -> Verdict:
         runs = tuple(result.run for result in rounds.results)
         if event.name in STOP_EVENTS:
-            return self._ended(event, self._unpassed(Verdict(runs=runs), objection))
+            return self._maybe_end_turn(event, self._unpassed(Verdict(runs=runs), objection))
         self._bus.publish(Notice(objection, "warning"))
         return Verdict(decision=Decision.BLOCK, reasons=(objection,), runs=runs)
 
@@ -189,7 +187,7 @@ class Engine:
         self._bus.publish(Notice(f"The gate was not passed: {why}", "warning"))
         return replace(verdict, gate_unpassed=True)
 
-    def _ended(self, event: Event, verdict: Verdict) -> Verdict:
+    def _maybe_end_turn(self, event: Event, verdict: Verdict) -> Verdict:
         if event.name in STOP_EVENTS and verdict.decision is not Decision.BLOCK:
             self._turns.end(event)
         return verdict

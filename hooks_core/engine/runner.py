@@ -13,18 +13,11 @@ from hooks_core.domain.events import Event
 from hooks_core.domain.facts import HookFinished, HookStarted
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.runs import HookRun, Outcome
-from hooks_core.domain.verdict import Answer, Output
-from hooks_core.engine.answer_limits import (
-    TEXT_LIMIT,
-    bounded,
-    can_fail_closed,
-    closed,
-    settle,
-    within_powers,
-)
+from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.engine.answer_limits import TEXT_LIMIT, bounded, can_fail_closed, settle, within_powers
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers import command
-from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.masking import redact
@@ -38,7 +31,7 @@ class Attempt:
     hook: Hook
     answer: Answer
     output: Output
-    opening: dict[str, Any]
+    start_fields: dict[str, Any]
     """The fields of its HookRun that are known when it starts."""
     duration_ms: float
 
@@ -69,29 +62,30 @@ class Runner:
             answer = bounded(declared_answer(hook))  # the loader has held it to its event
         else:
             return None
-        return Attempt(hook, answer, _NO_OUTPUT, _opening(hook, event), 0)
+        return Attempt(hook, answer, NO_OUTPUT, _start_fields(hook, event), 0)
 
     async def attempt(self, hook: Hook, event: Event) -> Attempt:
-        opening, began = _opening(hook, event), time.perf_counter()
-        self._bus.publish(HookStarted(HookRun(**opening)))
+        start_fields, began = _start_fields(hook, event), time.perf_counter()
+        self._bus.publish(HookStarted(HookRun(**start_fields)))
         try:
             handled = await self._handle(hook, event)
         except asyncio.CancelledError:
-            self._publish(HookRun(**opening, outcome=Outcome.INTERRUPTED, duration_ms=_since(began)))
+            self._publish(HookRun(**start_fields, outcome=Outcome.INTERRUPTED, duration_ms=_since(began)))
             raise
         answer = within_powers(handled.answer, hook, event)
         if answer.env:
             self._context.session_env.setdefault(hook.dialect, {}).update(answer.env)
-        return Attempt(hook, answer, handled.output, opening, _since(began))
+        return Attempt(hook, answer, handled.output, start_fields, _since(began))
 
     def record(self, attempt: Attempt, event: Event) -> Result:
         hook, said, output = attempt.hook, attempt.answer, attempt.output
         if said.failure and hook.on_failure == "block" and can_fail_closed(hook, event):
-            said = closed(said, hook)
+            reason = f"The hook {hook.label} failed, and it is set to block when it fails: {said.failure}"
+            said = Answer(decision=Decision.BLOCK, reason=reason, failure=said.failure, notes=said.notes)
         answer, outcome = settle(said, hook, self._settings())
         rewrite = "" if said.updated_input is None else compact_json(said.updated_input)
         run = HookRun(
-            **attempt.opening,
+            **attempt.start_fields,
             duration_ms=attempt.duration_ms,
             outcome=outcome,
             exit_code=output.exit_code,
@@ -125,10 +119,7 @@ class Runner:
             return failed(str(error) or type(error).__name__)
 
 
-_NO_OUTPUT = Output(exit_code=None)
-
-
-def _opening(hook: Hook, event: Event) -> dict[str, Any]:
+def _start_fields(hook: Hook, event: Event) -> dict[str, Any]:
     return {
         "id": os.urandom(8).hex(),
         "hook_id": hook.id,

@@ -1,5 +1,6 @@
 """What the engine remembers within a turn: its changed files, and how often stop hooks have continued it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,10 +44,10 @@ class StopLimits:
     """One turn for each chat, and one for each running sub-agent."""
 
     def __init__(self) -> None:
-        self._turns: dict[tuple[str, str], TurnState] = {}
+        self._turns: dict[tuple[str, str], TurnState] = defaultdict(TurnState)
 
     def of(self, event: Event) -> TurnState:
-        return self._turn(event.chat.session_id, event.agent.id)
+        return self._turns[event.chat.session_id, event.agent.id]
 
     def end(self, event: Event) -> None:
         self._turns.pop((event.chat.session_id, event.agent.id), None)
@@ -59,15 +60,10 @@ class StopLimits:
             self.of(event).foreign_in_a_row = 0
         if event.changed_files:
             # What a sub-agent changes, its parent's turn has changed too.
-            for turn in (self.of(event), self._turn(event.chat.session_id, "")):
+            for turn in (self.of(event), self._turns[event.chat.session_id, ""]):
                 turn.changed_files |= dict.fromkeys(event.changed_files)
         if event.name in STOP_EVENTS:
             turn = self.of(event)
             continuations = turn.continuations or event.continuations
             return replace(event, changed_files=tuple(turn.changed_files), continuations=continuations)
         return event
-
-    def _turn(self, session_id: str, agent_id: str) -> TurnState:
-        if (session_id, agent_id) not in self._turns:
-            self._turns[session_id, agent_id] = TurnState()
-        return self._turns[session_id, agent_id]

@@ -38,12 +38,14 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
         finished = await _run(launch, env, payload, hook.timeout)
     except OSError as error:
         program = error.filename or launch.argv[0]
-        return failed(_bad_first_line(launch) or f"{program} could not be started: {error.strerror}")
+        return failed(_crlf_shebang_error(launch) or f"{program} could not be started: {error.strerror}")
     except ValueError as error:
         return failed(f"It could not be started: {error}")
     exit_code = None if finished.timed_out else finished.exit_code
-    output = Output(exit_code=exit_code, stdout=finished.stdout, stderr=_explained(launch, finished.stderr))
-    if why := _breakage(hook, launch, finished, output):
+    output = Output(
+        exit_code=exit_code, stdout=finished.stdout, stderr=_with_crlf_hint(launch, finished.stderr)
+    )
+    if why := _failure_reason(hook, launch, finished, output):
         return failed(why, output)
     answer = dialect.decode(hook, event, output)
     if finished.is_stdout_cut and answer.updated_input is not None:
@@ -81,7 +83,7 @@ def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) 
     return env
 
 
-def _breakage(hook: Hook, launch: Launch, finished: Finished, output: Output) -> str:
+def _failure_reason(hook: Hook, launch: Launch, finished: Finished, output: Output) -> str:
     """Why the run is a failure in any dialect, whatever it printed; empty if it is an answer."""
     code = finished.exit_code
     if finished.timed_out:
@@ -89,7 +91,7 @@ def _breakage(hook: Hook, launch: Launch, finished: Finished, output: Output) ->
     if code == 0:
         return ""
     if code in _CANNOT_RUN:
-        return _bad_first_line(launch) or f"Its program {_CANNOT_RUN[code]} ({exit_failure(output)})"
+        return _crlf_shebang_error(launch) or f"Its program {_CANNOT_RUN[code]} ({exit_failure(output)})"
     # A shell reports its child's death by a signal as 128 plus the number.
     if code < 0 or 128 < code < 128 + 32:
         return f"It was ended by a signal: {signal.strsignal(-code if code < 0 else code - 128)}."
@@ -101,7 +103,7 @@ def _breakage(hook: Hook, launch: Launch, finished: Finished, output: Output) ->
     return ""
 
 
-def _bad_first_line(launch: Launch) -> str:
+def _crlf_shebang_error(launch: Launch) -> str:
     """The system blames a missing file for this, which sends people looking in the wrong place."""
     for script in launch.scripts:
         if re.match(rb"#!.*\r\n", content(script).data or b""):
@@ -109,7 +111,7 @@ def _bad_first_line(launch: Launch) -> str:
     return ""
 
 
-def _explained(launch: Launch, stderr: str) -> str:
+def _with_crlf_hint(launch: Launch, stderr: str) -> str:
     """A shell that is handed a CRLF script exits 2 over its syntax, and does not name the cause."""
     for script in launch.scripts if stderr else ():
         complains = re.search(rf"{re.escape(script.name)}: (line )?\d+: ", stderr)

@@ -7,6 +7,7 @@ from pathlib import Path
 from hooks_core.domain.verdict import Answer, Output
 from hooks_core.support.places import Places
 
+NO_OUTPUT = Output(exit_code=None)
 AskModel = Callable[[str, str | None], Awaitable[str]]
 """The host's model, for `prompt` hooks: (prompt, model name or None) to the reply's text."""
 
@@ -24,8 +25,8 @@ class RunContext:
 @dataclass(frozen=True, slots=True)
 class Handled:
     answer: Answer
-    output: Output = field(default=Output(exit_code=None))
+    output: Output = NO_OUTPUT
 
 
-def failed(why: str, output: Output | None = None) -> Handled:
-    return Handled(Answer(failure=why), output or Output(exit_code=None))
+def failed(why: str, output: Output = NO_OUTPUT) -> Handled:
+    return Handled(Answer(failure=why), output)

@@ -67,12 +67,9 @@ def _folder(
     except OSError as error:
         found.problems.append(Problem(path, f"The folder cannot be read: {error.strerror}."))
         return []
-    return [Origin(file, scope, OWN_DIALECT, folder, added) for file in files if is_hook_file_name(file.name)]
-
-
-def is_hook_file_name(name: str) -> bool:
     # Dotfiles are editors' swap files and macOS's resource forks.
-    return name.lower().endswith(".json") and not name.startswith(".")
+    files = [file for file in files if file.name.lower().endswith(".json") and not file.name.startswith(".")]
+    return [Origin(file, scope, OWN_DIALECT, folder, added) for file in files]
 
 
 def _each_file_once(origins: list[Origin]) -> list[Origin]:

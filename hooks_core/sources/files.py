@@ -1,7 +1,7 @@
 """Reading every hook file, and remembering the last good hooks of one that breaks."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.domain.hook import Origin, Problem
 from hooks_core.sources.loader import LoadedFile, load_file
@@ -12,27 +12,20 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import count
 
 
-@dataclass(frozen=True, slots=True)
-class ReadFile:
-    origin: Origin
-    loaded: LoadedFile
-    is_broken: bool = False
-
-
 class HookFiles:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._last_good: dict[Origin, tuple[object, LoadedFile]] = {}
 
-    def read(self, origins: list[Origin], settings: HookSettings) -> list[ReadFile]:
+    def read(self, origins: list[Origin], settings: HookSettings) -> list[LoadedFile]:
         """The files that exist. One is loaded again only if it, or where its scripts are, is different."""
         files = [file for origin in origins if (file := self._read(origin, settings))]
         present = {file.origin for file in files}
         self._last_good = {origin: kept for origin, kept in self._last_good.items() if origin in present}
         return files
 
-    def _read(self, origin: Origin, settings: HookSettings) -> ReadFile | None:
-        seen, loaded = self._last_good.get(origin, (None, LoadedFile()))
+    def _read(self, origin: Origin, settings: HookSettings) -> LoadedFile | None:
+        seen, loaded = self._last_good.get(origin, (None, LoadedFile(origin)))
         try:
             data = read_bytes(origin.path)
             if seen != (data, settings) or _scripts_moved(loaded):
@@ -42,12 +35,12 @@ class HookFiles:
             if not os.path.islink(origin.path):
                 return None
             gone = Problem(origin.path, "It links to a file that is gone. Mend the link, or delete it.")
-            return ReadFile(origin, LoadedFile(problems=[gone]))
+            return LoadedFile(origin, problems=[gone])
         except UnreadableFileError as error:
             kept = f" Matcha keeps its last good hooks ({count(len(loaded.hooks), 'hook')})."
             problem = Problem(origin.path, f"{error}{kept if loaded.hooks else ''}")
-            return ReadFile(origin, replace(loaded, problems=[problem]), is_broken=True)
-        return ReadFile(origin, loaded)
+            return replace(loaded, problems=[problem], is_broken=True)
+        return loaded
 
 
 def _scripts_moved(loaded: LoadedFile) -> bool:

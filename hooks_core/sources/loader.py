@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.base import Faults, Switch
+from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.launch_plan import plan_launch
 from hooks_core.sources.settings import HookSettings
@@ -20,24 +20,31 @@ _REPEATED = "This key appears twice in one object, and only the last counts. Joi
 
 @dataclass(frozen=True, slots=True)
 class LoadedFile:
+    origin: Origin
     hooks: list[Hook] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     switch: Switch = field(default_factory=Switch)
     has_gaps: bool = False
     """Part of it could not be walked, so hooks that it holds may be missing from `hooks`."""
+    is_broken: bool = False
+    """It does not parse, so `hooks` are its last good ones."""
 
 
 def load_file(origin: Origin, data: bytes, places: Places, settings: HookSettings) -> LoadedFile:
     """Raises UnreadableFileError if the file as a whole does not parse."""
-    dialect, faults = dialect_named(origin.dialect), Faults()
-    document = parse_document(data, origin.path.suffix, on_repeat=lambda key: faults.add(key, _REPEATED))
-    hooks = build_hooks(dialect.entries(document, faults), origin, places, settings)
-    has_gaps = bool(faults.messages)
+    dialect = dialect_named(origin.dialect)
+    problems: list[Problem] = []
+
+    def report(place: str, message: str) -> None:
+        problems.append(Problem(origin.path, encodable(f"{place}: {message}" if place else message)))
+
+    document = parse_document(data, origin.path.suffix, on_repeat=lambda key: report(key, _REPEATED))
+    hooks = build_hooks(dialect.entries(document, report), origin, places, settings)
+    has_gaps = bool(problems)
     for hook in hooks:
         if hook.state is State.INVALID:
-            faults.add(hook.entry.place, hook.state_reason)
-    problems = [Problem(origin.path, encodable(message)) for message in faults.messages]
-    return LoadedFile(hooks, problems, dialect.switch(document), has_gaps)
+            report(hook.entry.place, hook.state_reason)
+    return LoadedFile(origin, hooks, problems, dialect.switch(document), has_gaps)
 
 
 def build_hooks(

@@ -7,17 +7,9 @@ from pathlib import Path
 from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.declarations import Declaration
-from hooks_core.sources.files import ReadFile
-from hooks_core.sources.loader import build_hooks
+from hooks_core.sources.loader import LoadedFile, build_hooks
 from hooks_core.sources.settings import HookSettings
-from hooks_core.sources.states import (
-    GUARD_EVENTS,
-    Off,
-    mark_duplicates,
-    name_clashes,
-    switched_off,
-    trust_state,
-)
+from hooks_core.sources.states import GUARD_EVENTS, Off, mark_duplicates, switched_off, trust_state
 from hooks_core.sources.trust.compare import (
     Candidate,
     TrustComparison,
@@ -66,9 +58,9 @@ class Resolver:
     trusts_everything: bool
     full_access: bool
 
-    def resolve(self, files: list[ReadFile], declarations: list[Declaration]) -> Resolution:
-        hooks = [hook for file in files for hook in file.loaded.hooks]
-        switches = [(file.origin, file.loaded.switch) for file in files if file.loaded.switch != Switch()]
+    def resolve(self, files: list[LoadedFile], declarations: list[Declaration]) -> Resolution:
+        hooks = [hook for file in files for hook in file.hooks]
+        switches = [(file.origin, file.switch) for file in files if file.switch != Switch()]
         offs = {hook.id: switched_off(hook, switches, self.places) for hook in hooks}
         resolution = Resolution(
             problems=self._problems(files, hooks), broken=[f.origin.path for f in files if f.is_broken]
@@ -92,14 +84,15 @@ class Resolver:
             resolution.inactive_guards = self._inactive_guards(resolution, files, offs)
         return resolution
 
-    def _problems(self, files: list[ReadFile], hooks: list[Hook]) -> list[Problem]:
+    def _problems(self, files: list[LoadedFile], hooks: list[Hook]) -> list[Problem]:
         wanted = [file for file in files if not self.settings.why_off(file.origin.dialect)]
-        problems = [problem for file in wanted for problem in file.loaded.problems]
-        by_id = {hook.id: hook for hook in hooks}
-        for hook_id, first in name_clashes(hooks).items():
-            hook = by_id[hook_id]
-            taken = f'The name "{hook.name}" is also used in {self.places.short(first.source)}'
-            problems.append(Problem(hook.source, f"{hook.entry.place}: {taken}. Both run; rename one."))
+        problems = [problem for file in wanted for problem in file.problems]
+        firsts: dict[tuple[str, str], Hook] = {}
+        for hook in hooks:
+            first = firsts.setdefault((hook.scope, hook.name), hook) if hook.is_own and hook.name else hook
+            if first is not hook:
+                taken = f'The name "{hook.name}" is also used in {self.places.short(first.source)}'
+                problems.append(Problem(hook.source, f"{hook.entry.place}: {taken}. Both run; rename one."))
         return problems
 
     def _hook_candidate(self, hook: Hook, off: Off | None, resolution: Resolution) -> Candidate | None:
@@ -145,7 +138,7 @@ class Resolver:
         return replace(declaration, state=state, state_reason=reason)
 
     def _inactive_guards(
-        self, resolution: Resolution, files: list[ReadFile], offs: dict[str, Off | None]
+        self, resolution: Resolution, files: list[LoadedFile], offs: dict[str, Off | None]
     ) -> list[InactiveGuard]:
         settled = {hook.id: hook for hook in resolution.hooks}
         found = []
@@ -157,7 +150,7 @@ class Resolver:
             by_user = self.user_switches.get(current.id) is False or (off and not off.by_project)
             if not (current.runs or by_user) and (guard := self._guard(comparison.reviewed, current.origin)):
                 found.append(InactiveGuard(guard, current, trust_state(comparison)[1]))
-        faulty = [file.origin for file in files if file.is_broken or file.loaded.has_gaps]
+        faulty = [file.origin for file in files if file.is_broken or file.has_gaps]
         origins = {stored_name(origin.path, self.places): origin for origin in faulty}
         for item in resolution.removed:
             if item.file in origins and (guard := self._guard(item, origins[item.file])):

@@ -1,7 +1,7 @@
 """Deciding which loaded hooks run: off switches, the user's switches, trust and duplicates."""
 
 import json
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from hooks_core.dialects.base import Switch
@@ -93,14 +93,3 @@ def mark_duplicates(hooks: Sequence[Hook], places: Places) -> list[Hook]:
                 hook = replace(hook, state=State.DUPLICATE, state_reason=reason)
         marked.append(hook)
     return marked
-
-
-def name_clashes(hooks: Sequence[Hook]) -> Mapping[str, Hook]:
-    """By id, each own hook whose name an earlier one in its scope already has, with that earlier one."""
-    firsts: dict[tuple[str, str], Hook] = {}
-    named = [hook for hook in hooks if hook.is_own and hook.name]
-    return {
-        hook.id: first
-        for hook in named
-        if (first := firsts.setdefault((hook.scope, hook.name), hook)) is not hook
-    }

@@ -66,9 +66,9 @@ def unified_diff(before: str, after: str, context: int = 3) -> str:
     """Hunks only, with no file header; empty if the texts are equal."""
     from hooks_core.support.diffing import hunk_lines
 
-    return "\n".join(hunk_lines(_lines(before), _lines(after), context))
+    return "\n".join(hunk_lines(split_lines(before), split_lines(after), context))
 
 
-def _lines(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     # Not splitlines: it would swallow a carriage return or form feed that the reader must see.
     return text.removesuffix("\n").split("\n") if text else []

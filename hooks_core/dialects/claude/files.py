@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.base import Dialect, Faults, Switch, UnsupportedError
+from hooks_core.dialects.base import Dialect, Switch, UnsupportedError
 from hooks_core.dialects.claude import permissions as claude_permissions
 from hooks_core.dialects.claude.answer import BLOCKABLE, read_answer
 from hooks_core.dialects.claude.payload import claude_payload, claude_subjects
+from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import extra_field, moved_folder, read_settings, variables_in
 from hooks_core.domain.events import POWERS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.matching import MatchStyle
-from hooks_core.domain.verdict import Answer, Output
+from hooks_core.domain.verdict import Answer
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -72,6 +73,7 @@ class Claude(Dialect):
         | {"url", "headers", "allowedEnvVars"}
         | {"prompt", "model"}
     )
+    decode = staticmethod(read_answer)
 
     def user_files(self, places: Places) -> list[Path]:
         return [moved_folder("CLAUDE_CONFIG_DIR", places.home / ".claude") / "settings.json"]
@@ -79,11 +81,11 @@ class Claude(Dialect):
     def project_files(self, folder: Path) -> list[Path]:
         return [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
 
-    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
+    def entries(self, document: Json, report: Report) -> Iterator[Entry]:
         env = settings_env(document)
-        for entry in super().entries(document, faults):
+        for entry in super().entries(document, report):
             yield _SettingsEntry(entry.event, entry.matcher, entry.handler, entry.pointer, env=env)
-        yield from claude_permissions.rule_entries(document, faults)
+        yield from claude_permissions.rule_entries(document, report)
 
     def switch(self, document: Json) -> Switch:
         off = document.get("disableAllHooks")
@@ -148,9 +150,6 @@ class Claude(Dialect):
 
     def encode(self, hook: Hook, event: Event, places: Places) -> Json:
         return claude_payload(event, places)
-
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_answer(hook, event, output)
 
     def judge(self, hook: Hook, event: Event, reply: Json) -> Answer:
         answer = super().judge(hook, event, reply)

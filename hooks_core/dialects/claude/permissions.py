@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from hooks_core.dialects.base import Faults
+from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
@@ -22,16 +22,16 @@ _EVENT = EventName.PRE_TOOL_USE
 _TOOL_NAMES = (*(name for shape in TOOLS.values() for name in shape.claude_names), *HOOK_TOOLS)
 
 
-def rule_entries(document: Json, faults: Faults) -> Iterator[Entry]:
+def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
     """Each deny and ask rule, as the handler that it amounts to."""
     permissions = document.get(PERMISSIONS) or {}
     if not isinstance(permissions, dict):
-        faults.add(PERMISSIONS, 'It must be an object, such as {"deny": ["Read(.env)"]}.')
+        report(PERMISSIONS, 'It must be an object, such as {"deny": ["Read(.env)"]}.')
         return
     for key, kind in _TYPES.items():
         rules = permissions.get(key) or []
         if not isinstance(rules, list):
-            faults.add(f"{PERMISSIONS}.{key}", "It must be a list. Put the rule inside [ ].")
+            report(f"{PERMISSIONS}.{key}", "It must be a list. Put the rule inside [ ].")
             continue
         exceptions = [
             (n, found) for n, rule in enumerate(rules) if (found := _EXCEPTION.fullmatch(str(rule)))

@@ -15,6 +15,7 @@ from hooks_core.dialects.common.reply import (
 )
 from hooks_core.dialects.common.views import rewriting
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall
+from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.support.text import one_line
 
@@ -27,7 +28,8 @@ _HALTABLE = {EventName.USER_PROMPT_SUBMIT, EventName.POST_COMPACT, *STOP_EVENTS}
 _IDLE = {"continue": True, "suppressOutput": False, "reason": ""}
 
 
-def read_answer(native_event: str, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+    native_event = hook.native_event
     if output.exit_code not in (0, 2):
         return bad_exit(output)
     reply = HookReply(output.stdout)

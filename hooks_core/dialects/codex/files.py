@@ -6,17 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.base import Dialect, Faults, Switch
+from hooks_core.dialects.base import Dialect, Switch
 from hooks_core.dialects.claude.payload import claude_subjects
 from hooks_core.dialects.codex import payload as codex_payload
 from hooks_core.dialects.codex.answer import BLOCKABLE, read_answer
-from hooks_core.dialects.common.nested import nested_entries
+from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.reply import Fields
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.domain.events import POWERS, Event, EventName
 from hooks_core.domain.hook import Entry, Hook
 from hooks_core.domain.matching import MatchStyle
-from hooks_core.domain.verdict import Answer, Output
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -45,7 +44,10 @@ class Codex(Dialect):
         "PreModelRequest": (),
         "PostModelRequest": (),
     }
+    not_events = ("state",)
     keys = frozenset({"command", "timeout", "statusMessage", "async", "onFailure"})
+    encode = staticmethod(codex_payload.payload)
+    decode = staticmethod(read_answer)
 
     def user_files(self, places: Places) -> list[Path]:
         return [moved_folder("CODEX_HOME", places.home / ".codex") / name for name in _FILES]
@@ -53,14 +55,12 @@ class Codex(Dialect):
     def project_files(self, folder: Path) -> list[Path]:
         return [folder / ".codex" / name for name in _FILES]
 
-    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
-        def report(place: str, message: str) -> None:
+    def entries(self, document: Json, report: Report) -> Iterator[Entry]:
+        def with_toml_hint(place: str, message: str) -> None:
             table = re.sub(r"\[\d+\]", "", place)
-            faults.add(
-                place, f"{message} In TOML, write [[{table}]]." if message.endswith("[ ].") else message
-            )
+            report(place, f"{message} In TOML, write [[{table}]]." if message.endswith("[ ].") else message)
 
-        return nested_entries(document, report, is_event=self.events.__contains__, not_events=("state",))
+        return super().entries(document, with_toml_hint)
 
     def switch(self, document: Json) -> Switch:
         settings = Fields(document)
@@ -104,12 +104,6 @@ class Codex(Dialect):
         if event.tool:
             return codex_payload.tool_names(event.tool)
         return ("other",) if event.name is EventName.SESSION_END else claude_subjects(event)
-
-    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
-        return codex_payload.payload(hook, event, places)
-
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_answer(hook.native_event, event, output)
 
 
 def _state_key(hook: Hook) -> str:

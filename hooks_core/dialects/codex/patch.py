@@ -6,7 +6,7 @@ from pathlib import Path
 from hooks_core.dialects.common.views import BadRewriteError, argument, file_text
 from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.tools import EDIT, WRITE
-from hooks_core.support.text import Json, unified_diff
+from hooks_core.support.text import Json, split_lines, unified_diff
 
 _ONE_FILE = re.compile(
     r"\s*\*\*\* Begin Patch\n\*\*\* (Add|Update) File: ([^\n]+)\n(.*\n)?\*\*\* End Patch\s*", re.DOTALL
@@ -23,7 +23,7 @@ def patch_path(call: ToolCall, folder: Path | None) -> str:
 def to_patch(call: ToolCall, result: ToolResult | None, folder: Path | None) -> str:
     path = patch_path(call, folder)
     if call.name == WRITE:
-        lines = [f"*** Add File: {path}", *(f"+{line}" for line in _lines(argument(call, "content")))]
+        lines = [f"*** Add File: {path}", *(f"+{line}" for line in split_lines(argument(call, "content")))]
     else:
         before = result.before if result else file_text(call)
         lines = [f"*** Update File: {path}", *_update(call, before)]
@@ -36,7 +36,7 @@ def from_patch(call: ToolCall, patch: str) -> Json:
     found = _ONE_FILE.fullmatch(patch)
     if not found or found[1] != kind:
         raise BadRewriteError(f"the patch must hold one {kind} File section")
-    path, lines = found[2].strip(), _lines(found[3] or "")
+    path, lines = found[2].strip(), split_lines(found[3] or "")
     if call.name == EDIT:
         is_as_sent = lines == _update(call, file_text(call))
         return call.input | {"file_path": path} if is_as_sent else _edit_from(path, lines)
@@ -63,7 +63,7 @@ def _edit_from(path: str, lines: list[str]) -> Json:
 def _update(call: ToolCall, before: str | None) -> list[str]:
     old, new = _whole_lines(call, (before or "").replace("\r\n", "\n"))
     # With every line as context there is one hunk, whose numbered header a patch leaves out.
-    return ["@@", *_lines(unified_diff(old, new, context=len(old)))[1:]]
+    return ["@@", *split_lines(unified_diff(old, new, context=len(old)))[1:]]
 
 
 def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:
@@ -77,7 +77,3 @@ def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:
         end = before.find("\n", end) + 1 or len(before)
     span = before[before.rfind("\n", 0, first) + 1 : end]
     return span, span.replace(old, new, -1 if everywhere else 1)
-
-
-def _lines(text: str) -> list[str]:
-    return text.removesuffix("\n").split("\n") if text else []

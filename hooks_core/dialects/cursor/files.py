@@ -14,7 +14,7 @@ from hooks_core.domain.events import STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatchStyle
 from hooks_core.domain.tools import EDIT, READ, SHELL, WRITE
-from hooks_core.domain.verdict import Answer, Output
+from hooks_core.domain.verdict import Answer
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -64,6 +64,8 @@ class Cursor(Dialect):
     }
     types = frozenset({"command", "prompt"})
     keys = frozenset({"command", "prompt", "model", "timeout", "description"})
+    encode = staticmethod(cursor_payload.payload)
+    decode = staticmethod(read_answer)
 
     def user_files(self, places: Places) -> list[Path]:
         return [places.home / _FILE]
@@ -122,12 +124,6 @@ class Cursor(Dialect):
     def session_variables(self, event: Event) -> dict[str, str]:
         path = event.chat.transcript_path
         return {"CURSOR_TRANSCRIPT_PATH": str(path)} if path else {}
-
-    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
-        return cursor_payload.payload(hook, event, places)
-
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_answer(hook, event, output)
 
     def judge(self, hook: Hook, event: Event, reply: Json) -> Answer:
         decides = hook.native_event in GATES or event.name in STOP_EVENTS

@@ -9,13 +9,15 @@ from hooks_core.dialects.common.reply import WITHHELD, HookReply, bad_exit, bloc
 from hooks_core.dialects.common.views import rewriting
 from hooks_core.dialects.gemini.payload import restore_input
 from hooks_core.domain.events import Event
+from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
 
 _BLOCKABLE = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
 _TAKE_CONTEXT = ("SessionStart", "BeforeAgent", "AfterTool")
 
 
-def read_answer(native_event: str, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+    native_event = hook.native_event
     reply = HookReply(_unquoted(output.stdout.strip() or output.stderr))
     if reply.is_json or reply.denies(event):
         answer = reply.noted(_read_json(reply, native_event, event), native_event)

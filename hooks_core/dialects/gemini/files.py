@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.base import Dialect, Faults, Switch
-from hooks_core.dialects.common.nested import nested_entries
+from hooks_core.dialects.base import Dialect, Switch
+from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.reply import Fields
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.dialects.gemini import payload as gemini_payload
@@ -16,12 +16,10 @@ from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle
-from hooks_core.domain.verdict import Answer, Output
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
 _SETTINGS = Path(".gemini", "settings.json")
-_NOT_EVENTS = ("enabled", "disabled", "notifications")
 _TOOL_EVENTS = ("BeforeTool", "AfterTool")
 _LIFECYCLE_EVENTS = ("SessionStart", "SessionEnd", "PreCompress")
 
@@ -47,8 +45,11 @@ class Gemini(Dialect):
         "AfterModel": (),
         "BeforeToolSelection": (),
     }
+    not_events = ("enabled", "disabled", "notifications")
     keys = frozenset({"command", "name", "description", "timeout", "env"})
     timeouts_per_second = 1000
+    encode = staticmethod(gemini_payload.payload)
+    decode = staticmethod(read_answer)
 
     def user_files(self, places: Places) -> list[Path]:
         return [moved_folder("GEMINI_CLI_HOME", places.home) / _SETTINGS]
@@ -56,10 +57,8 @@ class Gemini(Dialect):
     def project_files(self, folder: Path) -> list[Path]:
         return [folder / _SETTINGS]
 
-    def entries(self, document: Json, faults: Faults) -> Iterator[Entry]:
-        for entry in nested_entries(
-            document, faults.add, is_event=self.events.__contains__, not_events=_NOT_EVENTS
-        ):
+    def entries(self, document: Json, report: Report) -> Iterator[Entry]:
+        for entry in super().entries(document, report):
             group = Fields(document["hooks"][entry.event][entry.pointer[2]])
             kind = SequentialEntry if group.get("sequential") is True else Entry
             yield kind(entry.event, entry.matcher, entry.handler, entry.pointer)
@@ -114,12 +113,6 @@ class Gemini(Dialect):
 
     def session_variables(self, event: Event) -> dict[str, str]:
         return {"GEMINI_SESSION_ID": event.chat.session_id}
-
-    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
-        return gemini_payload.payload(hook, event, places)
-
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_answer(hook.native_event, event, output)
 
 
 DIALECT = Gemini()

@@ -85,26 +85,23 @@ def compare(
     by_key = {item.key: item for item in granted}
     present = {candidate.now.key for candidate in candidates}
     gone = [item for item in granted if item.key not in present]
-    strangers = [candidate.now for candidate in candidates if candidate.now.key not in by_key]
-    predecessors = _pair(strangers, gone)
+    new = [candidate.now for candidate in candidates if candidate.now.key not in by_key]
+    predecessors = _predecessors(new, gone)
     comparisons = []
     for candidate in candidates:
         now = candidate.now
         reviewed = by_key.get(now.key) or predecessors.get(now.key)
-        if reviewed is None:
-            comparisons.append(TrustComparison(candidate, "new"))
-        else:
-            same = (reviewed.key, reviewed.scripts, reviewed.enabled) == (now.key, now.scripts, now.enabled)
-            comparisons.append(TrustComparison(candidate, "unchanged" if same else "changed", reviewed))
+        status: Status = "new" if reviewed is None else "unchanged" if reviewed == now else "changed"
+        comparisons.append(TrustComparison(candidate, status, reviewed))
     paired = {item.key for item in predecessors.values()}
     return comparisons, [item for item in gone if item.key not in paired]
 
 
-def _pair(strangers: list[Granted], gone: list[Granted]) -> dict[tuple[str, str, str], Granted]:
+def _predecessors(new: list[Granted], gone: list[Granted]) -> dict[tuple[str, str, str], Granted]:
     """An edited entry is a new one, so find the entry that it was edited from: the likest in its file."""
     pairs: dict[tuple[str, str, str], Granted] = {}
     left = [(item, _traits(item)) for item in gone]
-    unpaired = [(item, _traits(item)) for item in strangers] if gone else []
+    unpaired = [(item, _traits(item)) for item in new] if gone else []
     for shared in (("name",), ("action", "event"), ("action",), ("event", "matcher"), ("event",)):
         waiting: dict[tuple[str, ...], list[Granted]] = {}
         taken = {item.key for item in pairs.values()}
