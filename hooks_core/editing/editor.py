@@ -8,7 +8,7 @@ from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, Stat
 from hooks_core.editing.document import HookDocument, same_entry
 from hooks_core.editing.drafts import Draft, fields_of
 from hooks_core.editing.plan import Edit, NewScript
-from hooks_core.editing.targets import FOREIGN_FILE, Target, naming, target_at, write_target
+from hooks_core.editing.targets import FOREIGN_FILE, Target, naming_file, target_at, write_target
 from hooks_core.editing.versions import Version, Versions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.loader import build_hooks
@@ -115,7 +115,7 @@ class Editor:
 
     def _checked(self, edit: Edit) -> Edit:
         """The edit with its events spelled as in its file, once it is known to work."""
-        with naming(edit.path, self._places, _MEND):
+        with naming_file(edit.path, self._places, _MEND):
             document = HookDocument(edit.target.seen)
         drafts = tuple(replace(draft, event=document.spelling(draft.event)) for draft in edit.drafts)
         edit = replace(edit, drafts=drafts, drops_comments=has_comments(edit.target.seen or b""))
@@ -123,7 +123,7 @@ class Editor:
         return edit
 
     def _new_bytes(self, edit: Edit, target: Target) -> bytes:
-        with naming(edit.path, self._places, _MEND):
+        with naming_file(edit.path, self._places, _MEND):
             document = HookDocument(target.seen)
             if edit.old is None:
                 for draft in edit.drafts:
@@ -154,7 +154,7 @@ class Editor:
         if edit.is_empty and edit.old:
             return EditResult(self._find(edit.old), "The hook already has those values. Nothing was written.")
         if has_comments(target.seen or b"") and not edit.drops_comments:
-            raise self._overtaken(target)
+            raise self._conflict_error(target)
         for script in edit.scripts:
             self._reread(script.target, unchanged=True)
 
@@ -170,7 +170,7 @@ class Editor:
 
         hook = self._find(written[0]) if written else None
         done = f"{_DONE[edit.action]} the hook{'s' if len(written) > 1 else ''}."
-        return EditResult(hook, " ".join([done, *(self._prospects(hook) if hook else ()), _KEPT]))
+        return EditResult(hook, " ".join([done, *(self._when_it_runs(hook) if hook else ()), _KEPT]))
 
     def _apply_restore(self, edit: Edit) -> EditResult:
         target, name = self._reread(edit.target, unchanged=True), self._places.short(edit.path)
@@ -184,10 +184,10 @@ class Editor:
         """The file now. It must still be the one on the card and, with `unchanged`, as the card had it."""
         target = target_at(planned.path, self._places)
         if target.real != planned.real or (unchanged and target.seen != planned.seen):
-            raise self._overtaken(target)
+            raise self._conflict_error(target)
         return target
 
-    def _overtaken(self, target: Target) -> HookConflictError:
+    def _conflict_error(self, target: Target) -> HookConflictError:
         name = self._places.short(target.path)
         return HookConflictError(f"{name} changed while the card was open. Nothing was written; try again.")
 
@@ -218,7 +218,7 @@ class Editor:
         alike = (hook for hook in self._catalog.hooks if same_entry(hook.entry, written.entry))
         return next((hook for hook in self._catalog.hooks if hook.id == written.id), next(alike, written))
 
-    def _prospects(self, hook: Hook) -> list[str]:
+    def _when_it_runs(self, hook: Hook) -> list[str]:
         """Whether and when the hook will run."""
         if hook.state is State.DISABLED:
             sentences = [f"It is switched off. {hook.state_reason}"]
@@ -226,7 +226,9 @@ class Editor:
             sentences = ["It is attached to no agent, so it does not run."]
         else:
             sentences = [_RUNS, hook.state_reason] if hook.state is State.DUPLICATE else [_RUNS]
-        doubted = (s.candidate.subject for s in self._catalog.resolution.comparisons if s.status != "unchanged")
+        doubted = (
+            s.candidate.subject for s in self._catalog.resolution.comparisons if s.status != "unchanged"
+        )
         if not self._catalog.trusted_always and any(isinstance(h, Hook) and h.id == hook.id for h in doubted):
             sentences.append(_UNTRUSTED)
         return sentences

@@ -56,10 +56,11 @@ class Edit:
         return bool(self.old and self.drafts and same_entry(self.old.entry, self.drafts[0]))
 
     def question(self, call_id: str = "") -> Question:
+        file = Section("File", self._name(self.target))
         if self.action == "restore":
-            changes = (self._restore_diff(), self._file())
+            changes = (self._restore_diff(), file)
             return Question("hook_change", "Restore this version?", changes, call_id=call_id)
-        sections = [self._before(), self._after(), self._file()]
+        sections = [self._before(), self._after(), file]
         if self.drops_comments:
             sections.append(Section("", _COMMENTS_DROPPED, "warning"))
         sections += map(self._script, self.scripts)
@@ -85,9 +86,6 @@ class Edit:
     def _bare(self) -> bool:
         """Whether the old handler stands directly in its event's list."""
         return self.old is not None and len(self.old.entry.pointer) == 3
-
-    def _file(self) -> Section:
-        return Section("File", self._name(self.target))
 
     def _name(self, target: Target) -> str:
         link = "" if target.real == target.path else f" (a link to {self.places.short(target.real)})"

@@ -35,7 +35,7 @@ def target_at(path: Path, places: Places) -> Target:
         )
     if real in _foreign_files(places, near=real):
         raise HookError(f"{FOREIGN_FILE} It is another tool's: {places.short(real)}")
-    with naming(path, places):
+    with naming_file(path, places):
         return Target(path, real, current_bytes(path))
 
 
@@ -54,7 +54,7 @@ def write_target(target: Target, data: bytes | None, cause: str, versions: Versi
 
 
 @contextmanager
-def naming(path: Path, places: Places, advice: str = "") -> Iterator[None]:
+def naming_file(path: Path, places: Places, advice: str = "") -> Iterator[None]:
     """Say which file it is that cannot be read, and so will not be written."""
     try:
         yield

@@ -44,7 +44,7 @@ class ChangeTracker:
     def new_turn(self) -> None:
         """Take the first snapshot while the model thinks, so that no call waits for it."""
         if self._snapshot is None and self._is_worth_scanning(ToolCall(tools.SHELL, {})):
-            threading.Thread(target=self._look, daemon=True).start()
+            threading.Thread(target=self._scan, daemon=True).start()
 
     @asynccontextmanager
     async def track(self, call: ToolCall) -> AsyncIterator[Changed]:
@@ -71,7 +71,7 @@ class ChangeTracker:
 
     @asynccontextmanager
     async def _scanning(self, changed: Changed) -> AsyncIterator[None]:
-        await asyncio.to_thread(self._look)
+        await asyncio.to_thread(self._scan)
         found = self._running[changed] = set()
         cancelled = False
         try:
@@ -82,13 +82,13 @@ class ChangeTracker:
         finally:
             try:
                 if not cancelled:
-                    await asyncio.to_thread(self._look)
+                    await asyncio.to_thread(self._scan)
                     changed.paths = tuple(sorted(found))
             finally:
                 del self._running[changed]
             self._tell_of_failure()
 
-    def _look(self) -> None:
+    def _scan(self) -> None:
         """Credit what has changed since the last look to every call that is running."""
         with self._lock:
             try:

@@ -27,17 +27,6 @@ EXIT_CODES = {
 }
 
 
-class _Unattended:
-    """Refuses every card, and has it printed."""
-
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
-
-    async def ask(self, question: Question) -> str:
-        self._bus.publish(CardRefused(question))
-        return REFUSE.id
-
-
 def run(options: Options, output_format: str) -> int:
     prompt, piped = options.first_prompt.strip(), ""
     if prompt in ("", "-"):
@@ -54,8 +43,13 @@ class _Run:
     def __init__(self, options: Options, printer: Printer) -> None:
         bus = Bus()
         self._facts, self._printer = bus.subscribe(), printer
-        self._session = Session(options, _Unattended(bus), bus)
+        self._session = Session(options, self, bus)
         self._signal = 0
+
+    async def ask(self, question: Question) -> str:
+        """Refuse every card, and have it printed."""
+        self._session.bus.publish(CardRefused(question))
+        return REFUSE.id
 
     async def complete(self, prompt: str, piped: str) -> int:
         printing = asyncio.create_task(self._print())

@@ -16,7 +16,7 @@ def trust_everything(system: HookSystem, always: bool = False) -> str:
     return f"{hooks_text.review_text(review, system)}\n{hooks_text.grant(system, review, always=always)}"
 
 
-async def _list(session: "Session", frontend: Frontend, text: str) -> None:
+async def list_hooks(session: "Session", frontend: Frontend, text: str) -> None:
     session.hooks.catalog.reload()
     frontend.say(hooks_text.listing(session.hooks.catalog, how_to_review="/hooks-trust"))
 
@@ -43,7 +43,7 @@ async def _untrust(session: "Session", frontend: Frontend, text: str) -> None:
 
 
 HOOK_COMMANDS = (
-    SlashCommand("hooks-list", "List the hooks", _list, hidden=True),
+    SlashCommand("hooks-list", "List the hooks", list_hooks, hidden=True),
     SlashCommand("hooks-add", "Load hooks from a file, folder or plugin", _add, "PATH", hidden=True),
     SlashCommand("hooks-remove", "Stop loading a path", _remove, "PATH", hidden=True),
     SlashCommand("hooks-trust", "Review and trust this project", _trust, "[--always]", hidden=True),

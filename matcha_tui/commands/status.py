@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from matcha_tui.agent.servers import ServerStatus
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.hooks_text import listing
+from matcha_tui.commands.hooks import list_hooks
 
 
 async def hooks(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("hooks"):
-        session.hooks.catalog.reload()
-        frontend.say(listing(session.hooks.catalog, how_to_review="/hooks-trust"))
+        await list_hooks(session, frontend, text)
 
 
 async def mcp(session: Session, frontend: Frontend, text: str) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hooks_core.domain.events import Agent, Chat, Event, EventName, PermissionMode, ToolCall
-from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import REFUSE, Approver, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.text import Json
@@ -123,6 +122,3 @@ class Actor:
         verdict = await self.state.hooks.dispatch(event, input_error=input_error)
         self.conversation.store_hook_runs()
         return verdict
-
-    def warn(self, text: str) -> None:
-        self.conversation.report(Notice(text, "warning"))

@@ -8,7 +8,7 @@ from hooks_core.domain.tools import with_absolute_path
 from hooks_core.domain.verdict import Decision, Verdict
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, asked_because, blocked_by
-from matcha_tui.agent.loop.permissions import Need, approval_key, card_title, need_of
+from matcha_tui.agent.loop.permissions import CARD_TITLES, Need, approval_key, need_of
 from matcha_tui.agent.tools.base import Tool, ToolContext
 
 _READ_ONLY = (
@@ -90,7 +90,7 @@ class Approval:
         asked = verdict.decision is Decision.ASK
         question = Question(
             "ask" if asked else "tool",
-            card_title(self.call),
+            CARD_TITLES.get(self.call.name, f"Use {self.call.name}?"),
             (
                 *([asked_because(verdict)] if asked else []),
                 *self._cautions(),

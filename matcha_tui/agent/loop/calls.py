@@ -111,7 +111,7 @@ async def _conclude(
     if tool.effect is Effect.EDIT and not result.failed and (path := target_path(call)):
         diff = unified_diff(result.before or "", result.content)
         # After the hooks, so that a formatter's work is what gets checked.
-        parts.append(await actor.state.lsp.diagnostics([path]))
+        parts.append(await actor.state.lsp.diagnostics(path))
     text = "\n\n".join(part for part in parts if part) or "(no output)"
     status = ToolStatus.FAILED if result.failed else ToolStatus.DONE
     actor.conversation.finish_call(call, status, text, diff)

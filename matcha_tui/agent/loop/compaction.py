@@ -10,6 +10,7 @@ from matcha_tui.agent.loop.actor import Actor, halt_if_asked
 from matcha_tui.agent.model.interface import Message, Model, ModelError, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.pool import required
 
+NOT_COMPACTED = "The chat could not be compacted, and is kept as it was."
 FULL_SHARE = 0.8
 # Below this share, instructions and tools are what fills the window, and a summary would win nothing.
 _WORTHWHILE_SHARE = 0.1

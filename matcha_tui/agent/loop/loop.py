@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from hooks_core.domain.events import EventName, ToolCall
+from hooks_core.domain.facts import Notice
 from hooks_core.domain.verdict import Decision
 from hooks_core.support.masking import redact
 from matcha_tui.agent.chat.streaming import ReplyStream
 from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls import reject_call, run_call
-from matcha_tui.agent.loop.compaction import compact, is_nearly_full
+from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_full
 from matcha_tui.agent.loop.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall
 from matcha_tui.agent.model.pool import required
@@ -71,7 +72,7 @@ class Loop:
                 self._may_compact = await compact(self._actor, "auto")
             except ModelError as error:
                 self._may_compact = False
-                self._actor.warn(f"The chat could not be compacted, and is kept as it was. {error}")
+                self._conversation.report(Notice(f"{NOT_COMPACTED} {error}", "warning"))
             if self._may_compact and self._after_compaction:
                 await self._after_compaction()
         return self._may_compact

@@ -10,7 +10,7 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.tools.base import Effect
 
-_TITLES = {
+CARD_TITLES = {
     SHELL: "Run this command?",
     READ: "Read this file?",
     WRITE: "Write this file?",
@@ -55,10 +55,6 @@ def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:
     if path := target_path(call):
         return effect.name, str(real(path))
     return call.name, compact_json(call.input)
-
-
-def card_title(call: ToolCall) -> str:
-    return _TITLES.get(call.name, f"Use {call.name}?")
 
 
 def real(path: Path) -> Path:

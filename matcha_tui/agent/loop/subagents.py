@@ -13,9 +13,10 @@ from matcha_tui.agent.extensions.agents import GENERAL, Profile, find_profile, s
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.loop import Loop
-from matcha_tui.agent.model.interface import ModelError, ToolSpec
+from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
+from matcha_tui.agent.tools.specs import builtin_spec
 
 _DESCRIPTION = (
     "Hand a self-contained task to a sub-agent with a fresh context, and get its report. "
@@ -30,13 +31,13 @@ class SubagentTool(Tool):
         self._parent, self._tools = parent, tools
         profiles = subagent_profiles(parent.state.hooks.catalog).values()
         agents = "".join(f"\n- {profile.name}: {profile.description}".rstrip(": ") for profile in profiles)
-        properties = {
-            "prompt": {"type": "string", "description": "The task"},
-            "description": {"type": "string", "description": "The task in a few words, for the user"},
-            "subagent_type": {"type": "string", "description": f"The agent; by default {GENERAL.name}"},
-        }
-        parameters = {"type": "object", "properties": properties, "required": ["prompt"]}
-        self.spec = ToolSpec(SUBAGENT, _DESCRIPTION + agents, parameters)
+        self.spec = builtin_spec(
+            SUBAGENT,
+            _DESCRIPTION + agents,
+            prompt="The task",
+            description="The task in a few words, for the user",
+            subagent_type=f"The agent; by default {GENERAL.name}",
+        )
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         return Section("Agent", self._profile(call).name), Section("Task", call.input["prompt"])

@@ -36,11 +36,11 @@ def explain(error: Exception, name: str, url: str) -> ModelError:
     if isinstance(error, errors.ModelAPIError) and "finish_reason" in error.message and not _status(error):
         return _cut_off(server)
     if isinstance(error, errors.ModelAPIError):
-        return _passing(error, name, server) or _lasting(error, name, server)
+        return _transient_error(error, name, server) or _permanent_error(error, name, server)
     return ModelError(f"The request to {name} failed{_detail(error)}. {_LATER}")
 
 
-def _passing(error: errors.ModelAPIError, name: str, server: str) -> PassingError | None:
+def _transient_error(error: errors.ModelAPIError, name: str, server: str) -> PassingError | None:
     check = f"Check {provider_of(name).url_variable or 'its address'}"
     kind, advice = "server_error", _LATER
     match error:
@@ -68,7 +68,7 @@ def _passing(error: errors.ModelAPIError, name: str, server: str) -> PassingErro
     return PassingError(cause, advice, kind, error.retry_after)
 
 
-def _lasting(error: errors.ModelAPIError, name: str, server: str) -> ModelError:
+def _permanent_error(error: errors.ModelAPIError, name: str, server: str) -> ModelError:
     provider, detail, status = provider_of(name), _detail(error), _status(error)
     if isinstance(error, errors.ModelContextWindowExceededError) or _OVERFLOW.search(detail):
         advice = (

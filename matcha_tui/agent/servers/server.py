@@ -41,7 +41,7 @@ class Server(ABC, Generic[SettingsT]):
     """Set unless the declaration is inactive or wrong."""
 
     def __init__(self, declaration: Declaration, places: Places, bus: Bus) -> None:
-        self.declaration = declaration
+        self.declaration, self.name = declaration, declaration.name
         self.state: ServerState = "idle"
         self._places, self._bus = places, bus
         self._detail = ""
@@ -52,10 +52,6 @@ class Server(ABC, Generic[SettingsT]):
         self._settled = asyncio.Event()
         self._environment = server_variables(places)
         self._read_declaration()
-
-    @property
-    def name(self) -> str:
-        return self.declaration.name
 
     @property
     def can_start(self) -> bool:
@@ -99,7 +95,7 @@ class Server(ABC, Generic[SettingsT]):
 
     def _now_running(self) -> None:
         self._startup.reschedule(None)
-        self._enter("running", self._remark())
+        self._enter("running", self.settings.ignored_keys_note)
 
     def _read_declaration(self) -> None:
         state, fields = self.declaration.state, self.declaration.fields
@@ -113,12 +109,8 @@ class Server(ABC, Generic[SettingsT]):
             except ServerError as error:
                 self._fail(str(error))
             else:
-                self._detail = self._remark()
+                self._detail = self.settings.ignored_keys_note
                 self._secrets = [text for text in self.settings.secrets if len(text) >= _SHORTEST_SECRET]
-
-    def _remark(self) -> str:
-        ignored = self.settings.ignored_keys
-        return f"Ignored keys: {', '.join(ignored)}." if ignored else ""
 
     def _summary(self) -> str:
         """Its command or address as written, since a variable's value may be a secret."""

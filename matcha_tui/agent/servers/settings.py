@@ -57,8 +57,9 @@ class ServerSettings(BaseModel):
             raise ServerError(describe(error)) from None
 
     @property
-    def ignored_keys(self) -> list[str]:
-        return [key for key in self.model_extra or () if key not in ("enabled", "disabled")]
+    def ignored_keys_note(self) -> str:
+        ignored = [key for key in self.model_extra or () if key not in ("enabled", "disabled")]
+        return f"Ignored keys: {', '.join(ignored)}." if ignored else ""
 
     @property
     def secrets(self) -> list[str]:

@@ -28,7 +28,7 @@ class Attention:
         sections = tuple(replace(section, text=redact(section.text)) for section in question.sections)
         async with self._one_at_a_time:
             if question.kind != "mode":  # the user has just asked for that card
-                self._want("permission_prompt", f"Matcha needs your permission: {question.title}")
+                self._alert("permission_prompt", f"Matcha needs your permission: {question.title}")
             return await self._approver.ask(replace(question, sections=sections))
 
     def start_idling(self) -> None:
@@ -46,9 +46,9 @@ class Attention:
 
     def _idled(self) -> None:
         self._idle_timer = None
-        self._want("idle_prompt", "Matcha is waiting for your input")
+        self._alert("idle_prompt", "Matcha is waiting for your input")
 
-    def _want(self, kind: str, message: str) -> None:
+    def _alert(self, kind: str, message: str) -> None:
         """The hooks run beside the card, so that a slow one does not hold it back."""
         self._bus.publish(AttentionWanted(message))
         task = asyncio.create_task(self._notify(kind, message))

@@ -13,7 +13,6 @@ Work = Callable[[], Coroutine[Any, Any, Ending]]
 @dataclass(eq=False, slots=True)
 class _Job:
     text: str
-    dropped: bool = False
 
 
 class Jobs:
@@ -39,7 +38,7 @@ class Jobs:
             self._on_change()
         try:
             async with self._turn:
-                if job.dropped:
+                if job not in self._waiting:  # `interrupt` has dropped it
                     return Ending.INTERRUPTED
                 self._waiting.remove(job)
                 if has_to_wait:
@@ -64,8 +63,6 @@ class Jobs:
     def interrupt(self) -> list[str]:
         """Cancel the running job and drop the waiting ones. Returns what was typed for those."""
         dropped = self.queued
-        for job in self._waiting:
-            job.dropped = True
         self._waiting.clear()
         if self._running:
             self._running.cancel()

@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Agent, EventName, PermissionMode
@@ -27,7 +27,7 @@ from matcha_tui.agent.session.config import Config
 from matcha_tui.agent.session.jobs import Jobs
 from matcha_tui.agent.session.modes import next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
-from matcha_tui.agent.session.turns import Turns
+from matcha_tui.agent.session.turns import MainAgent
 
 
 class SessionUsage(NamedTuple):
@@ -66,10 +66,10 @@ class Session:
             mode=mode,
         )
         self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
-        self._turns: Turns | None = None
+        self._agent: MainAgent | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
-        self._farewell: asyncio.Task[None] | None = None
+        self._session_end: asyncio.Task[None] | None = None
         self._wakes = 0
         self._has_announced = False
         self._choose_first_model()
@@ -84,7 +84,7 @@ class Session:
 
     @property
     def id(self) -> str:
-        return self._turns.actor.conversation.session_id if self._turns else ""
+        return self._agent.actor.conversation.session_id if self._agent else ""
 
     @property
     def mode(self) -> PermissionMode:
@@ -104,20 +104,20 @@ class Session:
 
     @property
     def last_reply(self) -> str:
-        return self._turns.actor.last_reply if self._turns else ""
+        return self._agent.actor.last_reply if self._agent else ""
 
     @property
     def usage(self) -> SessionUsage:
         window = self._models.current.context_window if self._models.current else 0
-        if self._turns is None:
+        if self._agent is None:
             return SessionUsage(0, window, None)
-        history = self._turns.actor.conversation.history
+        history = self._agent.actor.conversation.history
         return SessionUsage(history.context_tokens, window, history.cost)
 
-    def open(self) -> Turns:
+    def open(self) -> MainAgent:
         """Open the chat that the options name, and run nothing. With no person there, raises MatchaError."""
-        if self._turns:
-            return self._turns
+        if self._agent:
+            return self._agent
         options, notices = self.options, [Notice(problem, "warning") for problem in self.config.problems]
         wanted = options.resume
         if options.continue_last:
@@ -130,10 +130,10 @@ class Session:
                 raise
             chat = None
             notices.append(Notice(str(error), "error"))
-        turns = self._enter(chat or new_chat(self.bus, self.places), "resume" if chat else "startup")
+        agent = self._enter(chat or new_chat(self.bus, self.places), "resume" if chat else "startup")
         for notice in notices:
             self.bus.publish(notice)
-        return turns
+        return agent
 
     async def start(self, *, defer_hooks: bool = False) -> None:
         """With `defer_hooks`, SessionStart waits for `run_start_hooks` or the first message."""
@@ -142,9 +142,9 @@ class Session:
         self.hooks.start_watching()
         self.mcp.start()
         self.lsp.start()
-        self._in_background(self._prepare_model())
+        self._background.add(asyncio.create_task(self._prepare_model()))
         if self.options.interactive:
-            self._in_background(self._wake_on_request())
+            self._background.add(asyncio.create_task(self._wake_on_request()))
         if not defer_hooks:
             await self.run_start_hooks()
 
@@ -165,14 +165,14 @@ class Session:
         self._wakes = 0
         if not self.options.interactive:  # nobody can watch the servers start, and send when they have
             await self.mcp.ready()
-        return await self._queue("Working", lambda turns: turns.message(text, material), text)
+        return await self._queue("Working", lambda agent: agent.message(text, material), text)
 
     async def run_shell(self, command: str) -> Ending:
-        return await self._queue("Running", lambda turns: turns.shell(command), f"!{command}")
+        return await self._queue("Running", lambda agent: agent.shell(command), f"!{command}")
 
     async def compact(self, instructions: str = "") -> Ending:
         typed = f"/compact {instructions}".strip()
-        return await self._queue("Compacting", lambda turns: turns.compact(instructions), typed)
+        return await self._queue("Compacting", lambda agent: agent.compact(instructions), typed)
 
     def interrupt(self) -> None:
         """End the model call, tool and hooks at once. Queued messages return to the prompt box."""
@@ -220,8 +220,8 @@ class Session:
 
     def skip_session_end(self) -> None:
         """End the SessionEnd hooks that `close` is waiting for."""
-        if self._farewell:
-            self._farewell.cancel()
+        if self._session_end:
+            self._session_end.cancel()
 
     async def _close(self, reason: str) -> None:
         for task in self._background:
@@ -230,26 +230,28 @@ class Session:
         await asyncio.gather(self._jobs.idle(), *self._background, return_exceptions=True)
         try:
             await self._attention.aclose()
-            self._farewell = asyncio.create_task(self._end_chat(reason))
+            self._session_end = asyncio.create_task(self._end_chat(reason))
             with suppress(asyncio.CancelledError):
-                await self._farewell
+                await self._session_end
         finally:
             await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
-            if self._turns:
-                self._turns.actor.conversation.close()
+            if self._agent:
+                self._agent.actor.conversation.close()
             await self._models.aclose()
 
-    async def _queue(self, activity: str, work: Callable[[Turns], Awaitable[Ending]], typed: str) -> Ending:
+    async def _queue(
+        self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]], typed: str
+    ) -> Ending:
         if self._closing:
             return Ending.INTERRUPTED
-        return await self._jobs.run(lambda: self._play(activity, work), typed)
+        return await self._jobs.run(lambda: self._run_turn(activity, work), typed)
 
-    async def _play(self, activity: str, work: Callable[[Turns], Awaitable[Ending]]) -> Ending:
-        turns = self.open()
+    async def _run_turn(self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]]) -> Ending:
+        agent = self.open()
         self._announce()
         self._attention.stop_idling()
         self.bus.publish(TurnStarted(activity))
-        ending = await turns.play(work(turns))
+        ending = await agent.run_turn(work(agent))
         self.bus.publish(TurnEnded(ending))
         if self.options.interactive:
             self._attention.start_idling()
@@ -257,40 +259,38 @@ class Session:
 
     async def _switch(self, why: str, open_chat: Callable[[], OpenedChat]) -> None:
         async def switch() -> Ending:
-            chat, left = open_chat(), self._turns
+            chat, left = open_chat(), self._agent
             self._announce()
             try:
                 await self._end_chat(why)
             finally:
                 if left:
                     left.actor.conversation.close()
-                turns = self._enter(chat, why)
-            return await turns.start()
+                agent = self._enter(chat, why)
+            return await agent.start()
 
         await self._jobs.run(switch, f"/{why}")
 
-    def _enter(self, chat: OpenedChat, source: str) -> Turns:
+    def _enter(self, chat: OpenedChat, source: str) -> MainAgent:
         self._attention.stop_idling()
         self._state.approvals.clear()
         self._state.guidance, problems = read_guidance(self.places)
         agent = Agent(name=self.options.agent) if self.options.agent else Agent()
-        self._turns = Turns(Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply), source)
+        actor = Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply)
+        self._agent = MainAgent(actor, source)
         for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
             self.bus.publish(fact)
-        return self._turns
+        return self._agent
 
     async def _end_chat(self, reason: str) -> None:
-        if self._turns and self._turns.has_started:
-            self._turns.has_started = False
-            await self._turns.actor.fire(EventName.SESSION_END, subject=reason, prompt="")
+        if self._agent and self._agent.has_started:
+            self._agent.has_started = False
+            await self._agent.actor.fire(EventName.SESSION_END, subject=reason, prompt="")
 
     def _apply_mode(self, mode: PermissionMode) -> None:
         self._state.mode = mode
         self.hooks.set_full_access(mode is PermissionMode.FULL_ACCESS)
         self.bus.publish(StatusChanged())
-
-    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
-        self._background.add(asyncio.create_task(work))
 
     async def _prepare_model(self) -> None:
         with suppress(ModelError):  # the first request says it
@@ -304,13 +304,13 @@ class Session:
 
     async def _wake(self) -> Ending:
         """Start a turn for an async hook's reminder, unless a running turn has taken it already."""
-        turns = self.open()
+        agent = self.open()
         if not (reminders := self.hooks.take_reminders()):
             return Ending.FINISHED
-        turns.actor.conversation.reminders += reminders
+        agent.actor.conversation.reminders += reminders
         self._wakes += 1
-        if turns.can_go_on and self._wakes <= self.hooks.catalog.settings.max_continuations:
-            return await self._play("Working", Turns.go_on)
+        if agent.can_go_on and self._wakes <= self.hooks.catalog.settings.max_continuations:
+            return await self._run_turn("Working", MainAgent.go_on)
         self.bus.publish(Notice("An async hook's reminder waits for your next message."))
         return Ending.FINISHED
 

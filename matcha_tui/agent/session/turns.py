@@ -17,7 +17,7 @@ from matcha_tui.agent.extensions.agents import MAIN, find_profile
 from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError
 from matcha_tui.agent.loop.calls import CallOutcome, run_call
-from matcha_tui.agent.loop.compaction import compact
+from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact
 from matcha_tui.agent.loop.loop import Loop
 from matcha_tui.agent.loop.subagents import SubagentTool
 from matcha_tui.agent.model.interface import ModelError
@@ -32,7 +32,7 @@ _KILL_SWITCH = (
 )
 
 
-class Turns:
+class MainAgent:
     """The main agent of one chat."""
 
     def __init__(self, actor: Actor, source: str) -> None:
@@ -46,7 +46,7 @@ class Turns:
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
-    async def play(self, work: Awaitable[Ending]) -> Ending:
+    async def run_turn(self, work: Awaitable[Ending]) -> Ending:
         """Run one turn, and leave a history that can go on however it ends."""
         self._state.turn_id, self._loop = os.urandom(8).hex(), None
         self._state.hooks.changes.new_turn()
@@ -128,7 +128,7 @@ class Turns:
     async def go_on(self) -> Ending:
         spawner = SubagentTool(self.actor, self._delegable_tools)
         self.actor.last_reply = ""
-        self._loop = Loop(self.actor, lambda: [*self._delegable_tools(), spawner], self._restart)
+        self._loop = Loop(self.actor, lambda: [*self._delegable_tools(), spawner], self._after_compaction)
         return await self._loop.run()
 
     @property
@@ -139,7 +139,7 @@ class Turns:
     def _delegable_tools(self) -> list[Tool]:
         return [*self._tools.values(), *self._state.mcp.tools()]
 
-    async def _restart(self) -> None:
+    async def _after_compaction(self) -> None:
         self._pending_start = "compact"
         if await self.start() is Ending.BLOCKED:
             raise HaltedError("A SessionStart hook ended the turn.")
@@ -165,7 +165,7 @@ class Turns:
             return Ending.BLOCKED
         try:
             if await compact(self.actor, "manual", wishes):
-                await self._restart()
+                await self._after_compaction()
         except ModelError as error:
-            raise MatchaError(f"The chat could not be compacted, and is kept as it was. {error}") from error
+            raise MatchaError(f"{NOT_COMPACTED} {error}") from error
         return Ending.FINISHED

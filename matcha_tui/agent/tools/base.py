@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from hooks_core.domain.events import Agent, Chat, McpTool, PermissionMode, ToolCall, ToolResult
+from hooks_core.domain.events import Agent, Chat, McpTool, ToolCall, ToolResult
 from hooks_core.domain.questions import Question, Section
 from hooks_core.domain.tools import input_error
 from hooks_core.support.errors import MatchaError
@@ -39,10 +39,6 @@ class ToolContext:
     ask: Callable[[Question], Awaitable[str]]
     on_output: Callable[[str], None]
     """Takes a running command's output as it comes."""
-
-    @property
-    def full_access(self) -> bool:
-        return self.chat.permission_mode is PermissionMode.FULL_ACCESS
 
 
 class Tool(ABC):

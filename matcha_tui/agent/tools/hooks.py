@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from hooks_core.domain.events import EventName, ToolCall, ToolResult
+from hooks_core.domain.events import EventName, PermissionMode, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.questions import ALLOW
 from hooks_core.support.errors import HookError
@@ -75,7 +75,7 @@ class _WritingTool(HookTool):
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         if context.agent.id:
             raise ToolError(_SUBAGENT)
-        unasked = context.full_access
+        unasked = context.chat.permission_mode is PermissionMode.FULL_ACCESS
         try:
             edit = self.plan(call.input, self._hooks.editor)
             if not (unasked or edit.is_empty) and await context.ask(edit.question(call.id)) != ALLOW.id:

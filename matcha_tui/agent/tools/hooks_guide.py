@@ -2,7 +2,7 @@
 
 from hooks_core.domain.events import EventName
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.interface import ToolSpec
+from matcha_tui.agent.tools.specs import tool_spec
 
 HOOKS_GUIDE = """\
 # Hooks
@@ -56,16 +56,12 @@ _FIELDS: Json = {
 }
 
 
-def _spec(name: str, description: str, properties: Json, *required: str) -> ToolSpec:
-    return ToolSpec(name, description, {"type": "object", "properties": properties, "required": [*required]})
-
-
-LIST_HOOKS = _spec(
+LIST_HOOKS = tool_spec(
     "list_hooks",
     "List the hooks with their ids, fields and states, and the problems in hook files. Secrets show as ***.",
     {"event": _TEXT | {"description": "Only this event's"}},
 )
-CREATE_HOOK = _spec(
+CREATE_HOOK = tool_spec(
     "create_hook",
     "Create a hook, of type command unless you say otherwise. The user approves it on a card.",
     {"scope": _TEXT | {"enum": ["user", "project"]}}
@@ -74,11 +70,11 @@ CREATE_HOOK = _spec(
     "scope",
     "event",
 )
-CHANGE_HOOK = _spec(
+CHANGE_HOOK = tool_spec(
     "change_hook",
     "Change a listed hook, which gives it a new id. Give only the fields to change; an empty value or null "
     "removes one.",
     {"id": _TEXT} | _FIELDS | {"event": _TEXT},
     "id",
 )
-DELETE_HOOK = _spec("delete_hook", "Delete a listed hook.", {"id": _TEXT}, "id")
+DELETE_HOOK = tool_spec("delete_hook", "Delete a listed hook.", {"id": _TEXT}, "id")

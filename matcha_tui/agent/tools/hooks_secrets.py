@@ -36,7 +36,7 @@ def _restored(key: str, value: Any, stored: Any) -> Any:
     if key in _SECRET_FIELDS and isinstance(value, dict):
         secrets = stored if isinstance(stored, dict) else {}
         if any(item == MASK and name not in secrets for name, item in value.items()):
-            raise _lost(key)
+            raise _unknown_secret_error(key)
         return {name: secrets[name] if item == MASK else item for name, item in value.items()}
     if isinstance(value, list):
         return [_restored(key, item, stored) for item in value]
@@ -49,13 +49,13 @@ def _restored(key: str, value: Any, stored: Any) -> Any:
             return found[0]
         candidates = {word for word in _WORD_WITH_URL.findall(old_text) if mask_url(word) == found[0]}
         if len(candidates) != 1:
-            raise _lost(key)
+            raise _unknown_secret_error(key)
         return str(candidates.pop())
 
     return _WORD_WITH_URL.sub(original, value)
 
 
-def _lost(key: str) -> ToolError:
+def _unknown_secret_error(key: str) -> ToolError:
     return ToolError(
         f"The {key} holds {MASK}, which only hides a secret from you, and Matcha cannot tell which. "
         "Leave that value as it was listed, or ask the user to edit it in /hooks."

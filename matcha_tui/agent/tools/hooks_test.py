@@ -6,11 +6,11 @@ from hooks_core.domain.questions import Section
 from hooks_core.support.errors import HookError
 from hooks_core.support.text import Json, compact_json
 from hooks_core.system import HookSystem
-from matcha_tui.agent.model.interface import ToolSpec
 from matcha_tui.agent.tools.base import Effect, ToolContext, ToolError
 from matcha_tui.agent.tools.hooks import HookTool
 from matcha_tui.agent.tools.hooks_secrets import masked_message
 from matcha_tui.agent.tools.output import trim
+from matcha_tui.agent.tools.specs import tool_spec
 
 _DESCRIPTION = (
     "Run one active hook on a made-up event and report what it did. No tool runs. After you create or "
@@ -28,9 +28,7 @@ _PROPERTIES = {
 
 class TestHookTool(HookTool):
     __test__ = False  # pytest would take it for a test class
-    spec = ToolSpec(
-        "test_hook", _DESCRIPTION, {"type": "object", "properties": _PROPERTIES, "required": ["id"]}
-    )
+    spec = tool_spec("test_hook", _DESCRIPTION, _PROPERTIES, "id")
     effect = Effect.RUN
 
     def input_error(self, input: Json) -> str:
@@ -43,7 +41,7 @@ class TestHookTool(HookTool):
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         from hooks_core.workbench.report import event_summary
 
-        hook, event = _case(call, self._hooks)
+        hook, event = _hook_and_event(call, self._hooks)
         sections = (
             Section("Runs", hook.summary, "shell" if hook.type == "command" else "text"),
             Section("From", context.places.short(hook.source)),
@@ -56,12 +54,12 @@ class TestHookTool(HookTool):
         from hooks_core.workbench.report import trial_text
         from hooks_core.workbench.trial import trial
 
-        hook, event = _case(call, self._hooks)
+        hook, event = _hook_and_event(call, self._hooks)
         result = await trial(self._hooks, event, only=hook.id)
         return ToolResult(text=trim(masked_message(trial_text(event, result, context.places))))
 
 
-def _case(call: ToolCall, hooks: HookSystem) -> tuple[Hook, Event]:
+def _hook_and_event(call: ToolCall, hooks: HookSystem) -> tuple[Hook, Event]:
     from hooks_core.workbench.cases import event_for, parse_input
 
     given = call.input.get("input") or {}

@@ -1,9 +1,14 @@
-"""Describing a built-in tool to the model, from the arguments that hooks know it by."""
+"""Describing a tool to the model: a built-in one, from the arguments that hooks know it by."""
 
 from hooks_core.domain.tools import TOOLS
+from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+
+
+def tool_spec(name: str, description: str, properties: Json, *required: str) -> ToolSpec:
+    return ToolSpec(name, description, {"type": "object", "properties": properties, "required": [*required]})
 
 
 def builtin_spec(name: str, summary: str, /, **arguments: str) -> ToolSpec:
@@ -13,6 +18,4 @@ def builtin_spec(name: str, summary: str, /, **arguments: str) -> ToolSpec:
         key: {"type": _JSON_TYPES[kind], "description": arguments[key]}
         for key, kind in (shape.required | shape.optional).items()
     }
-    return ToolSpec(
-        name, summary, {"type": "object", "properties": properties, "required": [*shape.required]}
-    )
+    return tool_spec(name, summary, properties, *shape.required)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import PermissionMode
-from hooks_core.domain.facts import Fact, Notice
+from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import REFUSE, Question
 from hooks_core.domain.tools import target_path
 from hooks_core.sources.declarations import Declaration
@@ -24,7 +24,7 @@ from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import fenced
 from matcha_tui.cli.acp.requests import invalid
 from matcha_tui.cli.acp.updates import Translator, Update
-from matcha_tui.commands.base import CommandResult, Screenless
+from matcha_tui.commands.base import Screenless
 from matcha_tui.commands.table import COMMANDS, submit
 
 # The editor has its own ways to do these.
@@ -145,23 +145,15 @@ class EditorChat:
     async def _relay_facts(self) -> None:
         await self._send(_available_commands())
         async for fact in self._facts:
+            if isinstance(fact, Notice) and fact.level == "error":
+                self._last_error = plain(fact.text)
             try:
-                for update in self._translate(fact):
+                for update in list(self._translator.updates(fact)):
                     await self._send(update)
             except Exception as error:  # every prompt waits for this loop, so it must go on
                 await self._send(
                     self._translator.paragraph(fenced(report_crash(error, self._options.places)))
                 )
-
-    def _translate(self, fact: Fact) -> list[Update]:
-        match fact:
-            case ChatOpened(history=history):
-                return list(self._translator.replay(history))
-            case CommandResult(text):
-                return [self._translator.paragraph(fenced(plain(text)))]
-            case Notice(text, "error"):
-                self._last_error = plain(text)
-        return list(self._translator.updates(fact))
 
     async def _send(self, update: Update) -> None:
         with suppress(ConnectionError):  # the editor has gone; the session must still end in good order

@@ -47,7 +47,7 @@ def call_fields(call: ToolCall, places: Places, *, nested: bool = False) -> dict
         "tool_call_id": call.id,
         "title": f"↳ {title}" if nested else title,
         "kind": _KINDS.get(call.name, "other"),
-        "raw_input": _safe(call.input),
+        "raw_input": _sendable(call.input),
         "locations": [schema.ToolCallLocation(path=visible(str(path)))] if path else None,
     }
 
@@ -100,11 +100,9 @@ def card_content(sections: tuple[Section, ...], path: Path | None) -> list[Conte
 
 
 def card_option(choice: Choice) -> schema.PermissionOption:
-    if choice.id == REFUSE.id:
-        return schema.PermissionOption(option_id=choice.id, name=choice.label, kind="reject_once")
-    return schema.PermissionOption(
-        option_id=choice.id, name=choice.label, kind="allow_always" if choice.lasting else "allow_once"
-    )
+    allow: schema.PermissionOptionKind = "allow_always" if choice.lasting else "allow_once"
+    kind = "reject_once" if choice.id == REFUSE.id else allow
+    return schema.PermissionOption(option_id=choice.id, name=choice.label, kind=kind)
 
 
 def _diffs(path: Path, diff: str) -> list[Content]:
@@ -124,6 +122,6 @@ def _side(hunk: str, sign: str) -> str:
     return visible(redact("".join(f"{line[1:]}\n" for line in hunk.split("\n") if line[:1] in (" ", sign))))
 
 
-def _safe(input: Json) -> Any:
+def _sendable(input: Json) -> Any:
     """With no key, and no lone surrogate, which the SDK cannot send."""
     return json.loads(redact(encodable(json.dumps(input, ensure_ascii=False))))

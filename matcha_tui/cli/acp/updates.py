@@ -10,6 +10,7 @@ from hooks_core.domain.facts import Fact, HookFinished, Notice
 from hooks_core.support.masking import redact
 from hooks_core.support.text import encodable, plain
 from matcha_tui.agent.facts import (
+    ChatOpened,
     Compacted,
     ReplyDelta,
     ReplyDiscarded,
@@ -24,6 +25,7 @@ from matcha_tui.agent.facts import (
 from matcha_tui.agent.session.session import Session
 from matcha_tui.cli.acp import rows
 from matcha_tui.cli.acp.markdown import escaped, fenced
+from matcha_tui.commands.base import CommandResult
 
 Update = (
     schema.UserMessageChunk
@@ -53,7 +55,7 @@ class Translator:
         self._is_streaming = False
         self._text_precedes = False
 
-    def replay(self, history: tuple[Fact, ...]) -> Iterator[Update]:
+    def _replay(self, history: tuple[Fact, ...]) -> Iterator[Update]:
         for fact in history:
             match fact:
                 case UserMessage(text):
@@ -67,6 +69,10 @@ class Translator:
     def updates(self, fact: Fact) -> Iterator[Update]:
         """A sub-agent's calls are shown; its words are not, since its report is its call's result."""
         match fact:
+            case ChatOpened(history=history):
+                yield from self._replay(history)
+            case CommandResult(text):
+                yield self.paragraph(fenced(plain(text)))
             case ReplyDelta(parent_id="") | ReplyFinished(parent_id="") | ReplyDiscarded(parent_id=""):
                 yield from self._reply(fact)
             case ToolStarted() | ToolRunning() | ToolOutput() | ToolFinished():

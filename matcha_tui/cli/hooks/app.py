@@ -5,6 +5,15 @@ import typer
 from matcha_tui.cli.hooks import entries, history, sources, workbench
 from matcha_tui.cli.hooks.common import AsJson
 
+_GROUPS = (
+    (entries.list_hooks, entries.show, entries.create, entries.change, entries.delete),
+    (entries.enable, entries.disable, entries.schema),
+    (sources.add, sources.remove, sources.review, sources.trust, sources.untrust),
+    (history.runs, history.versions, history.diff, history.restore),
+    (workbench.check, workbench.fire, workbench.why, workbench.replay, workbench.new),
+)
+_RENAMED = {"list_hooks": "list", "fire": "test"}
+
 
 def make_app() -> typer.Typer:
     app = typer.Typer(
@@ -14,8 +23,9 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback(invoke_without_command=True)(_list_by_default)
-    for group in (entries, sources, history, workbench):
-        group.register(app)
+    for group in _GROUPS:
+        for command in group:
+            app.command(_RENAMED.get(command.__name__))(command)
     return app
 
 

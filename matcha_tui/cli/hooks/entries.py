@@ -21,12 +21,6 @@ Fields = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    app.command("list")(list_hooks)
-    for command in (show, create, change, delete, enable, disable, schema):
-        app.command()(command)
-
-
 def list_hooks(as_json: AsJson = False) -> None:
     """List every hook here, and the problems in their files."""
     print_listing(as_json)

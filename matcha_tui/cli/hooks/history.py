@@ -16,11 +16,6 @@ from matcha_tui.cli.hooks.console import local_time, print_json, print_table, sa
 VersionId = Annotated[str, typer.Argument(metavar="VERSION", help="An id from `matcha hooks versions`.")]
 
 
-def register(app: typer.Typer) -> None:
-    for command in (runs, versions, diff, restore):
-        app.command()(command)
-
-
 def runs(
     name: Annotated[str | None, typer.Argument(metavar="[HOOK]", help="Only this hook's runs.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 20,

@@ -17,11 +17,6 @@ TypedPath = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    for command in (add, remove, review, trust, untrust):
-        app.command()(command)
-
-
 def add(path: TypedPath) -> None:
     """Load the hooks at a path from now on, in every project."""
     say(hooks_text.add_path(open_system(), path))

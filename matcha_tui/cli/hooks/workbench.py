@@ -25,14 +25,6 @@ DialectName = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(check)
-    app.command("test")(fire)
-    app.command()(why)
-    app.command()(replay)
-    app.command()(new)
-
-
 def check(
     file: Annotated[
         str | None, typer.Argument(metavar="[FILE]", help="Only this file, as if trusted.")

@@ -21,7 +21,7 @@ def pushing(**fields):
 
 
 async def check(servers, workspace, name, text):
-    return await servers.diagnostics([workspace.write(name, text)])
+    return await servers.diagnostics(workspace.write(name, text))
 
 
 async def warm_up(servers, workspace):
@@ -43,11 +43,11 @@ async def test_ruff_starts_when_first_needed_and_follows_each_edit(workspace, ca
         )
         assert report.endswith("(Ruff F821)")
         assert status_of(servers, "ruff").state == "running"
-        assert await servers.diagnostics([workspace.path("thé vert/till.py")]) == report
+        assert await servers.diagnostics(workspace.path("thé vert/till.py")) == report
         assert await check(servers, workspace, "thé vert/till.py", "print(1)\n") == ""
 
         workspace.path("thé vert/till.py").unlink()
-        assert await servers.diagnostics([workspace.path("thé vert/till.py")]) == ""
+        assert await servers.diagnostics(workspace.path("thé vert/till.py")) == ""
     assert asyncio.all_tasks() == {asyncio.current_task()}
     assert capfd.readouterr() == ("", "")
 

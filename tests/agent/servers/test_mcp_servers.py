@@ -191,7 +191,7 @@ from matcha_tui.agent.servers.mcp import McpServers
 async def main():
     hooks = HookSystem(Places.find())
     await McpServers(hooks.catalog, hooks.bus).ready()
-    await LanguageServers(hooks.catalog, hooks.bus).diagnostics([Path("a.py").absolute()])
+    await LanguageServers(hooks.catalog, hooks.bus).diagnostics(Path("a.py").absolute())
 
 asyncio.run(main())
 print(*{"mcp", "pygls", "jsonschema", "httpx2", "matcha_tui.agent.servers.server"} & set(sys.modules))

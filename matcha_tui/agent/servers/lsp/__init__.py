@@ -1,7 +1,6 @@
 """Language servers, which tell the model what is wrong in the files that it has changed."""
 
 import asyncio
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,22 +10,19 @@ from matcha_tui.agent.servers.group import ServerGroup
 if TYPE_CHECKING:
     from matcha_tui.agent.servers.lsp.server import LanguageServer
 
-FILE_LIMIT = 20
-
 
 class LanguageServers(ServerGroup["LanguageServer"]):
     kind = "lsp"
 
-    async def diagnostics(self, paths: Iterable[Path]) -> str:
-        """The errors and warnings in these files, for the model; empty if there is nothing to say."""
+    async def diagnostics(self, path: Path) -> str:
+        """The errors and warnings in this file, for the model; empty if there is nothing to say."""
         self.start()
-        files = [path for path in paths if any(server.covers(path) for server in self._servers)][:FILE_LIMIT]
-        if not files:
+        if not any(server.covers(path) for server in self._servers):
             return ""
         from matcha_tui.agent.servers.lsp.findings import report
 
-        self._launch(lambda server: any(map(server.covers, files)))
-        found = await asyncio.gather(*(server.check(files) for server in self._servers))
+        self._launch(lambda server: server.covers(path))
+        found = await asyncio.gather(*(server.check(path) for server in self._servers))
         return report([finding for findings in found for finding in findings], self._catalog.places)
 
     def _make(self, declaration: Declaration) -> "LanguageServer":

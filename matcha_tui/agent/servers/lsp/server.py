@@ -1,7 +1,6 @@
 """One language server: which files are its own, and how long it is waited for."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,14 +23,14 @@ class LanguageServer(Server[LspSettings]):
         usable = self.state in ("idle", "starting", "running")
         return usable and path.is_relative_to(folder) and self.settings.covers(path, folder)
 
-    async def check(self, paths: Sequence[Path]) -> list[Finding]:
+    async def check(self, path: Path) -> list[Finding]:
         """A server that is slow to start misses this edit, and catches up at the next."""
-        if not (own := [path for path in paths if self.covers(path)]):
+        if not self.covers(path):
             return []
         with suppress(TimeoutError):
             async with asyncio.timeout(self.settings.timeout):
                 await self.settled()
-        return await self._connection.check(own) if self.state == "running" else []
+        return await self._connection.check([path]) if self.state == "running" else []
 
     async def _serve(self) -> None:
         from matcha_tui.agent.servers.lsp.client import LspConnection

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hooks_core.domain.bus import Bus
 from hooks_core.domain.hook import State
-from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
 from matcha_tui.agent.servers.group import ServerGroup
 from matcha_tui.agent.tools.base import Tool
@@ -18,10 +16,7 @@ if TYPE_CHECKING:
 
 class McpServers(ServerGroup["McpServer"]):
     kind = "mcp"
-
-    def __init__(self, catalog: Catalog, bus: Bus) -> None:
-        super().__init__(catalog, bus)
-        self._supplied: list[Declaration] = []
+    _supplied: Sequence[Declaration] = ()
 
     def supply(self, declarations: Sequence[Declaration]) -> None:
         """Before `start`, add the servers that the user set up in an editor. They win a clash of names."""
@@ -48,7 +43,7 @@ class McpServers(ServerGroup["McpServer"]):
 
     def _declarations(self) -> list[Declaration]:
         taken = {declared.name for declared in self._supplied}
-        return self._supplied + [
+        return list(self._supplied) + [
             replace(declared, state=State.DUPLICATE, state_reason="The editor has a server of this name.")
             if declared.name in taken
             else declared
