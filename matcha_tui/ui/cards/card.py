@@ -1,6 +1,8 @@
 """One question, with details that scroll and choices that stay in sight."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from textual import events, work
@@ -12,32 +14,13 @@ from textual.message import Message
 from textual.style import Style
 from textual.widget import Widget
 
-from hooks_core.domain.questions import REFUSE, Choice, Question, Section
+from hooks_core.domain.questions import REFUSE, Choice, Question
 from hooks_core.support.text import visible
-from matcha_tui.ui.cards.guard import deaf_spell
-from matcha_tui.ui.cards.sections import counterpart, section_content
-from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset, hanging
+from matcha_tui.ui.cards.guard import wait_while_deaf
+from matcha_tui.ui.cards.sections import section_content
+from matcha_tui.ui.widgets.typeset import MUTED, Paragraph, Typeset, flowed, hanging
 
 _GRAVE_KINDS = ("trust", "mode")
-
-
-class _Title(Typeset):
-    def __init__(self, title: str) -> None:
-        super().__init__()
-        self._title = Content.styled(visible(title), "bold")
-
-    def typeset(self, width: int) -> Content:
-        return hanging(Content.styled("? ", "bold $text-warning"), self._title, width)
-
-
-class _Section(Typeset):
-    def __init__(self, section: Section, question: Question) -> None:
-        super().__init__()
-        self._section = section
-        self._counterpart = counterpart(section, question.sections)
-
-    def typeset(self, width: int) -> Content:
-        return section_content(self._section, width, self._counterpart)
 
 
 class _Choices(Typeset):
@@ -50,13 +33,7 @@ class _Choices(Typeset):
         self.listening = False
 
     def typeset(self, width: int) -> Content:
-        lines = [Content()]
-        for index, choice in enumerate(self.choices):
-            button = self._button(index, choice)
-            if lines[-1] and lines[-1].cell_length + button.cell_length >= width:
-                lines.append(Content())
-            lines[-1] += Content(" " if lines[-1] else "") + button
-        return NEWLINE.join(lines)
+        return flowed((self._button(index, choice) for index, choice in enumerate(self.choices)), " ", width)
 
     def _button(self, index: int, choice: Choice) -> Content:
         is_current = self.listening and index == self.current
@@ -96,17 +73,15 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         Binding("end", "end_of_details", "End", show=False),
     ]
 
+    @dataclass
     class Answered(Message):
-        def __init__(self, choice_id: str) -> None:
-            super().__init__()
-            self.choice_id = choice_id
+        choice_id: str
 
+    @dataclass
     class TypedOver(Message):
         """A character that is none of the card's keys was typed."""
 
-        def __init__(self, text: str) -> None:
-            super().__init__()
-            self.text = text
+        text: str
 
     def __init__(self, question: Question, *, room: Callable[[], int]) -> None:
         """`room` gives the most lines that it may take."""
@@ -114,8 +89,10 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         self.question = question
         self._room = room
         self._typed_over = False
-        self._title = _Title(question.title)
-        self._details = VerticalScroll(*(_Section(section, question) for section in question.sections))
+        title = Content.styled(visible(question.title), "bold")
+        self._title = Paragraph(partial(hanging, Content.styled("? ", "bold $text-warning"), title))
+        sections = (partial(section_content, each, among=question.sections) for each in question.sections)
+        self._details = VerticalScroll(*map(Paragraph, sections))
         self._choices = _Choices(question)
 
     @property
@@ -156,7 +133,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     @work(exclusive=True)
     async def _start_listening(self) -> None:
-        await deaf_spell()
+        await wait_while_deaf()
         self._listen(True)
 
     def _listen(self, listening: bool) -> None:

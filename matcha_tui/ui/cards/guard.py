@@ -30,7 +30,7 @@ class Typing:
             await asyncio.sleep(_POLL_SECONDS)
 
 
-async def deaf_spell() -> None:
+async def wait_while_deaf() -> None:
     start = clock.monotonic()
     while clock.monotonic() - start < DEAF_SECONDS:  # noqa: ASYNC110 (the screens' clock, not the loop's)
         await asyncio.sleep(_POLL_SECONDS)

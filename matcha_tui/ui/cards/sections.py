@@ -15,7 +15,7 @@ _LONGEST_HIGHLIGHTED = 20_000
 _CHANGES = {"Before": "$marked-style on $before-tint", "After": "$marked-style on $after-tint"}
 
 
-def counterpart(section: Section, sections: Iterable[Section]) -> str:
+def _counterpart(section: Section, sections: Iterable[Section]) -> str:
     """The text of After for Before, and the reverse, where there is a hook on both sides."""
     pair = {each.label: each.text for each in sections if each.label in _CHANGES and each.style == "json"}
     if section.label not in pair:
@@ -23,14 +23,14 @@ def counterpart(section: Section, sections: Iterable[Section]) -> str:
     return next((text for label, text in pair.items() if label != section.label), "")
 
 
-def section_content(section: Section, width: int, compared_with: str = "") -> Content:
+def section_content(section: Section, width: int, among: Iterable[Section] = ()) -> Content:
     label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
     is_code = section.style in _LANGUAGES
     if section.style == "diff":
         body = diff_content(section.text, width)
     elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
         text = _styled(section)
-        if compared_with:
+        if compared_with := _counterpart(section, among):
             text = _with_changes_marked(text, compared_with, _CHANGES[section.label])
         body = hanging(Content("  " if label else ""), text, width, exact=is_code)
     elif section.style == "shell" and not label:

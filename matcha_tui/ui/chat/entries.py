@@ -76,7 +76,7 @@ class Greeting(ChatEntry):
     """The top of an empty chat."""
 
 
-def folds(entry: ChatEntry) -> bool:
+def can_fold(entry: ChatEntry) -> bool:
     return (
         entry.is_long if isinstance(entry, UserEntry) else isinstance(entry, FoldedEntry | ToolUse | HookUse)
     )

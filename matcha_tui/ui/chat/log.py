@@ -5,7 +5,7 @@ from functools import singledispatchmethod
 
 from hooks_core.domain.events import EventName, ToolCall
 from hooks_core.domain.facts import Fact, HookFinished, HookStarted, Notice
-from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.domain.runs import Outcome
 from matcha_tui.agent import facts
 from matcha_tui.agent.facts import Ending, ToolStatus
 from matcha_tui.ui.chat.entries import (
@@ -20,7 +20,6 @@ from matcha_tui.ui.chat.entries import (
 )
 
 _LIVE_OUTPUT_CHARACTERS = 8_000
-_REASONING = "Reasoning"
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +145,7 @@ class ChatLog:
     def _hook_finished(self, fact: HookFinished) -> None:
         run = fact.run
         use = self._hooks.pop(run.id, None)
-        if use is None or not self._holds(use):
+        if use is None or use not in reversed(self.entries):
             if run.kept:
                 self._add_hook(HookUse(run))
         elif run.kept:
@@ -154,20 +153,14 @@ class ChatLog:
             self.changed.add(use)
         else:
             self.entries.remove(use)
-        self._note_block(run)
-
-    def _note_block(self, run: HookRun) -> None:
-        if run.outcome in (Outcome.BLOCKED, Outcome.HALTED) and (use := self._tools.get(run.call_id)):
-            use.explained = True
-            self.changed.add(use)
+        if run.outcome in (Outcome.BLOCKED, Outcome.HALTED) and (tool := self._tools.get(run.call_id)):
+            tool.explained = True
+            self.changed.add(tool)
 
     def _add_hook(self, use: HookUse) -> None:
         self.add(use, parent_id=use.run.parent_id, call_id=use.run.call_id)
         if use.run.event == EventName.USER_PROMPT_SUBMIT:
             self._prompt_hooks.append(use)
-
-    def _holds(self, entry: ChatEntry) -> bool:
-        return entry in reversed(self.entries)
 
     def _place_for(self, calls: tuple[str, ...]) -> int:
         known = next((call for call in reversed(calls) if call in self._tools), None)
@@ -178,13 +171,8 @@ class ChatLog:
     def _stream(self, parent_id: str, is_reasoning: bool) -> ReplyEntry | FoldedEntry:
         key = (parent_id, is_reasoning)
         if key not in self._streams:
-            entry = (
-                FoldedEntry(_REASONING)
-                if is_reasoning
-                else FoldedEntry("Reply")
-                if parent_id
-                else ReplyEntry()
-            )
+            title = "Reasoning" if is_reasoning else "Reply"
+            entry = FoldedEntry(title) if is_reasoning or parent_id else ReplyEntry()
             entry.streaming = True
             self._streams[key] = entry
             self.add(entry, parent_id=parent_id)

@@ -10,7 +10,7 @@ from textual.message import Message
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact, HookStarted
 from matcha_tui.agent.facts import ChatOpened
-from matcha_tui.ui.chat.entries import ChatEntry, ToolUse, folds
+from matcha_tui.ui.chat.entries import ChatEntry, ToolUse, can_fold
 from matcha_tui.ui.chat.rows import ChatRow
 from matcha_tui.ui.chat.window import ChatWindow
 
@@ -79,12 +79,12 @@ class ChatPane(ChatWindow):
         self.view.all_expanded = not self.view.all_expanded
         for entry in self.chat.entries:
             entry.expanded = None
-        self.chat.changed.update(filter(folds, self.rows))
+        self.chat.changed.update(filter(can_fold, self.rows))
         self.draw_soon()
 
     async def on_click(self, event: events.Click) -> None:
         row = event.widget
-        if isinstance(row, ChatRow) and folds(row.entry) and not self.screen.get_selected_text():
+        if isinstance(row, ChatRow) and can_fold(row.entry) and not self.screen.get_selected_text():
             await self._toggle(row.entry)
 
     async def on_focus(self) -> None:
@@ -92,7 +92,7 @@ class ChatPane(ChatWindow):
         bottom = self.scroll_y + self.size.height
         in_sight = [entry for entry, row in self.rows.items() if row.virtual_region.y < bottom]
         if self.current is None:
-            await self._go_to(next(filter(folds, reversed(in_sight or self.chat.entries)), None))
+            await self._go_to(next(filter(can_fold, reversed(in_sight or self.chat.entries)), None))
 
     def leave(self) -> None:
         self._mark(None)
@@ -102,7 +102,7 @@ class ChatPane(ChatWindow):
         entries = self.chat.entries
         here = entries.index(self.current) if self.current in entries else len(entries)
         further = entries[here + 1 :] if step > 0 else reversed(entries[:here])
-        if entry := next(filter(folds, further), None):
+        if entry := next(filter(can_fold, further), None):
             await self._go_to(entry)
         else:
             self.scroll_relative(y=step * 3, animate=False)
@@ -112,7 +112,7 @@ class ChatPane(ChatWindow):
             await self._go_to(self.chat.entries[0])
 
     def action_last(self) -> None:
-        self._mark(next(filter(folds, reversed(self.chat.entries)), None))
+        self._mark(next(filter(can_fold, reversed(self.chat.entries)), None))
         self.follow()
 
     async def action_fold(self) -> None:

@@ -7,6 +7,7 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import plain, tail
 from matcha_tui.ui.widgets import clock
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
+from matcha_tui.ui.widgets.wording import Mark, dotted
 
 _LONGEST_STREAM = 4_000
 _MARKS = {
@@ -24,9 +25,9 @@ _MARKS = {
 }
 
 
-def run_mark(outcome: Outcome) -> tuple[str, str]:
+def run_mark(outcome: Outcome) -> Mark:
     """The outcome's glyph and colour. A hollow one means that the run changed nothing."""
-    return _MARKS.get(outcome, ("○", "$text-warning"))
+    return Mark(*_MARKS.get(outcome, ("○", "$text-warning")))
 
 
 def run_details(run: HookRun, places: Places, width: int) -> Content:
@@ -38,11 +39,8 @@ def run_details(run: HookRun, places: Places, width: int) -> Content:
     )
     stderr_is_reason = run.reason and run.stderr.strip() == run.reason.strip()
     fields = [
-        ("Event", _joined(run.event, run.matcher and f"matcher {run.matcher}")),
-        (
-            "Took",
-            _joined(clock.duration(run.duration_ms), exit_code, "in the background" * run.in_background),
-        ),
+        ("Event", dotted(run.event, run.matcher and f"matcher {run.matcher}")),
+        ("Took", dotted(clock.duration(run.duration_ms), exit_code, "in the background" * run.in_background)),
         ("Agent", "" if run.agent == "main" else run.agent),
         ("Failure", run.failure),
         ("Reason", run.reason),
@@ -60,7 +58,3 @@ def run_details(run: HookRun, places: Places, width: int) -> Content:
         for label, value in fields
         if value.strip()
     )
-
-
-def _joined(*parts: str) -> str:
-    return " · ".join(filter(None, parts))

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.fields import Field, Form, TextBox
-from matcha_tui.ui.extensions.wording import text
+from matcha_tui.ui.widgets.wording import text
 
 _ABOUT = (
     "A hook file, a folder of them, or a Claude Code plugin folder. "

@@ -15,7 +15,7 @@ from hooks_core.support.errors import MatchaError
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow, RowList, RowVisual
 from matcha_tui.ui.extensions.sheet import Block, Sheet, marked
-from matcha_tui.ui.extensions.wording import BROKEN, MUTED, text
+from matcha_tui.ui.widgets.wording import BROKEN, MUTED, text
 
 Item = TypeVar("Item")
 _SECONDS_BETWEEN_RELOADS = 0.2

@@ -20,7 +20,7 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.modal import QuestionScreen
 from matcha_tui.ui.extensions.key_bar import KeyBar
-from matcha_tui.ui.extensions.wording import BROKEN, DONE, OFF, Mark, text
+from matcha_tui.ui.widgets.wording import BROKEN, DONE, OFF, Mark, text
 
 Result = TypeVar("Result")
 _NARROW_BELOW = 76
@@ -52,7 +52,7 @@ class Dialog(ModalScreen[Result]):
         #report { display: none; max-height: 5; }
         KeyBar { background: $surface; }
         &.-tall KeyBar { margin-top: 1; }
-        * { scrollbar-size-vertical: 1; }
+        #frame * { scrollbar-size-vertical: 1; }
     }
     """
 

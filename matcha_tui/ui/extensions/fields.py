@@ -18,8 +18,8 @@ from hooks_core.support.text import visible
 from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.dialog import HooksDialog, Result
 from matcha_tui.ui.extensions.sheet import Block, Sheet
-from matcha_tui.ui.extensions.wording import MUTED, text
 from matcha_tui.ui.widgets.line_keys import LINE_KEYS
+from matcha_tui.ui.widgets.wording import MUTED, text
 
 Word = TypeVar("Word", bound=str)
 
@@ -141,7 +141,7 @@ class Form(HooksDialog[Result]):
 
 
 class ResultsForm(Form[None]):
-    """A few fields above the results of what they describe."""
+    """A few fields above `results`, which a subclass composes last."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("up", "app.focus_previous", show=False)]
     DEFAULT_CSS = "ResultsForm Sheet { margin-top: 1; }"
@@ -149,10 +149,3 @@ class ResultsForm(Form[None]):
     def __init__(self, hooks: HookSystem, title: str, introduction: Sequence[Block]) -> None:
         super().__init__(hooks, title)
         self.results = Sheet(introduction)
-
-    def compose_body(self) -> ComposeResult:
-        yield from self.compose_fields()
-        yield self.results
-
-    def compose_fields(self) -> ComposeResult:
-        raise NotImplementedError

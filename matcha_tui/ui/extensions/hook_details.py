@@ -10,7 +10,9 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import count
 from hooks_core.workbench.health import advice
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
-from matcha_tui.ui.extensions.wording import (
+from matcha_tui.ui.widgets.clock import duration
+from matcha_tui.ui.widgets.labels import without_folders
+from matcha_tui.ui.widgets.wording import (
     ACCENT,
     ATTENTION,
     BROKEN,
@@ -23,8 +25,6 @@ from matcha_tui.ui.extensions.wording import (
     moment,
     text,
 )
-from matcha_tui.ui.widgets.clock import duration
-from matcha_tui.ui.widgets.labels import without_folders
 
 _TRIGGER_WIDTH = 18
 STATE_MARKS = {

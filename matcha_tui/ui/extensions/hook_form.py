@@ -17,7 +17,7 @@ from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.fields import Chooser, Field, Form, TextBox
 from matcha_tui.ui.extensions.hook_fields import HOOK_FIELDS, HookField
-from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, OFF
+from matcha_tui.ui.widgets.wording import ATTENTION, BROKEN, OFF
 
 _NEW_HOOK = {"event": EventName.PRE_TOOL_USE.value}
 

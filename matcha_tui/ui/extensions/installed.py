@@ -29,7 +29,7 @@ from matcha_tui.ui.extensions.replay import ReplayForm
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, stacked
 from matcha_tui.ui.extensions.trial import TrialForm
-from matcha_tui.ui.extensions.wording import BAD, MUTED, SCOPE_NAMES, dotted, heading, text
+from matcha_tui.ui.widgets.wording import BAD, MUTED, SCOPE_NAMES, dotted, heading, text
 
 _EMPTY = """\
 A hook runs at a point in the agent's loop. It can block a command, ask you first, or remind the model.

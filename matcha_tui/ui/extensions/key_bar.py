@@ -3,9 +3,7 @@
 from textual.binding import ActiveBinding
 from textual.content import Content
 
-from matcha_tui.ui.widgets.typeset import NEWLINE, Typeset, key_hint
-
-_GAP = "  "
+from matcha_tui.ui.widgets.typeset import Typeset, flowed, key_hint
 
 
 class KeyBar(Typeset):
@@ -18,13 +16,8 @@ class KeyBar(Typeset):
 
     def typeset(self, width: int) -> Content:
         shown = [active for active in self.screen.active_bindings.values() if active.binding.show]
-        rows: list[Content] = []
-        for hint in map(_hint, sorted(shown, key=lambda active: active.binding.key == "escape")):
-            if rows and rows[-1].cell_length + len(_GAP) + hint.cell_length <= width:
-                rows[-1] += _GAP + hint
-            else:
-                rows.append(hint)
-        return NEWLINE.join(rows)
+        shown.sort(key=lambda active: active.binding.key == "escape")
+        return flowed(map(_hint, shown), "  ", width)
 
 
 def _hint(active: ActiveBinding) -> Content:

@@ -11,7 +11,7 @@ from hooks_core.workbench.check import check
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block
-from matcha_tui.ui.extensions.wording import BROKEN, DONE, MUTED, line, text
+from matcha_tui.ui.widgets.wording import BROKEN, DONE, MUTED, line, text
 
 # A message starts with its place in the file, which would fill a narrow row.
 _PLACE = re.compile(r"^\S+: ")

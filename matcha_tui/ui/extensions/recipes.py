@@ -16,7 +16,7 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled
-from matcha_tui.ui.extensions.wording import DONE, OFF, SCOPE_NAMES, dotted, line, text
+from matcha_tui.ui.widgets.wording import DONE, OFF, SCOPE_NAMES, dotted, line, text
 
 
 class RecipesView(Browser[Recipe]):

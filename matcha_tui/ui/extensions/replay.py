@@ -8,7 +8,6 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import ProgressBar
-from textual.worker import Worker
 
 from hooks_core.dialects import DIALECT_NAMES
 from hooks_core.domain.hook import Hook
@@ -22,7 +21,7 @@ from hooks_core.workbench.report import LISTED_FINDINGS, call_summary, replay_su
 from matcha_tui.ui.extensions.dialog import yes_or_no
 from matcha_tui.ui.extensions.fields import Chooser, Field, ResultsForm, TextBox
 from matcha_tui.ui.extensions.sheet import Block, indented, marked, stacked
-from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, MUTED, OFF, heading, text
+from matcha_tui.ui.widgets.wording import ATTENTION, BROKEN, MUTED, OFF, heading, text
 
 _BY_PLACE = "from the file's place"
 
@@ -37,33 +36,29 @@ class ReplayForm(ResultsForm):
 
     def __init__(self, hooks: HookSystem, hook: Hook | None = None) -> None:
         super().__init__(hooks, "Replay past tool calls", [marked(ATTENTION, SIDE_EFFECTS_WARNING)])
-        self._file = TextBox(_typeable(hooks, hook), "the file whose PreToolUse hooks should run")
+        self._file = TextBox(_path_to_type(hooks, hook), "the file whose PreToolUse hooks should run")
         self._source = TextBox(hint="this project's chats, or a path")
         self._dialect = Chooser([_BY_PLACE, *DIALECT_NAMES])
         self._progress = ProgressBar(total=100, show_eta=False)
-        self._job: Worker[None] | None = None
 
-    def compose_fields(self) -> ComposeResult:
+    def compose_body(self) -> ComposeResult:
         yield Field("Hook file", self._file)
         yield Field("Transcripts", self._source)
         yield Field("Dialect", self._dialect)
         yield self._progress
+        yield self.results
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "start":
             return not self._progress.display or None
         return action != "cancel" or self._progress.display
 
-    def action_start(self) -> None:
-        self._job = self._replay()
-
     def action_cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
+        self.workers.cancel_node(self)
         self.report("Cancelled. What the hooks had already done is not undone.", OFF)
 
     @work(exclusive=True)
-    async def _replay(self) -> None:
+    async def action_start(self) -> None:
         with self.reporting_errors():
             if not (file := self._file.value.strip()):
                 raise HookError("Name a hook file.")
@@ -103,7 +98,7 @@ class ReplayForm(ResultsForm):
         self.refresh_bindings()
 
 
-def _typeable(hooks: HookSystem, hook: Hook | None) -> str:
+def _path_to_type(hooks: HookSystem, hook: Hook | None) -> str:
     # A short name is relative to the project's root, and a typed one to the launch folder.
     if hook is None:
         return ""

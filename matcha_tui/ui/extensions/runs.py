@@ -17,8 +17,8 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
-from matcha_tui.ui.extensions.wording import MUTED, Mark, line, moment, text
 from matcha_tui.ui.widgets.labels import without_folders
+from matcha_tui.ui.widgets.wording import MUTED, line, moment, text
 
 _MOST_SHOWN = 300
 _OUTCOME_WIDTH = 8
@@ -39,7 +39,7 @@ class RunsView(Browser[HookRun]):
         return [_row(run) for run in self.hooks.runs.recent(limit=_MOST_SHOWN)]
 
     def describe(self, item: HookRun) -> Iterator[Block]:
-        yield stacked(text(item.label, "bold"), marked(Mark(*run_mark(item.outcome)), plain(item.headline)))
+        yield stacked(text(item.label, "bold"), marked(run_mark(item.outcome), plain(item.headline)))
         call, places = self._call_of(item), self.hooks.places
         aim = one_line(redact(summarize_call(call, places)), _LONGEST_AIM) if call else ""
         yield stacked(
@@ -53,7 +53,7 @@ class RunsView(Browser[HookRun]):
 
 
 def _row(run: HookRun) -> ListRow[HookRun]:
-    mark = Mark(*run_mark(run.outcome))
+    mark = run_mark(run.outcome)
 
     def cells() -> Content:
         outcome = text(run.outcome.value.ljust(_OUTCOME_WIDTH), mark.style)

@@ -23,7 +23,7 @@ from matcha_tui.ui.extensions.runs import CallFinder, RunsView
 from matcha_tui.ui.extensions.servers import LspView, McpView
 from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
 from matcha_tui.ui.extensions.versions import VersionsView
-from matcha_tui.ui.extensions.wording import ATTENTION, MUTED
+from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
 
 if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
@@ -99,7 +99,7 @@ class ExtensionsScreen(HooksDialog[None]):
 
     async def action_show_tab(self, tab: Tab) -> None:
         self.tab = tab
-        self.frame.border_title = "Extensions ─ " + _strip(_TAB_NAMES, tab, "show_tab")
+        self.frame.border_title = "Extensions ─ " + _tab_strip(_TAB_NAMES, tab, "show_tab")
         await self.action_show_view(self._current[tab])
 
     async def action_show_view(self, name: str) -> None:
@@ -108,7 +108,7 @@ class ExtensionsScreen(HooksDialog[None]):
         with self.app.batch_update():
             self.report(None)
             names = {view: view for view in views if len(views) > 1}
-            self._view_names.update(_strip(names, name, "show_view"))
+            self._view_names.update(_tab_strip(names, name, "show_view"))
             if name not in self._built:
                 self._built[name] = views[name](self)
                 await self._views.mount(self.view)
@@ -134,7 +134,7 @@ class ExtensionsScreen(HooksDialog[None]):
         return action != "step_view" or len(self._makers[self.tab]) > 1
 
 
-def _strip(names: Mapping[Any, str], current: str, action: str) -> Content:
+def _tab_strip(names: Mapping[Any, str], current: str, action: str) -> Content:
     """Names to click on. Brackets mark the current one, since colour may not show."""
     return Content(" ").join(
         (

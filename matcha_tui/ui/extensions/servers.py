@@ -15,7 +15,7 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
-from matcha_tui.ui.extensions.wording import (
+from matcha_tui.ui.widgets.wording import (
     ACCENT,
     ATTENTION,
     BROKEN,

@@ -5,16 +5,15 @@ from functools import partial
 from typing import ClassVar
 
 from textual.actions import SkipAction
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 
 from hooks_core.domain.questions import Section
 from matcha_tui.ui.cards.sections import section_content
-from matcha_tui.ui.extensions.wording import MUTED, Mark, text
 from matcha_tui.ui.widgets.lines import Lines
-from matcha_tui.ui.widgets.typeset import NEWLINE, Typeset, hanging
+from matcha_tui.ui.widgets.typeset import NEWLINE, Paragraph, hanging
+from matcha_tui.ui.widgets.wording import MUTED, Mark, text
 
 Block = Content | Callable[[int], Content]
 """A paragraph, or what lays one out for a width."""
@@ -54,28 +53,18 @@ def section(content: Section) -> Block:
     return partial(section_content, content)
 
 
-class _Paragraphs(Typeset):
-    blocks: tuple[Block, ...] = ()
-
-    def typeset(self, width: int) -> Content:
-        return Content("\n\n").join(_laid_out(self.blocks, width))
-
-
 class Sheet(VerticalScroll):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "scroll_down", "scroll", key_display="↑↓")]
     DEFAULT_CSS = "Sheet { scrollbar-gutter: stable; }"
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        super().__init__()
-        self._paragraphs = _Paragraphs()
-        self._paragraphs.blocks = tuple(blocks)
-
-    def compose(self) -> ComposeResult:
-        yield self._paragraphs
+        self._blocks = tuple(blocks)
+        self._text = Paragraph(lambda width: Content("\n\n").join(_laid_out(self._blocks, width)))
+        super().__init__(self._text)
 
     def show(self, blocks: Iterable[Block]) -> None:
-        self._paragraphs.blocks = tuple(blocks)
-        self._paragraphs.redraw()
+        self._blocks = tuple(blocks)
+        self._text.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "scroll_down":

@@ -28,7 +28,7 @@ from matcha_tui.ui.extensions.fields import Chooser, Field, ResultsForm, TextBox
 from matcha_tui.ui.extensions.hook_fields import EVENTS
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.extensions.why import explanations
-from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, DONE, MUTED, WAITING, text
+from matcha_tui.ui.widgets.wording import ATTENTION, BROKEN, DONE, MUTED, WAITING, text
 
 _ABOUT = "The hooks run for real, with their side effects. No model is asked and no tool runs."
 _ALL = "all of the event's"
@@ -51,12 +51,13 @@ class TrialForm(ResultsForm):
         self._input = TextBox(self._sample, "a JSON object; a sample if empty")
         self._tool.display = event.tool is not None
 
-    def compose_fields(self) -> ComposeResult:
+    def compose_body(self) -> ComposeResult:
         yield Field("Event", self._event)
         yield self._tool
         yield Field("Input", self._input)
         if self._hook:
             yield Field("Hooks", self._which)
+        yield self.results
 
     def on_mount(self) -> None:
         self._input.focus()
@@ -113,12 +114,12 @@ def _likely_event(hook: Hook | None, places: Places) -> Event:
     selected = [event for event in events if selects(hook, event)] or events
     with suppress(HookError):  # a faulty rule is for the results to explain
         for event in selected:
-            if holds(hook, aimed := _aimed_at_rule(event, hook), places):
-                return aimed
+            if holds(hook, fitted := _fitted_to_rule(event, hook), places):
+                return fitted
     return selected[0]
 
 
-def _aimed_at_rule(event: Event, hook: Hook) -> Event:
+def _fitted_to_rule(event: Event, hook: Hook) -> Event:
     """With a command or a file that is made from the pattern in the hook's `if`."""
     if not (event.tool and hook.condition and (pattern := parse_rule(hook.condition).pattern)):
         return event

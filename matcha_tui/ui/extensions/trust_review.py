@@ -13,11 +13,11 @@ from textual.events import Key
 from hooks_core.domain.questions import Section
 from hooks_core.sources.trust.review import ReviewItem
 from hooks_core.system import HookSystem
-from matcha_tui.ui.cards.guard import deaf_spell
+from matcha_tui.ui.cards.guard import wait_while_deaf
 from matcha_tui.ui.extensions.dialog import HooksDialog, yes_or_no
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, marked, section, stacked
-from matcha_tui.ui.extensions.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
 from matcha_tui.ui.widgets.typeset import hanging
+from matcha_tui.ui.widgets.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
 
 _MARKS = {"changed": ATTENTION, "new": Mark("+", WARNING), "unchanged": DONE}
 """In the order of the review: what most needs reading comes first."""
@@ -86,7 +86,7 @@ class TrustReviewScreen(HooksDialog[str]):
 
     @work(exclusive=True, group="guard")
     async def _listen_soon(self) -> None:
-        await deaf_spell()
+        await wait_while_deaf()
         self.listening = True
         self.refresh_bindings()
 

@@ -14,7 +14,7 @@ from hooks_core.support.text import count
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, marked, section, stacked
-from matcha_tui.ui.extensions.wording import ATTENTION, MUTED, dotted, heading, line, moment, text
+from matcha_tui.ui.widgets.wording import ATTENTION, MUTED, dotted, heading, line, moment, text
 
 
 class VersionsView(Browser[Version | Path]):

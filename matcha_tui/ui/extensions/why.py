@@ -15,7 +15,7 @@ from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.hook_details import STATE_MARKS
 from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, stacked
-from matcha_tui.ui.extensions.wording import MUTED, OFF, Mark, dotted, text
+from matcha_tui.ui.widgets.wording import MUTED, OFF, dotted, text
 
 
 def explanations(lines: Sequence[HookTrial], places: Places) -> Iterator[Block]:
@@ -24,7 +24,7 @@ def explanations(lines: Sequence[HookTrial], places: Places) -> Iterator[Block]:
         hook, run = line.hook, line.run
         below: list[Block] = [] if run and line.detail == detail_of(run) else [text(plain(line.detail))]
         if run:
-            mark = Mark(*run_mark(run.outcome))
+            mark = run_mark(run.outcome)
             below.append(partial(run_details, run, places))
         else:
             mark = OFF if hook.runs else STATE_MARKS[hook.state]

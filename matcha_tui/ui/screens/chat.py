@@ -12,7 +12,7 @@ from hooks_core.support.places import Places
 from matcha_tui.ui.cards.card import Card
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.cards.slot import CardSlot
-from matcha_tui.ui.chat.entries import Greeting, folds
+from matcha_tui.ui.chat.entries import Greeting, can_fold
 from matcha_tui.ui.chat.pane import ChatPane
 from matcha_tui.ui.chat.rows import ViewState
 from matcha_tui.ui.prompt.box import PromptBox
@@ -117,7 +117,7 @@ class ChatScreen(Screen[None]):
     def action_browse(self) -> None:
         if self.focused is self.pane:
             self._to_prompt()
-        elif any(map(folds, self.pane.chat.entries)):
+        elif any(map(can_fold, self.pane.chat.entries)):
             self.set_focus(self.pane)
 
     action_browse_at_once = action_browse

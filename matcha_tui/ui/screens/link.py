@@ -20,6 +20,7 @@ from matcha_tui.ui.chat.log import CommandOutput
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.screens.status import Status
 from matcha_tui.ui.screens.views import Views
+from matcha_tui.ui.widgets.wording import dotted
 
 _STATUS_FACTS = (facts.StatusChanged, facts.ChatOpened, facts.TurnEnded, HooksChanged, TrustChanged)
 
@@ -181,5 +182,5 @@ def _last_words(fact: Fact) -> str:
         case Notice(text):
             return text
         case HookFinished(run) if run.kept:
-            return " · ".join(filter(None, (run.label, run.headline, run.message)))
+            return dotted(run.label, run.headline, run.message)
     return ""

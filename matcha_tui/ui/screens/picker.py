@@ -12,9 +12,9 @@ from textual.widgets import Input, OptionList
 
 from hooks_core.support.text import one_line, visible
 from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.wording import OFF
 from matcha_tui.ui.widgets.marked_list import MarkedList
 from matcha_tui.ui.widgets.typeset import MUTED
+from matcha_tui.ui.widgets.wording import OFF
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,24 +83,19 @@ class Picker(Dialog[str]):
     def on_mount(self) -> None:
         self._fill()
 
-    def on_input_changed(self) -> None:
-        self._fill()
-
+    @on(Input.Changed)
     def _fill(self) -> None:
         typed = self._search.value.strip()
         words = typed.lower().split()
         self._shown = [pick for pick in self._picks if all(word in pick.label.lower() for word in words)]
         if (other := self._other(typed)) and all(pick.value != other.value for pick in self._shown):
             self._shown.insert(0, other)
-        column = min(max((len(pick.label) for pick in self._shown), default=0), self._widest_label)
+        widest = max(min(self.app.size.width, 90) - 36, 30)
+        column = min(max((len(pick.label) for pick in self._shown), default=0), widest)
         self._list.set_options(self._line(pick, column) for pick in self._shown)
         values = [pick.value for pick in self._shown]
         self._list.highlighted = values.index(self._current) if self._current in values and not typed else 0
         self.report(None if self._shown else "Nothing matches.", OFF)
-
-    @property
-    def _widest_label(self) -> int:
-        return max(min(self.app.size.width, 90) - 36, 30)
 
     def _line(self, pick: Pick, column: int) -> Content:
         label = Content(one_line(visible(pick.label), 200)).truncate(column, ellipsis=True, pad=True)

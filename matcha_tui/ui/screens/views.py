@@ -36,7 +36,10 @@ class Views:
 
                 await result_of(self._app, HelpScreen())
             case "trust":
-                await self._review_trust()
+                from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
+
+                if done := await result_of(self._app, TrustReviewScreen(self._session.hooks)):
+                    self._tell(done)
             case "chats":
                 await self._pick_chat()
             case "models":
@@ -57,12 +60,6 @@ class Views:
     def _call_of(self, run: HookRun) -> ToolCall | None:
         # Some servers number their calls afresh in each chat.
         return self._chat.call(run.call_id) if run.session_id == self._session.id else None
-
-    async def _review_trust(self) -> None:
-        from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
-
-        if done := await result_of(self._app, TrustReviewScreen(self._session.hooks)):
-            self._tell(done)
 
     async def _pick_chat(self) -> None:
         session = self._session

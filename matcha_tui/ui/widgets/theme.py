@@ -25,8 +25,6 @@ MATCHA_THEME = Theme(
         "block-cursor-background": "#34492D",
         "block-cursor-foreground": "#EEF3E8",
         "block-cursor-text-style": "none",
-        "footer-background": "#131813",
-        "footer-key-foreground": "#A9CB95",
         "input-selection-background": "#8DB974 35%",
         "scrollbar": "#3A4838",
         "scrollbar-background": "#131813",

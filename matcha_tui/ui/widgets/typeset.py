@@ -1,6 +1,6 @@
 """Laying out styled text. Nothing here reads markup."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 
 from rich.cells import cell_len, chop_cells
@@ -43,6 +43,17 @@ def folded(line: str, width: int) -> list[str]:
     if cell_len(line) <= width:
         return [line]
     return chop_cells(line, max(width, _NARROWEST))
+
+
+def flowed(parts: Iterable[Content], gap: str, width: int) -> Content:
+    """`parts` side by side, on as many lines as they need."""
+    lines: list[Content] = []
+    for part in parts:
+        if lines and lines[-1].cell_length + len(gap) + part.cell_length <= width:
+            lines[-1] += gap + part
+        else:
+            lines.append(part)
+    return NEWLINE.join(lines)
 
 
 def key_hint(shown: str, action: str, key: str, *, enabled: bool = True) -> Content:
@@ -122,3 +133,14 @@ class Typeset(Widget):
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         return selection.extract("\n".join(self.plain_lines(self.size.width))), "\n"
+
+
+class Paragraph(Typeset):
+    """Shows what `lay_out` gives for its width."""
+
+    def __init__(self, lay_out: Callable[[int], Content]) -> None:
+        super().__init__()
+        self._lay_out = lay_out
+
+    def typeset(self, width: int) -> Content:
+        return self._lay_out(width)

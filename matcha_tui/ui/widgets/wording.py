@@ -1,4 +1,4 @@
-"""Styled text for the modal. Every piece is literal: none is read as markup or escape codes."""
+"""Styled text and status marks. Every piece is literal: none is read as markup or escape codes."""
 
 from datetime import datetime
 from typing import NamedTuple
