@@ -5,7 +5,8 @@ import json
 import pexpect
 import pytest
 
-from hooks_core import Event, EventName, HookError, Hooks
+from hooks_core import Event, EventName, Hooks
+from hooks_core.support.errors import MatchaError
 from matcha_tui.cli.hooks import main
 from tests.support.editing import OWN_FILE
 from tests.support.workspace import MATCHA, PROJECT_FILE
@@ -64,7 +65,7 @@ def test_review_trust_and_untrust(hooks, workspace):
     workspace.write("guard.sh", "#!/bin/sh\nexit 2\n")
     workspace.hook("PreToolUse", "./guard.sh", file=PROJECT_FILE)
     assert "exit 2" in hooks("review")
-    with pytest.raises(HookError, match="--yes"):
+    with pytest.raises(MatchaError, match="--yes"):
         main(["trust"])
     assert states(hooks) == ["untrusted"]
     hooks("trust", "--yes")
