@@ -83,10 +83,8 @@ class Transcript:
 
     def append(self, record: Record) -> None:
         """Raises OSError, leaving the file as it was."""
-        id, now = (
-            str(uuid.uuid4()),
-            datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-        )
+        id = str(uuid.uuid4())
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         line = to_line(record, uuid=id, parentUuid=self._last_uuid, sessionId=self.session_id, timestamp=now)
         self._write(redact(line).encode() + b"\n")
         self._last_uuid = id

@@ -49,7 +49,7 @@ def read_line(line: str, *, deep: bool) -> LineEffects:
 
 def files_used(line: str, *, written: bool) -> list[str]:
     """The files that the line's redirections and well-known commands read, or write."""
-    pick = _written if written else _read
+    pick = _files_written if written else _files_read
     named = [name for words in read_line(line, deep=True).commands for name in pick(words)]
     redirected = parse_as_written(line)
     return [*named, *(redirected.outputs if written else redirected.inputs)]
@@ -85,13 +85,13 @@ def _operands(words: Words) -> Words:
     return [word for word in words[1:] if word and not word.startswith("-")]
 
 
-def _read(words: Words) -> Words:
+def _files_read(words: Words) -> Words:
     if words[0] in _SCRIPTED_READERS:
         return _operands(words)[1:]
     return _operands(words) if words[0] in _READERS else []
 
 
-def _written(words: Words) -> Words:
+def _files_written(words: Words) -> Words:
     if words[0] == "sed" and any(re.match("-[A-Za-z]*i|--in-place", word) for word in words):
         return _operands(words)[1:]
     if words[0] == "cp":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import encodable
-from hooks_core.workbench.checks import commands, entries, filters, matchers, requests, twins, variables
+from hooks_core.workbench.checks import commands, entries, filters, matchers, twins, variables
 
 
 def check(catalog: Catalog) -> list[Problem]:
@@ -31,7 +31,7 @@ def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
             faults += [*filters.faults(hook, catalog.places), *commands.faults(hook, catalog.places)]
-            faults += [*requests.faults(hook), *variables.faults(hook, catalog.places)]
+            faults += [*entries.in_request(hook), *variables.faults(hook, catalog.places)]
             faults += twins.faults(hook, live, catalog.places)
         yield from (f"{hook.entry.place}: {fault}" for fault in faults)
 

@@ -33,11 +33,8 @@ class Transcripts:
     """A file, or every `.jsonl` file under a folder, oldest first."""
 
     def __init__(self, source: Path) -> None:
-        dated = []
-        for path in source.rglob("*.jsonl") if source.is_dir() else [source]:
-            if os.path.isfile(path):
-                dated.append((path.stat().st_mtime, path))
-        self.files = [path for _, path in sorted(dated)]
+        paths = source.rglob("*.jsonl") if source.is_dir() else [source]
+        self.files = sorted(filter(os.path.isfile, paths), key=lambda path: (path.stat().st_mtime, path))
         self.total_bytes = sum(path.stat().st_size for path in self.files)
         self.read_bytes = 0
         self.skipped = 0
@@ -59,7 +56,7 @@ class Transcripts:
                         yield PastCall(call_named(name, input, id), agent, reader.session_id, path, number)
                     case ReplyRecord(calls=calls):
                         yield from (PastCall(call, agent, reader.session_id, path, number) for call in calls)
-                if why := _fault(record, line):
+                if why := _why_skipped(record, line):
                     self._skip(f"{path}:{number}: {why}")
         except OSError as error:
             self._skip(f"{path}: {error.strerror}")
@@ -86,20 +83,18 @@ def latest_call(chats: Path, wanted: str = "") -> PastCall:
     """The newest stored call whose id is `wanted`, or whose input holds that text."""
     transcripts = Transcripts(chats)
     for path in reversed(transcripts.files):
-        if found := deque(
-            (past for past in transcripts.calls_in(path) if _fits(past.call, wanted)), maxlen=1
-        ):
+        fitting = (past for past in transcripts.calls_in(path) if _fits(past.call, wanted))
+        if found := deque(fitting, maxlen=1):
             return found[0]
-    raise MatchaError(
-        f"This project's chats hold no tool call{f' with {one_line(wanted)}' if wanted else ''}."
-    )
+    which = f" with {one_line(wanted)}" if wanted else ""
+    raise MatchaError(f"This project's chats hold no tool call{which}.")
 
 
 def _fits(call: ToolCall, wanted: str) -> bool:
     return wanted in ("", call.id) or any(wanted in str(value) for value in call.input.values())
 
 
-def _fault(record: Record, line: bytes) -> str:
+def _why_skipped(record: Record, line: bytes) -> str:
     """Why a call may have been missed. Other kinds of record are no concern: Claude Code has many."""
     match record:
         case Unreadable("torn") if line.strip():

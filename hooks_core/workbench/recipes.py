@@ -73,16 +73,10 @@ RECIPES = (
 )
 
 
-def recipe_named(name: str) -> Recipe:
-    for recipe in RECIPES:
-        if recipe.name == name:
-            return recipe
-    names = ", ".join(recipe.name for recipe in RECIPES)
-    raise HookError(f"There is no recipe named {one_line(name)}. The recipes are {names}.")
-
-
 def plan_recipe(editor: "Editor", name: str, scope: Scope | None = None) -> "Edit":
-    recipe = recipe_named(name)
+    recipes = {recipe.name: recipe for recipe in RECIPES}
+    if (recipe := recipes.get(name)) is None:
+        raise HookError(f"There is no recipe named {one_line(name)}. The recipes are {', '.join(recipes)}.")
     fields = {"name": recipe.name, "description": recipe.description, "status_message": recipe.title}
     scripts = {}
     if recipe.script:

@@ -90,14 +90,17 @@ async def replay(
 ) -> Replay:
     """Over this project's chats, or the transcripts at `source`. Progress is in bytes. Raises HookError."""
     system = open_file(places, file, dialect)
-    _require_hooks(system)
+    hooks, problems = system.catalog.for_event(EventName.PRE_TOOL_USE), system.catalog.problems
+    if not any(hook.runs for hook in hooks):
+        reasons = [problem.message for problem in problems] or [hook.state_reason for hook in hooks]
+        hint = " ".join(reasons) or "If it is another tool's file, name its dialect."
+        raise HookError(f"The file has no PreToolUse hook that can run. {hint}")
     path = typed_path(places, source) if source else places.chats
     if source and not (path.is_file() or path.is_dir()):
         raise HookError(f"{path} is a pipe or a device. Save the transcript to a file, and name that.")
     transcripts = Transcripts(path)
-    idle = (State.DISABLED, State.UNSUPPORTED)
-    left_out = [hook for hook in system.catalog.for_event(EventName.PRE_TOOL_USE) if hook.state in idle]
-    result = Replay(problems=system.catalog.problems, left_out=left_out)
+    left_out = [hook for hook in hooks if hook.state in (State.DISABLED, State.UNSUPPORTED)]
+    result = Replay(problems=problems, left_out=left_out)
 
     async def work(queue: Iterator[PastCall]) -> None:
         for past in queue:
@@ -115,15 +118,6 @@ async def replay(
         findings.sort(key=lambda finding: (order[finding.file], finding.line))
     result.skipped, result.skips = transcripts.skipped, transcripts.skips
     return result
-
-
-def _require_hooks(system: HookSystem) -> None:
-    catalog = system.catalog
-    hooks = catalog.for_event(EventName.PRE_TOOL_USE)
-    if not any(hook.runs for hook in hooks):
-        reasons = [problem.message for problem in catalog.problems] or [hook.state_reason for hook in hooks]
-        hint = " ".join(reasons) or "If it is another tool's file, name its dialect."
-        raise HookError(f"The file has no PreToolUse hook that can run. {hint}")
 
 
 async def _replay_one(system: HookSystem, past: PastCall, result: Replay) -> None:

@@ -37,16 +37,12 @@ def lines_text(lines: Iterable[HookTrial], places: Places) -> str:
         facts = [hook.id, places.short(hook.source), hook.native_event]
         below = [line.detail]
         if run:
-            facts += [
-                f"{run.duration_ms:.0f} ms",
-                *([] if run.exit_code is None else [f"exit {run.exit_code}"]),
-            ]
-            streams = {"stdout": run.stdout.strip(), "stderr": run.stderr.strip()}
-            below += [
-                f"{name}: {tail(text, OUTPUT_LIMIT)}"
-                for name, text in streams.items()
-                if text not in line.detail
-            ]
+            facts.append(f"{run.duration_ms:.0f} ms")
+            if run.exit_code is not None:
+                facts.append(f"exit {run.exit_code}")
+            for name, text in (("stdout", run.stdout.strip()), ("stderr", run.stderr.strip())):
+                if text not in line.detail:
+                    below.append(f"{name}: {tail(text, OUTPUT_LIMIT)}")
         body = plain("\n".join(filter(None, [" · ".join(facts), *below])))
         blocks.append(f"{line.outcome:{width}}{plain(one_line(hook.label))}\n{indent(body, ' ' * width)}")
     return "\n".join(blocks)

@@ -20,7 +20,6 @@ from hooks_core.system import HookSystem
 from hooks_core.workbench.cases import event_for, known_event
 from hooks_core.workbench.samples import sample_event, with_transcript
 
-NOT_RUN = "not run"
 _TOOL_EVENTS = [name for name, powers in POWERS.items() if powers.subject == "tool"]
 _NO_RECORD = {
     EventName.PRE_TOOL_USE: "It would run now. It was not active then, or the run log no longer has it.",
@@ -82,7 +81,7 @@ async def trial(system: HookSystem, event: Event, only: str | None = None) -> Tr
     if event.tool and verdict.updated_input:
         event = replace(event, tool=replace(event.tool, input=verdict.updated_input))
     lines = [
-        _line(selection, runs, "The call was refused before its turn came.")
+        _hook_trial(selection, runs, "The call was refused before its turn came.")
         for selection in engine.explain(event)
         if only in (None, selection.hook.id)
     ]
@@ -101,9 +100,9 @@ def why(
     lines: dict[str, HookTrial] = {}
     for name in _TOOL_EVENTS:
         for selection in system.explain(replace(sample_event(name, call), agent=agent or Agent())):
-            lines.setdefault(selection.hook.id, _line(selection, runs, _NO_RECORD[name]))
+            lines.setdefault(selection.hook.id, _hook_trial(selection, runs, _NO_RECORD[name]))
     gone = {run.hook_id: run for run in runs if run.hook_id not in lines and run.event in _TOOL_EVENTS}
-    return [*lines.values(), *(_line(Selection(_as_it_was(run)), runs, "") for run in gone.values())]
+    return [*lines.values(), *(_hook_trial(Selection(_former_hook(run)), runs, "") for run in gone.values())]
 
 
 def detail_of(run: HookRun) -> str:
@@ -112,27 +111,24 @@ def detail_of(run: HookRun) -> str:
     return "\n".join(filter(None, (*parts, run.message, *run.notes)))
 
 
-def _line(selection: Selection, runs: Sequence[HookRun], unexplained: str) -> HookTrial:
+def _hook_trial(selection: Selection, runs: Sequence[HookRun], unexplained: str) -> HookTrial:
     hook = selection.hook
     if own := [run for run in runs if run.hook_id == hook.id]:
         # After a rewrite a hook runs again; the run in which it did something is the telling one.
         run = next((run for run in reversed(own) if run.kept), own[-1])
         return HookTrial(hook, run.outcome.value, detail_of(run) or _unheeded_output(run), run)
-    return (
-        HookTrial(hook, selection.skipped, selection.detail)
-        if selection.skipped
-        else HookTrial(hook, NOT_RUN, unexplained)
-    )
+    if selection.skipped:
+        return HookTrial(hook, selection.skipped, selection.detail)
+    return HookTrial(hook, "not run", unexplained)
 
 
 def _unheeded_output(run: HookRun) -> str:
-    is_unheeded = run.exit_code == 0 and run.stderr.strip() and POWERS[EventName(run.event)].block
-    return (
-        "It printed on stderr but exited 0, which is no objection. To block, exit 2." if is_unheeded else ""
-    )
+    if run.exit_code == 0 and run.stderr.strip() and POWERS[EventName(run.event)].block:
+        return "It printed on stderr but exited 0, which is no objection. To block, exit 2."
+    return ""
 
 
-def _as_it_was(run: HookRun) -> Hook:
+def _former_hook(run: HookRun) -> Hook:
     """A stand-in for a hook that has been edited or deleted since it ran."""
     source = Path(run.source)
     return Hook(

@@ -41,12 +41,8 @@ _VALUES_ELSEWHERE = {
         agent_completed
     """,
 }
-_LACKED = {"codex": (tools.READ, tools.GLOB, tools.GREP), "cursor": (tools.GLOB,)}
-
-
-def only_in_matcha(dialect: str) -> tuple[str, ...]:
-    """Tools that the other product lacks, so that its files have no name for them."""
-    return _LACKED.get(dialect, ())
+# Tools that the other product lacks, so that its files have no name for them.
+ONLY_IN_MATCHA = {"codex": (tools.READ, tools.GLOB, tools.GREP), "cursor": (tools.GLOB,)}
 
 
 def only_elsewhere(dialect: str, subject: str = "tool") -> list[str]:

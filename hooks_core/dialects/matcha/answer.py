@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hooks_core.dialects.common.printed import exit_failure, last_json_object, output_text, text_of
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
+from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.support.text import Json, one_line, tail
 
@@ -22,7 +23,7 @@ _DENY = ("deny", "block")
 _NO_OBJECTION = ("", "allow", "approve")
 
 
-def read_answer(event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
     reply, plain = last_json_object(output.stdout)
     answer = Answer() if reply is None else _read_json(reply, event)
     denies = answer.decision is Decision.BLOCK

@@ -10,10 +10,8 @@ from hooks_core.dialects.matcha.payload import matcha_payload
 from hooks_core.domain import tools
 from hooks_core.domain.events import POWERS, Event, EventName
 from hooks_core.domain.hook import OWN_DIALECT, Hook
-from hooks_core.domain.verdict import Answer, Output
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
-from hooks_core.support.text import Json
 
 # What each declared type needs of its event.
 _NEEDS = {"block": "block", "ask": "ask", "inject_context": "remind"}
@@ -54,11 +52,8 @@ class MatchaDialect(Dialect):
     def subjects(self, hook: Hook, event: Event) -> tuple[str, ...] | None:
         return (event.tool.name, *tools.claude_names(event.tool)) if event.tool else claude_subjects(event)
 
-    def encode(self, hook: Hook, event: Event, places: Places) -> Json:
-        return matcha_payload(event, places)
-
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
-        return read_answer(event, output)
+    encode = staticmethod(matcha_payload)
+    decode = staticmethod(read_answer)
 
 
 DIALECT = MatchaDialect()

@@ -3,13 +3,14 @@
 from hooks_core.dialects.claude.payload import claude_payload, tool_response
 from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
+from hooks_core.domain.hook import Hook
 from hooks_core.shell import parse_commands
 from hooks_core.shell.wrappers import command_tree
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
 
-def matcha_payload(event: Event, places: Places) -> Json:
+def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
     chat, call, result = event.chat, event.tool, event.result
     tokens, window = chat.context_tokens, chat.context_window
     percent = round(100 * tokens / window, 1) if window else 0

@@ -12,8 +12,7 @@ from hooks_core.shell import GIT_ROOT, Command, Line, Word, parse_line
 from hooks_core.shell.scripts import Script, scripts_of
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
-from hooks_core.workbench.checks import script_files
-from hooks_core.workbench.checks.syntax import syntax_error
+from hooks_core.workbench.checks.script_files import missing_script, script_faults, syntax_error
 
 _BUILTINS = frozenset(
     """. : [ alias break builtin cd command continue declare echo eval exec exit export false getopts hash
@@ -46,11 +45,11 @@ def faults(hook: Hook, places: Places) -> Iterator[str]:
     first_words = [command.words[0] for command in line.commands]
     for script in scripts_of(line.commands, launch.folder, variables):
         if not script.is_on_path and os.path.exists(script.path):
-            yield from script_files.faults(script, hook, places, variables.get("PATH"))
+            yield from script_faults(script, hook, places, variables.get("PATH"))
         elif _may_be_missing(script, hook, line):
             continue
         elif not script.is_on_path:
-            yield script_files.missing(script, hook, places)
+            yield missing_script(script, hook, places)
         elif any(script.word is word for word in first_words):  # npx and its like have their own lookup
             yield from _lookup_faults(script.word.text, hook, launch, variables.get("PATH"))
     yield from _blocking_faults(hook, launch)

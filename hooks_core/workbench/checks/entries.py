@@ -1,4 +1,4 @@
-"""Events, types, keys and timeouts that are not what their author meant."""
+"""Events, types, keys, timeouts, addresses and headers that are not what their author meant."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,6 +8,7 @@ from hooks_core.dialects import dialect_named
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin, State, describe_place
 from hooks_core.domain.schema import HANDLERS, keys_of
 from hooks_core.domain.tools import TOOLS
+from hooks_core.handlers.http import HEADER_VARIABLE
 from hooks_core.rules import parse_rule
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import UnreadableFileError
@@ -24,6 +25,7 @@ _MORE_KEYS = {
 _GROUP_KEYS = ("matcher", "hooks")
 _MORE_GROUP_KEYS = {"gemini": ("sequential",)}
 _OTHER_TYPES = ("agent", "mcp_tool")
+_ADDRESS = re.compile(r"\s*https?://[^\s/]", re.IGNORECASE)
 _NOTE = re.compile(r"[_$/#].*|x-.*|comments?|notes?|description|name|id|event|statusMessage")
 
 
@@ -43,13 +45,13 @@ def outside_handlers(origin: Origin) -> Iterator[str]:
         document = read_document(origin.path)
     except (UnreadableFileError, OSError):
         return  # the loader has said so
-    if origin.dialect == OWN_DIALECT and (stray := _stray_handler_keys(document)):
+    stray = [key for key in _unknown(document, ()) if key in dialect_named(OWN_DIALECT).keys]
+    if origin.dialect == OWN_DIALECT and stray:
         yield f'{stray[0]}: It is ignored at the top of the file. Put it in a hook, under "hooks".'
     if not isinstance(events := document.get("hooks"), dict):
-        misspelt = (key for key in document if key != "hooks" and closest(key, ["hooks"], 0.8))
-        yield from (
-            f'{one_line(key)}: No hook under this key loads. Did you mean "hooks"?' for key in misspelt
-        )
+        for key in document:
+            if key != "hooks" and closest(key, ["hooks"], 0.8):
+                yield f'{one_line(key)}: No hook under this key loads. Did you mean "hooks"?'
         return
     for event, groups in events.items():
         for index, group in enumerate(groups if isinstance(groups, list) else ()):
@@ -58,8 +60,17 @@ def outside_handlers(origin: Origin) -> Iterator[str]:
                 yield from (f"{place}: {fault}" for fault in _unknown_group_keys(group, origin.dialect))
 
 
-def _stray_handler_keys(document: Json) -> list[str]:
-    return [key for key in _unknown(document, ()) if key in dialect_named(OWN_DIALECT).keys]
+def in_request(hook: Hook) -> Iterator[str]:
+    if hook.type == "notify" and "://" not in hook.url:
+        yield 'The "url" must name a service, such as desktop:// or slack://TOKEN.'
+    if hook.type != "http":
+        return
+    if not _ADDRESS.match(hook.url):
+        yield 'The "url" must start with http:// or https:// and name a host.'
+    for header, value in hook.headers.items():
+        for found in HEADER_VARIABLE.finditer(value):
+            if (name := found[1] or found[2]) not in hook.allowed_env_vars:
+                yield f'${name} in the header {header} is sent as nothing. Add it to "allowedEnvVars".'
 
 
 def _misspelt_tool(hook: Hook) -> Iterator[str]:

@@ -11,7 +11,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
 from hooks_core.support.text import one_line
 from hooks_core.workbench.samples import SAMPLE_COMMAND, possible_events
-from hooks_core.workbench.vocabulary import closest, only_elsewhere, only_in_matcha, tool_names, tools_by_name
+from hooks_core.workbench.vocabulary import ONLY_IN_MATCHA, closest, only_elsewhere, tool_names, tools_by_name
 
 _LIST_AS_REGEX = re.compile(r"\^?(?:\((?:\?:)?)?([\w|]+)\)?\$?")
 _RULE = re.compile(r"(\w+)\(.*[ *./].*\)")
@@ -47,7 +47,8 @@ def _tool_faults(matcher: "_MatcherCheck", mcp_servers: Sequence[str]) -> Iterat
     hook = matcher.hook
     parts = plain_names(hook.matcher, hook.match_style) or hook.matcher.split("|")
     mcp_faults = [fault for part in parts if (fault := _mcp_fault(part, hook))]
-    if mcp_faults and not any(_is_mcp_name(part, hook) for part in parts):
+    # Files that serve several tools list each one's spelling, and one that works is enough.
+    if mcp_faults and not any(_MCP_PREFIX.match(part) and not _mcp_fault(part, hook) for part in parts):
         yield from mcp_faults
     elif (rule := _RULE.fullmatch(hook.matcher)) and rule[1] in tools_by_name():
         move = f', and "if": "{hook.matcher}"' if "if" in dialect_named(hook.dialect).keys else ""
@@ -66,11 +67,6 @@ def _may_name_mcp(part: str, hook: Hook, mcp_servers: Sequence[str]) -> bool:
     if _ABOUT_INPUT.search(hook.matcher):
         return False
     return bool(_ABOUT_MCP.search(part)) or "MCP" in hook.native_event or any(s in part for s in mcp_servers)
-
-
-def _is_mcp_name(part: str, hook: Hook) -> bool:
-    """Files that serve several tools list each one's spelling, and one that works is enough."""
-    return bool(_MCP_PREFIX.match(part)) and not _mcp_fault(part, hook)
 
 
 def _mcp_fault(part: str, hook: Hook) -> str:
@@ -98,10 +94,11 @@ class _MatcherCheck:
 
     def faults(self, *, may_select_more: bool = False) -> Iterator[str]:
         whole = self.hook.matcher
-        if self._finds(whole) or may_select_more:
+        if self._selects_anything(whole) or may_select_more:
+            lacked = ONLY_IN_MATCHA.get(self.hook.dialect, ())
             for part in self._parts():
-                meant = None if self._finds(part) else self.meant_by(part)
-                if meant and not self._finds_name(meant) and meant not in only_in_matcha(self.hook.dialect):
+                meant = None if self._selects_anything(part) else self.meant_by(part)
+                if meant and not self._selects_by_any_name(meant) and meant not in lacked:
                     yield f'"{part}" in the matcher selects no {self.noun}. Did you mean "{meant}"?'
             return
         words = re.findall(r"[A-Za-z_]\w+", whole)
@@ -128,10 +125,10 @@ class _MatcherCheck:
     def _elsewhere(self) -> list[str]:
         return only_elsewhere(self.hook.dialect, POWERS[self.hook.triggers[0]].subject)
 
-    def _finds(self, matcher: str) -> bool:
+    def _selects_anything(self, matcher: str) -> bool:
         return matches(matcher, self.hook.match_style, (*self.names, *self._elsewhere()))
 
-    def _finds_name(self, name: str) -> bool:
+    def _selects_by_any_name(self, name: str) -> bool:
         """Whether the matcher already selects that tool, by any of its names."""
         tool = tools_by_name().get(name) if self.noun == "tool" else None
         spellings = tool_names(self.hook.dialect, ToolCall(tool, {})) if tool else ()

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,20 +11,20 @@ from hooks_core.domain.hook import Hook
 from hooks_core.shell.scripts import Script
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
-from hooks_core.workbench.checks.syntax import syntax_error
 from hooks_core.workbench.vocabulary import closest
 
+SYNTAX_SECONDS = 5
 _HEAD_BYTES = 1 << 16
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby"}
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)")
 
 
-def missing(script: Script, hook: Hook, places: Places) -> str:
+def missing_script(script: Script, hook: Hook, places: Places) -> str:
     path = Path(os.path.normpath(script.path))
     return f"The script {places.short(path)} does not exist. {_where_else(path, hook, places)}"
 
 
-def faults(script: Script, hook: Hook, places: Places, search: str | None) -> Iterator[str]:
+def script_faults(script: Script, hook: Hook, places: Places, search: str | None) -> Iterator[str]:
     """For a script that exists. `search` is the hook's PATH."""
     path = Path(os.path.normpath(script.path))
     shown = places.short(path)
@@ -68,3 +69,19 @@ def _content_fault(path: Path, head: bytes, is_program: bool, hook: Hook, search
         return f"needs {one_line(needs[1])}, which is not installed. Install it, or correct the #! line."
     error = syntax_error(str(path)) if is_shell else ""
     return f"is not valid shell: {error}" if error else ""
+
+
+def syntax_error(*source: str) -> str:
+    """bash's own verdict on a command or a script; empty if it is sound. With -n it runs nothing."""
+    try:
+        done = subprocess.run(
+            ["bash", "-n", "-O", "extglob", *source],
+            env={"PATH": os.environ.get("PATH", os.defpath)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=SYNTAX_SECONDS,
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired):
+        return ""
+    found = re.search(r"line \d+: .*", done.stderr.decode(errors="replace"))
+    return f"{one_line(found[0], 200)}." if done.returncode and found else ""
