@@ -92,6 +92,8 @@ AFTER_TOOL_EVENTS = frozenset({EventName.POST_TOOL_USE, EventName.POST_TOOL_USE_
 class PermissionMode(StrEnum):
     ASK = "ask"
     ACCEPT_EDITS = "accept-edits"
+    SANDBOXED = "sandboxed"
+    PLAN = "plan"
     READ_ONLY = "read-only"
     FULL_ACCESS = "full-access"
 

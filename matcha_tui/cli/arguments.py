@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-_MODES = ("ask", "accept-edits", "read-only", "full-access")
+_MODES = ("ask", "accept-edits", "sandboxed", "plan", "read-only", "full-access")
 _USAGE = """\
 matcha [options] [PROMPT]
        matcha -p [options] [PROMPT]

@@ -49,8 +49,8 @@ async def test_full_access_takes_a_card_that_lists_untrusted_hooks(workspace):
 
 async def test_cycling_never_reaches_full_access(workspace):
     async with chatting(workspace) as chat:
-        seen = [chat.session.cycle_mode() or chat.session.mode for _ in range(4)]
-    assert seen == ["ask", "accept-edits", "read-only", "ask"]
+        seen = [chat.session.cycle_mode() or chat.session.mode for _ in range(6)]
+    assert seen == ["ask", "accept-edits", "sandboxed", "plan", "read-only", "ask"]
 
 
 async def test_the_model_is_saved_and_comments_are_kept(workspace):

@@ -10,6 +10,8 @@ from hooks_core.support.text import Json, unified_diff
 PERMISSION_MODES = {
     PermissionMode.ASK: "default",
     PermissionMode.ACCEPT_EDITS: "acceptEdits",
+    PermissionMode.SANDBOXED: "acceptEdits",
+    PermissionMode.PLAN: "plan",
     PermissionMode.READ_ONLY: "plan",
     PermissionMode.FULL_ACCESS: "bypassPermissions",
 }

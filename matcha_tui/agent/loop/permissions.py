@@ -33,7 +33,7 @@ class Need(Enum):
 def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catalog) -> Need:
     if mode is PermissionMode.FULL_ACCESS or effect is Effect.NONE:
         return Need.NOTHING
-    if mode is PermissionMode.READ_ONLY and effect is not Effect.READ:
+    if mode in (PermissionMode.READ_ONLY, PermissionMode.PLAN) and effect is not Effect.READ:
         return Need.REFUSAL
     if effect is Effect.HOOKS:
         return Need.NOTHING  # the tool shows its own card
@@ -42,7 +42,7 @@ def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catal
     path = target_path(call) or catalog.places.launch
     if effect is Effect.EDIT and catalog.is_protected(path):
         return Need.PERSON
-    free_inside = effect is Effect.READ or mode is PermissionMode.ACCEPT_EDITS
+    free_inside = effect is Effect.READ or mode in (PermissionMode.ACCEPT_EDITS, PermissionMode.SANDBOXED)
     return Need.NOTHING if free_inside and real(path).is_relative_to(catalog.places.root) else Need.APPROVAL
 
 

@@ -8,12 +8,16 @@ from hooks_core.sources.catalog import Catalog
 MODE_MEANINGS = {
     PermissionMode.ASK: "Reads inside the project run; everything else shows a card.",
     PermissionMode.ACCEPT_EDITS: "File edits inside the project run too.",
+    PermissionMode.SANDBOXED: "Shell commands run too, in a sandbox: the project only, and no network.",
+    PermissionMode.PLAN: "The model reads, runs commands that change nothing, and offers a plan.",
     PermissionMode.READ_ONLY: "Writes, shell commands and MCP calls are refused.",
     PermissionMode.FULL_ACCESS: "Every call runs with no card, and the project's hooks run without trust.",
 }
 _CYCLE = {
     PermissionMode.ASK: PermissionMode.ACCEPT_EDITS,
-    PermissionMode.ACCEPT_EDITS: PermissionMode.READ_ONLY,
+    PermissionMode.ACCEPT_EDITS: PermissionMode.SANDBOXED,
+    PermissionMode.SANDBOXED: PermissionMode.PLAN,
+    PermissionMode.PLAN: PermissionMode.READ_ONLY,
 }
 
 

@@ -18,6 +18,8 @@ _FULL_CONTEXT = 80
 _MODE_STYLES = {
     PermissionMode.ASK: "$text-primary",
     PermissionMode.ACCEPT_EDITS: "$text-warning",
+    PermissionMode.SANDBOXED: "$text-success",
+    PermissionMode.PLAN: "$text-accent",
     PermissionMode.READ_ONLY: "$text-secondary",
     PermissionMode.FULL_ACCESS: "bold $text-error",
 }
