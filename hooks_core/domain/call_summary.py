@@ -1,10 +1,38 @@
-"""What a tool call is aimed at, in a few words."""
+"""A tool call as a person would say it: a verb, and what it is aimed at."""
+
+from typing import NamedTuple
 
 from hooks_core.domain import tools
 from hooks_core.domain.events import ToolCall
 from hooks_core.support.masking import mask_fields
 from hooks_core.support.places import Places
 from hooks_core.support.text import compact_json
+
+
+class _Wording(NamedTuple):
+    verb: str
+    arguments: tuple[str, ...] = ()
+    """The first of these that is given says what the call is aimed at, unless a path does."""
+
+
+_WORDINGS = {
+    tools.SHELL: _Wording("Run", ("command",)),
+    tools.READ: _Wording("Read"),
+    tools.WRITE: _Wording("Write"),
+    tools.EDIT: _Wording("Edit"),
+    tools.GLOB: _Wording("Find"),
+    tools.GREP: _Wording("Search"),
+    tools.SUBAGENT: _Wording("Delegate", ("description", "prompt")),
+}
+
+
+def verb_of(call: ToolCall) -> str:
+    """A name such as `create_hook` needs no entry: it reads as "Create hook"."""
+    if call.name in _WORDINGS:
+        return _WORDINGS[call.name].verb
+    if mcp := call.mcp or tools.call_named(call.name, {}).mcp:
+        return f"{mcp.server}: {mcp.tool}"
+    return call.name.replace("_", " ").capitalize()
 
 
 def summarize_call(call: ToolCall, places: Places) -> str:
@@ -16,10 +44,9 @@ def summarize_call(call: ToolCall, places: Places) -> str:
         return f"{given.get('pattern', '')}{elsewhere}"
     if path:
         return places.short(path)
-    if call.name == tools.SHELL:
-        return str(given.get("command", "")).strip().replace("\n", " ↵ ")
-    if call.name == tools.SUBAGENT:
-        return str(given.get("description") or given.get("prompt", ""))
+    if call.name in _WORDINGS:
+        aim = next(filter(None, map(given.get, _WORDINGS[call.name].arguments)), "")
+        return str(aim).strip().replace("\n", " ↵ ")
     if call.name in tools.HOOK_TOOLS:
         return " ".join(str(given[key]) for key in ("event", "matcher", "name") if given.get(key))
     return compact_json(mask_fields(given)) if given else ""

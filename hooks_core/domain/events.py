@@ -144,6 +144,12 @@ class ToolResult:
     """The files that a search found."""
     raw: Json | None = None
     """An MCP tool's result object."""
+    response: Json | None = None
+    """What hooks get as `tool_response`, where that is not made from the fields above."""
+    shown: str | None = None
+    """What the call's row tells the user, where `text` is meant for the model. Empty for nothing."""
+    amount: str = ""
+    """A few words for the end of that row, such as "12 matches"."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -25,6 +25,8 @@ class Section:
     """Shown with a colon after it, such as "Before"; may be empty."""
     text: str
     style: Literal["text", "shell", "json", "diff", "warning"] = "text"
+    file_name: str = ""
+    """Of the file that a diff is of, which tells its language."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,6 +66,8 @@ class ResultRecord(Record):
     diff: str = ""
     input: Json | None = None
     """What ran, if a hook rewrote it."""
+    shown: str | None = None
+    amount: str = ""
 
 
 @stored_as("user_call")
@@ -82,6 +84,8 @@ class UserResult(Record):
     status: str
     diff: str = ""
     input: Json | None = None
+    shown: str | None = None
+    amount: str = ""
 
 
 @stored_as("reminder")

@@ -17,6 +17,8 @@ class Places:
     root: Path
     """The git root, else the launch folder."""
     launch: Path
+    added: tuple[Path, ...] = ()
+    """Folders given with --add-dir, links resolved. Tools may work in them; no set-up is read from them."""
 
     @classmethod
     def find(cls, launch: Path | str | None = None) -> "Places":
@@ -29,6 +31,11 @@ class Places:
     @property
     def has_project(self) -> bool:
         return self.root != self.home
+
+    @property
+    def work_folders(self) -> tuple[Path, ...]:
+        """Where tools may read, and in a mode that allows it write, without a card."""
+        return (self.root, *self.added)
 
     @property
     def project_folders(self) -> list[Path]:

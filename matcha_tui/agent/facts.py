@@ -121,6 +121,9 @@ class ToolFinished(Fact):
     status: ToolStatus
     output: str
     diff: str = ""
+    shown: str | None = None
+    """For the user, where `output` is meant for the model."""
+    amount: str = ""
 
 
 @dataclass(frozen=True, slots=True)

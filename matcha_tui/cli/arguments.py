@@ -1,8 +1,9 @@
 """The command line."""
 
 import argparse
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 _MODES = ("ask", "accept-edits", "sandboxed", "plan", "read-only", "full-access")
@@ -30,6 +31,21 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _folder(typed: str) -> str:
+    if not os.path.isdir(path := os.path.expanduser(typed)):
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a folder")
+    return os.path.realpath(path)
+
+
+def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(typed: str) -> float:
+        if not 0 < (value := kind(typed.removeprefix("$"))) < float("inf"):
+            raise argparse.ArgumentTypeError("it must be above 0")
+        return value
+
+    return number
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="matcha",
@@ -48,6 +64,18 @@ def _parser() -> argparse.ArgumentParser:
     add("-c", "--continue", dest="continue_last", action="store_true", help="go on with the last chat")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a chat; with no ID, pick one")
     add("--agent", metavar="NAME", help="run the chat as an agent named in config.toml")
+    add(
+        "--add-dir", action="append", default=[], type=_folder, metavar="DIR", help="also work in this folder"
+    )
+    add("--append-system-prompt", default="", metavar="TEXT", help="add TEXT to the system prompt")
+    add("--max-turns", type=_positive(int), metavar="N", help="with -p, stop after N requests to the model")
+    add(
+        "--max-cost",
+        "--max-budget-usd",
+        type=_positive(float),
+        metavar="USD",
+        help="with -p, stop at this cost",
+    )
     add("--trust", action="store_true", help="first trust this project's hooks and servers as they are now")
     add("--demo", action="store_true", help="try Matcha with a scripted model in a scratch project")
     add("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -74,8 +102,10 @@ def _fault(arguments: argparse.Namespace) -> str:
         return "Give --continue or --resume, not both."
     if arguments.output_format and not arguments.print:
         return "--output-format needs -p."
+    if (arguments.max_turns or arguments.max_cost) and not arguments.print:
+        return "--max-turns and --max-cost need -p."
     if arguments.acp and (arguments.print or arguments.prompt or arguments.demo or resumes):
-        return "acp takes only --model, --permission-mode, --agent and --trust; the editor does the rest."
+        return "acp takes no prompt, -p, --demo, --continue or --resume; the editor opens the chats."
     if arguments.demo and (resumes or arguments.model or arguments.agent or arguments.trust):
         return (
             "--demo has its own model and project: drop --model, --agent, --trust, --continue and --resume."

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from hooks_core.domain.events import PermissionMode
 from hooks_core.support.errors import MatchaError
@@ -21,7 +22,7 @@ def launch(arguments: Namespace) -> int:
             prompt = prompt or demo.first_prompt
             return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt), arguments)
     options = Options(
-        places=Places.find(),
+        places=replace(Places.find(), added=tuple(map(Path, arguments.add_dir))),
         model=arguments.model,
         mode=mode,
         resume=arguments.resume or None,
@@ -29,6 +30,9 @@ def launch(arguments: Namespace) -> int:
         pick_chat=arguments.resume == "",
         agent=arguments.agent,
         first_prompt=prompt,
+        appended_prompt=encodable(arguments.append_system_prompt),
+        max_turns=arguments.max_turns,
+        max_cost=arguments.max_cost,
     )
     if arguments.trust:
         options.welcome = _trust(options.places)

@@ -86,6 +86,8 @@ def _event_fields(event: Event) -> Json:
 
 def tool_response(call: ToolCall, result: ToolResult) -> object:
     """The result in the shape that Claude Code's tool of that name gives."""
+    if result.response is not None:
+        return result.response
     path = call.input.get("file_path")
     match call.name:
         case tools.SHELL:

@@ -80,20 +80,39 @@ class Conversation:
             self._store(kinds.UserCall(call.id, call.name, call.input))
         self._bus.publish(ToolStarted(call, by_user, self.parent_id))
 
-    def finish_call(self, call: ToolCall, status: ToolStatus, text: str, diff: str = "") -> None:
+    def finish_call(
+        self,
+        call: ToolCall,
+        status: ToolStatus,
+        text: str,
+        diff: str = "",
+        *,
+        shown: str | None = None,
+        amount: str = "",
+    ) -> None:
         started = self._open_calls.pop(call.id, None)
         text, diff, failed = redact(text), redact(diff), status is not ToolStatus.DONE
+        shown = shown and redact(shown)
         ran = call.input if started and started.input != call.input else None
         if call.id in self.history.unanswered:
             self.history.add(ToolReturn(call.id, call.name, text, failed))
             self._store(
-                kinds.ResultRecord(call.id, (Text(text),), failed, status=status, diff=diff, input=ran)
+                kinds.ResultRecord(
+                    call.id,
+                    (Text(text),),
+                    failed,
+                    status=status,
+                    diff=diff,
+                    input=ran,
+                    shown=shown,
+                    amount=amount,
+                )
             )
         else:
-            self._store(kinds.UserResult(call.id, text, status, diff, ran))
+            self._store(kinds.UserResult(call.id, text, status, diff, ran, shown, amount))
         if started is None:
             self._bus.publish(ToolStarted(call, parent_id=self.parent_id))
-        self._bus.publish(ToolFinished(call, status, text, diff))
+        self._bus.publish(ToolFinished(call, status, text, diff, shown, amount))
 
     def settle(self, why: str) -> None:
         """Answer every call that has no result, since a provider refuses a history with one."""

@@ -10,7 +10,7 @@ from hooks_core.domain.parts import Image, Part, Text, UnknownPart, text_of
 from hooks_core.records import kinds
 from hooks_core.records.lines import Reader
 from hooks_core.support.errors import MatchaError
-from hooks_core.support.text import Json, one_line
+from hooks_core.support.text import one_line
 from matcha_tui.agent.chat.history import History, reminder
 from matcha_tui.agent.facts import (
     Compacted,
@@ -51,7 +51,7 @@ class Restored:
                 self._reply(record)
             case kinds.ResultRecord(id, parts, failed):
                 status = record.status or (ToolStatus.FAILED if failed else ToolStatus.DONE)
-                self._finish(id, self._text(parts), status, record.diff, record.input)
+                self._finish(id, self._text(parts), status, record)
             case kinds.UserRecord(parts):
                 self.history.add(UserText(text := self._text(parts)))
                 if not self._parent_id:
@@ -74,8 +74,8 @@ class Restored:
             case kinds.UserCall(id, name, input):
                 self._calls[id] = ToolCall(name, input, id)
                 self._show(id, by_user=True)
-            case kinds.UserResult(id, text, status, diff, ran):
-                self._finish(id, text, status, diff, ran)
+            case kinds.UserResult(id, text, status):
+                self._finish(id, text, status, record)
             case kinds.Subagent(call_id, file) if not self._parent_id:
                 self._subagent(call_id, self._folder / file)
             case kinds.NoticeRecord(text, level):
@@ -119,7 +119,13 @@ class Restored:
             self._shown.add(call_id)
             self.facts.append(ToolStarted(self._calls[call_id], by_user, self._parent_id))
 
-    def _finish(self, call_id: str, text: str, ending: str, diff: str = "", ran: Json | None = None) -> None:
+    def _finish(
+        self,
+        call_id: str,
+        text: str,
+        ending: str,
+        record: kinds.ResultRecord | kinds.UserResult | None = None,
+    ) -> None:
         if call_id not in self._calls:
             self.left_out["a result with no call"] += 1
             return
@@ -129,7 +135,10 @@ class Restored:
         self._shown.discard(call_id)
         if call_id in self.history.unanswered:
             self.history.add(ToolReturn(call_id, call.name, text, status is not ToolStatus.DONE))
-        self.facts.append(ToolFinished(call if ran is None else replace(call, input=ran), status, text, diff))
+        if record and record.input is not None:
+            call = replace(call, input=record.input)
+        for_user = (record.diff, record.shown, record.amount) if record else ("", None, "")
+        self.facts.append(ToolFinished(call, status, text, *for_user))
 
     def _settle(self) -> None:
         for call_id in list(self._calls):

@@ -114,6 +114,7 @@ async def _conclude(
         parts.append(await actor.state.lsp.diagnostics(path))
     text = "\n\n".join(part for part in parts if part) or "(no output)"
     status = ToolStatus.FAILED if result.failed else ToolStatus.DONE
-    actor.conversation.finish_call(call, status, text, diff)
+    shown = result.shown if verdict.updated_output is None else None
+    actor.conversation.finish_call(call, status, text, diff, shown=shown, amount=result.amount)
     halt_if_asked(event, verdict)
     return CallOutcome(status, text)

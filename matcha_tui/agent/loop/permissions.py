@@ -43,7 +43,8 @@ def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catal
     if effect is Effect.EDIT and catalog.is_protected(path):
         return Need.PERSON
     free_inside = effect is Effect.READ or mode in (PermissionMode.ACCEPT_EDITS, PermissionMode.SANDBOXED)
-    return Need.NOTHING if free_inside and real(path).is_relative_to(catalog.places.root) else Need.APPROVAL
+    is_inside = any(map(real(path).is_relative_to, catalog.places.work_folders))
+    return Need.NOTHING if free_inside and is_inside else Need.APPROVAL
 
 
 def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:

@@ -23,5 +23,11 @@ class Options:
     interactive: bool = False
     """A person is at the prompt, so it can be idle and an async hook can wake it."""
     first_prompt: str = ""
+    appended_prompt: str = ""
+    """The end of the system prompt."""
+    max_turns: int | None = None
+    """The most requests that the chat itself may make of the model in this run."""
+    max_cost: float | None = None
+    """US dollars for this run, sub-agents and summaries included."""
     welcome: str = ""
     """Text to show at the start."""

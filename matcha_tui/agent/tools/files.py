@@ -77,7 +77,7 @@ class _ChangeTool(_FileTool):
         # A carriage return on every line is noise, unless the line endings are all that changes.
         diff = unified_diff(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
         name = path_section("New file" if file.text is None else "File", file.path, context)
-        return name, Section("", diff or unified_diff(before, after), "diff")
+        return name, Section("", diff or unified_diff(before, after), "diff", file.path.name)
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         file = TextFile.load(Path(call.input["file_path"]))
