@@ -13,6 +13,7 @@ WRITE = "write_file"
 EDIT = "edit_file"
 GLOB = "glob"
 GREP = "grep"
+WEB_FETCH = "web_fetch"
 SUBAGENT = "spawn_subagent"
 HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
 
@@ -36,7 +37,13 @@ TOOLS = {
         "file_path",
     ),
     GLOB: ToolShape(("Glob",), {"pattern": str}, {"path": str}, "path"),
-    GREP: ToolShape(("Grep",), {"pattern": str}, {"path": str, "glob": str}, "path"),
+    GREP: ToolShape(
+        ("Grep",),
+        {"pattern": str},
+        {"path": str, "glob": str, "-i": bool, "context": int, "output_mode": str},
+        "path",
+    ),
+    WEB_FETCH: ToolShape(("WebFetch",), {"url": str}, {"prompt": str, "offset": int}),
     SUBAGENT: ToolShape(("Agent", "Task"), {"prompt": str}, {"description": str, "subagent_type": str}),
 }
 _BY_CLAUDE_NAME = {claude: name for name, shape in TOOLS.items() for claude in shape.claude_names}

@@ -42,6 +42,7 @@ _INPUTS: dict[str, Json] = {
     tools.EDIT: {"file_path": "example.txt", "old_string": "hello", "new_string": "goodbye"},
     tools.GLOB: {"pattern": "*.txt"},
     tools.GREP: {"pattern": "hello"},
+    tools.WEB_FETCH: {"url": "https://example.com/", "prompt": ""},
     tools.SUBAGENT: {"prompt": _PROMPT},
 }
 _MESSAGES = {

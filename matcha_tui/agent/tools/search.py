@@ -97,6 +97,9 @@ class GrepTool(_SearchTool):
         pattern="A Perl-style regular expression. Start it with (?i) to ignore case.",
         path="The file or folder to search: the working folder by default.",
         glob="Search only the files that match this, such as *.py.",
+        context="Lines to show around each match.",
+        output_mode="content (default), files_with_matches or count.",
+        **{"-i": "Ignore case."},
     )
 
     def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]:
