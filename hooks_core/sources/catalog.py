@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
+from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
 from hooks_core.sources.discovery import discover
 from hooks_core.sources.files import HookFiles
@@ -35,6 +36,8 @@ class Catalog:
         self.settings = HookSettings()
         self.resolution = Resolution()
         self.origins: list[Origin] = []
+        self.plugins: list[Plugin] = []
+        """Every plugin that was found, whatever its state."""
         self.preferences = Preferences()
         self.trusted_always: Path | None = None
         """The folder, this one or one above, that is trusted whatever changes."""
@@ -119,7 +122,8 @@ class Catalog:
             self._load_only(self._only)
         else:
             stamps |= self._load_all(config, config_problems + setting_problems)
-        scripts = [places.root / name for s in self.resolution.comparisons for name in s.candidate.now.scripts]
+        compared = self.resolution.comparisons
+        scripts = [places.root / name for one in compared for name in one.candidate.now.scripts]
         self._stamps = {path: stamp(path) for path in scripts} | stamps
         self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
 
