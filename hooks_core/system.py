@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.bus import Bus
-from hooks_core.domain.events import Event
+from hooks_core.domain.events import Event, ToolCall
 from hooks_core.domain.facts import HooksChanged, Notice
 from hooks_core.domain.hook import Hook, Origin, State
 from hooks_core.domain.questions import Approver, Nobody
@@ -94,6 +95,14 @@ class HookSystem:
     def explain(self, event: Event) -> list[Selection]:
         """Each hook of the event, and why it would not run. Runs nothing."""
         return self._engine.explain(event)
+
+    def allows(self, call: ToolCall, extra_rules: Sequence[str] = ()) -> bool:
+        """Whether the allow rules in force, with `extra_rules`, cover all that the call does."""
+        if not extra_rules:
+            return False
+        from hooks_core.rules.allow import AllowRule, covers
+
+        return covers(map(AllowRule, extra_rules), call, self.places, self.catalog.is_protected)
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
         """What async hooks have left for the model since the last call."""

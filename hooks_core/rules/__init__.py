@@ -5,55 +5,23 @@ file, is a guard's reach, so it also covers the other ways of doing the same thi
 """
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache, lru_cache
 from pathlib import Path
 
 from hooks_core.domain.events import Event, ToolCall
 from hooks_core.domain.hook import Hook
-from hooks_core.domain.tools import EDIT, GLOB, GREP, SHELL, SUBAGENT, TOOLS, WRITE, claude_names, target_path
+from hooks_core.domain.tools import EDIT, GLOB, GREP, SHELL, SUBAGENT, TOOLS, WRITE, target_path
 from hooks_core.rules import commands, paths
+from hooks_core.rules.files import FileRule, file_rules, read_denial
+from hooks_core.rules.syntax import Rule, parse_rule
 from hooks_core.rules.wildcards import wildcard_matches
-from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
-from hooks_core.support.text import compact_json, one_line
+from hooks_core.support.text import compact_json
 
-MAX_LENGTH = 4096
+__all__ = ["FileRule", "Rule", "file_rules", "holds", "parse_rule", "read_denial"]
 
-_RULE = re.compile(r"([\w*.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
 _ARGUMENT = re.compile(r"(\w+)\s*:\s*(.*)", re.DOTALL)
 _ALSO_COVERS = {"Edit": (WRITE,), "Read": (GREP, GLOB)}
 _PROGRAMS = ("command", "http", "prompt")
-
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    tool: str
-    """A tool's name, an MCP server's as `mcp__server`, or a pattern with `*`."""
-    pattern: str = ""
-    """What is in the brackets; empty for every call of the tool."""
-
-    def names(self, call: ToolCall, *, own_names: bool = False) -> bool:
-        """Whether the rule is about this call's tool."""
-        names = [*claude_names(call), *([call.name] if own_names else [])]
-        if call.mcp:
-            names.append(f"mcp__{call.mcp.server}")
-        return any(wildcard_matches(self.tool, name) for name in names)
-
-
-@lru_cache(maxsize=4096)
-def parse_rule(text: str) -> Rule:
-    if len(text) > MAX_LENGTH:
-        raise InvalidHookError(f"A rule must hold at most {MAX_LENGTH} characters.")
-    found = _RULE.fullmatch(text.strip())
-    if not found or re.search(r"\)\s*(\|\|?|,|&&)\s*[A-Z]\w+\(", text):
-        raise InvalidHookError(
-            f"{one_line(text)} is not one rule. Write a tool and a pattern, such as Bash(git push *) "
-            "or Edit(src/**)."
-        )
-    pattern = re.sub(r"\\([()])", r"\1", found[2] or "").strip()
-    return Rule(found[1], "" if pattern == "*" else pattern)
 
 
 def holds(hook: Hook, event: Event, places: Places) -> bool:
@@ -67,14 +35,8 @@ def holds(hook: Hook, event: Event, places: Places) -> bool:
         return not rule.pattern or _pattern_holds(rule, hook, call, places)
     if hook.is_permission_rule and call.name == SHELL and rule.pattern and rule.tool in _ALSO_COVERS:
         files = commands.files_used(str(call.input.get("command")), written=rule.tool == "Edit")
-        return any(paths.matches(rule.pattern, name, hook, places) for name in files)
+        return any(_path_holds(rule, name, hook, places) for name in files)
     return False
-
-
-def read_denial(hooks: Iterable[Hook], places: Places) -> Callable[[Path], bool]:
-    """A test for the files that deny rules keep from being read, which a search must leave out."""
-    denials = [(denied, hook) for hook in hooks if hook.runs and (denied := _denied_reads(hook))]
-    return cache(lambda path: any(paths.matches(denied, path, hook, places) for denied, hook in denials))
 
 
 def _denied_reads(hook: Hook) -> str:
@@ -114,7 +76,7 @@ def _pattern_holds(rule: Rule, hook: Hook, call: ToolCall, places: Places) -> bo
         return False
     target = target_path(call) or places.launch
     searched = [target / glob] if isinstance(glob := call.input.get("glob"), str) and glob else []
-    return any(paths.matches(rule.pattern, path, hook, places) for path in [target, *searched])
+    return any(_path_holds(rule, path, hook, places) for path in [target, *searched])
 
 
 def _command_holds(rule: Rule, hook: Hook, line: str) -> bool:
@@ -123,3 +85,9 @@ def _command_holds(rule: Rule, hook: Hook, line: str) -> bool:
     if not reading.parsed and not hook.is_permission_rule:
         return True
     return (reading.hides_a_program and hook.type in _PROGRAMS) or reading.matches(rule.pattern)
+
+
+def _path_holds(rule: Rule, path: Path | str, hook: Hook, places: Places) -> bool:
+    name = re.sub(r"^\$(HOME|\{HOME\})/", "~/", str(path))
+    spelled = places.home / name[2:] if name.startswith("~/") else places.launch / name
+    return paths.hook_pattern(rule.pattern, hook, places).matches(spelled)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,65 +15,77 @@ if TYPE_CHECKING:
     import regex
 
 
-def matches(pattern: str, path: Path | str, hook: Hook, places: Places) -> bool:
-    """Whether `pattern` names `path` or a folder above it, as it is spelled or behind its links."""
-    name = re.sub(r"^\$(HOME|\{HOME\})/", "~/", str(path))
-    spelled = places.home / name[2:] if name.startswith("~/") else places.launch / name
-    return any(
-        _names(pattern, form, hook, places) and not _is_spared(pattern, form, hook, places)
-        for form in _spellings(spelled)
-    )
+@dataclass(frozen=True, slots=True)
+class PathPattern:
+    text: str
+    """As written."""
+    bases: frozenset[str]
+    """The folders that it starts from, each as spelled and behind its links."""
+    glob: str
+    """Below a base. What it names, it covers with all that is inside."""
+    exceptions: tuple["PathPattern", ...] = ()
+    ignores_case: bool = True
+
+    def matches(self, path: Path | str) -> bool:
+        """Whether it covers the absolute `path`, as that is spelled or behind its links."""
+        return any(map(self.names, spellings(path)))
+
+    def names(self, path: str) -> bool:
+        """Like `matches` for an absolute path that is already normal, but with no look at the disk."""
+        if not self._fits(path):
+            return False
+        # As in git, a later `!` pattern takes a file out of a rule, unless the rule holds its whole folder.
+        is_spared = any(exception.names(path) for exception in self.exceptions)
+        return not is_spared or self._fits(path.rpartition("/")[0])
+
+    def _fits(self, path: str) -> bool:
+        expression = _compile(self.glob, self.ignores_case)
+        try:
+            return any(
+                expression.match(path[len(prefix) :], timeout=SEARCH_SECONDS)
+                for base in self.bases
+                if path.startswith(prefix := f"{base.rstrip('/')}/")
+            )
+        except TimeoutError:
+            raise MatcherError(f"The pattern {self.text} took too long to test. Use fewer stars.") from None
 
 
-def _is_spared(pattern: str, form: str, hook: Hook, places: Places) -> bool:
-    """As in git, a later `!` pattern takes a file out of a rule, unless the rule holds its whole folder."""
-    exceptions = hook.action.get("except", ()) if hook.is_permission_rule else ()
-    return (
-        any(_names(exception, form, hook, places) for exception in exceptions)
-        and not pattern.startswith(("/", "~"))
-        and not _names(pattern, str(Path(form).parent), hook, places)
-    )
+def hook_pattern(text: str, hook: Hook, places: Places) -> PathPattern:
+    """The pattern in a hook's `if`, or in a deny or ask rule."""
+    is_claude_home = hook.scope == "user" and not hook.is_own and not hook.origin.plugin
+    top = hook.source.parent if is_claude_home else hook.origin.folder
+    found = path_pattern(text, places, hook.origin.folder, top, floats=hook.is_permission_rule)
+    if not hook.is_permission_rule or text.startswith(("/", "~")):
+        return found
+    spared = hook.action.get("except", ())
+    exceptions = (path_pattern(each, places, hook.origin.folder, top, floats=True) for each in spared)
+    return replace(found, exceptions=tuple(exceptions))
 
 
-def _names(pattern: str, form: str, hook: Hook, places: Places) -> bool:
-    bases, glob = _anchor(pattern, hook, places)
-    prefixes = [f"{base.rstrip('/')}/" for base in bases]
-    try:
-        return any(
-            _compile(glob).match(form.removeprefix(prefix), timeout=SEARCH_SECONDS)
-            for prefix in prefixes
-            if form.startswith(prefix)
-        )
-    except TimeoutError:
-        raise MatcherError(f"The pattern {pattern} took too long to test. Use fewer stars.") from None
+def path_pattern(text: str, places: Places, folder: Path, top: Path, *, floats: bool = False) -> PathPattern:
+    """A relative pattern starts at `folder`, and `/x` at `top`. With `floats`, `name/**` is at any depth."""
+    if text.startswith("//"):
+        return _below(Path("/"), text, text)
+    if text == "~" or text.startswith("~/"):
+        return _below(places.home, text[1:], text)
+    if text.startswith("/"):
+        return _below(top, text, text)
+    if text.startswith("../"):
+        return _below(folder, text, text)
+    glob = text.removeprefix("./").removesuffix("/**").rstrip("/") or "**"
+    anywhere = "/" not in glob and (floats or not text.endswith("/**"))
+    return PathPattern(text, frozenset({str(places.launch), str(folder)}), f"**/{glob}" if anywhere else glob)
 
 
-def _anchor(pattern: str, hook: Hook, places: Places) -> tuple[set[str], str]:
-    """The folders that a pattern starts from, and its glob below them."""
-    if pattern.startswith("//"):
-        return _below(Path("/"), pattern)
-    if pattern == "~" or pattern.startswith("~/"):
-        return _below(places.home, pattern[1:])
-    if pattern.startswith("/"):
-        is_claude_home = hook.scope == "user" and not hook.is_own and not hook.origin.plugin
-        return _below(hook.source.parent if is_claude_home else hook.origin.folder, pattern)
-    if pattern.startswith("../"):
-        return _below(hook.origin.folder, pattern)
-    is_folder_glob = pattern.endswith("/**")
-    glob = pattern.removeprefix("./").removesuffix("/**").rstrip("/") or "**"
-    # A lone name is found at any depth. So is `name/**`, but only in a permission rule.
-    anywhere = "/" not in glob and (hook.is_permission_rule or not is_folder_glob)
-    return {str(places.launch), str(hook.origin.folder)}, f"**/{glob}" if anywhere else glob
-
-
-def _below(base: Path, pattern: str) -> tuple[set[str], str]:
+def _below(base: Path, rest: str, text: str) -> PathPattern:
     """Moves the pattern's literal folders into the base, since one of them may be a link."""
-    parts = pattern.strip("/").removesuffix("/**").split("/")
+    parts = rest.strip("/").removesuffix("/**").split("/")
     literal = next((n for n, part in enumerate(parts) if re.search(r"[*?\[\\]", part)), len(parts) - 1)
-    return _spellings(base.joinpath(*parts[:literal])), "/".join(parts[literal:]) or "**"
+    bases = frozenset(spellings(base.joinpath(*parts[:literal])))
+    return PathPattern(text, bases, "/".join(parts[literal:]) or "**")
 
 
-def _spellings(path: Path) -> set[str]:
+def spellings(path: Path | str) -> set[str]:
     try:
         return {os.path.normpath(path), os.path.realpath(path)}
     except ValueError:  # a NUL or a lone surrogate, which no real file has in its name
@@ -80,10 +93,10 @@ def _spellings(path: Path) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _compile(pattern: str) -> "regex.Pattern[str]":
+def _compile(pattern: str, ignores_case: bool) -> "regex.Pattern[str]":
     import regex
     from wcmatch import glob
 
-    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.IGNORECASE | glob.FORCEUNIX
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | (glob.IGNORECASE if ignores_case else glob.CASE)
     expressions, _ = glob.translate([pattern, f"{pattern}/**"], flags=flags)
     return regex.compile("|".join(expressions))

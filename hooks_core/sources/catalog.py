@@ -13,7 +13,7 @@ from hooks_core.sources.preferences import Preferences, preferences_file, read_p
 from hooks_core.sources.resolve import Resolution, Resolver
 from hooks_core.sources.settings import HookSettings, hook_settings, read_user_config
 from hooks_core.sources.trust.grants import Grant, corrupt_message, read_grants
-from hooks_core.sources.trust.protection import is_protected
+from hooks_core.sources.trust.protection import is_protected, protected_paths
 from hooks_core.support.errors import HookNotFoundError, UnreadableFileError
 from hooks_core.support.fingerprints import Stamp, content, stamp
 from hooks_core.support.places import Places
@@ -108,8 +108,12 @@ class Catalog:
 
     def is_protected(self, path: Path) -> bool:
         """Whether changing `path` could change what hooks, servers or git will run."""
+        return is_protected(path, self.places, self.protected_paths())
+
+    def protected_paths(self) -> list[Path]:
+        """The files and folders, existing or not, that decide what hooks, servers or git will run."""
         scripts = [script for hook in self.hooks if hook.launch for script in hook.launch.scripts]
-        return is_protected(path, self.places, [*self._stamps, *self.added_paths, *scripts])
+        return protected_paths(self.places, [*self._stamps, *self.added_paths, *scripts])
 
     def _load(self) -> None:
         places = self.places

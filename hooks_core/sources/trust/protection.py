@@ -5,19 +5,28 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.support.git import git_controls, git_folders
 from hooks_core.support.places import Places
 
 _NAMES = frozenset({".matcha", ".git", ".mcp.json"})
 
 
-def is_protected(path: Path, places: Places, in_use: Iterable[Path]) -> bool:
-    """Whether `path` is, by name or through links, a place for hooks anywhere, or in one of `in_use`."""
+def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
+    """This project's and this user's. A folder stands for all that is in it; links are not followed."""
+    found = [places.matcha_home, *git_controls(places.root, places.home)]
+    for dialect in map(dialect_named, DIALECT_NAMES):
+        found += dialect.user_files(places)
+        found += [path for folder in places.project_folders for path in dialect.project_files(folder)]
+    found += [folder / name for folder in places.project_folders for name in (".matcha", ".mcp.json")]
+    return list(dict.fromkeys(Path(os.path.normpath(path)) for path in (*found, *in_use)))
+
+
+def is_protected(path: Path, places: Places, protected: Iterable[Path]) -> bool:
+    """Whether `path` is, by name or through links, a place for hooks anywhere, or in one of `protected`."""
     spellings = {_folded(os.path.normpath(places.launch / path)), _folded(os.path.realpath(path))}
     if any(_is_place_for_hooks(spelling, places) for spelling in spellings):
         return True
-    guarded = {
-        _folded(os.path.realpath(found)) for found in (places.matcha_home, places.root / ".git", *in_use)
-    }
+    guarded = {_folded(os.path.realpath(found)) for found in (*git_folders(places.root), *protected)}
     return any(not guarded.isdisjoint((spelling, *spelling.parents)) for spelling in spellings)
 
 

@@ -53,6 +53,8 @@ class SessionState:
     """The project's AGENTS.md files."""
     approvals: set[tuple[str, str]] = field(default_factory=set)
     """What the user has allowed for this chat."""
+    turn_rules: list[str] = field(default_factory=list)
+    """Allow rules that last until this turn ends, such as a skill's `allowed-tools`."""
     cut_short: list[tuple["Actor", ToolCall]] = field(default_factory=list)
     """Tools that were interrupted as they ran. Each is owed a PostToolUseFailure."""
 

@@ -82,9 +82,13 @@ class Approval:
         if need is Need.APPROVAL and (
             verdict.decision is Decision.ALLOW
             or approval_key(self.call, self._tool.effect) in self._state.approvals
+            or self._is_allowed_by_rule()
         ):
             return Need.NOTHING
         return need
+
+    def _is_allowed_by_rule(self) -> bool:
+        return self._state.hooks.allows(self.call, self._state.turn_rules)
 
     async def _show_card(self, need: Need, verdict: Verdict) -> Denial | None:
         asked = verdict.decision is Decision.ASK

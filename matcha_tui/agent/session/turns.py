@@ -68,6 +68,8 @@ class MainAgent:
             kind = error.kind if isinstance(error, ModelError) else "unknown"
             await self._wind_down("The turn failed.", EventName.STOP_FAILURE, kind, text)
             return Ending.FAILED
+        finally:
+            self._state.turn_rules.clear()
 
     async def _wind_down(self, why: str, event: EventName, subject: str, details: str = "") -> None:
         self._conversation.settle(why)

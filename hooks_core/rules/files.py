@@ -1,0 +1,45 @@
+"""The rules that keep files from being read or changed, for those who enforce them: searches, the sandbox."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hooks_core.domain.events import Agent, EventName
+from hooks_core.domain.hook import Hook
+from hooks_core.rules.paths import PathPattern, hook_pattern
+from hooks_core.rules.syntax import parse_rule
+from hooks_core.support.places import Places
+
+READ_TOOLS = ("Read", "read_file")
+CHANGE_TOOLS = ("Edit", "Write", "edit_file", "write_file")
+
+
+@dataclass(frozen=True, slots=True)
+class FileRule:
+    hook: Hook
+    """Its `type` is `block` or `ask`."""
+    hides: bool
+    """It is a Read rule. Any other is about changing a file."""
+    pattern: PathPattern
+
+
+def file_rules(hooks: Iterable[Hook], places: Places, agent: Agent | None = None) -> list[FileRule]:
+    """Each `Read(...)` and `Edit(...)` rule that blocks or asks: for `agent`, or else for any agent."""
+    rules = []
+    for hook in hooks:
+        decides = hook.runs and hook.type in ("block", "ask") and not hook.watch_only
+        is_for_agent = agent is None or hook.agents is None or agent.is_among(hook.agents)
+        if decides and is_for_agent and hook.condition and hook.event == EventName.PRE_TOOL_USE:
+            rule = parse_rule(hook.condition)
+            if rule.pattern and rule.tool in READ_TOOLS + CHANGE_TOOLS:
+                pattern = hook_pattern(rule.pattern, hook, places)
+                rules.append(FileRule(hook, rule.tool in READ_TOOLS, pattern))
+    return rules
+
+
+def read_denial(hooks: Iterable[Hook], places: Places, agent: Agent | None = None) -> Callable[[Path], bool]:
+    """A test for the files that rules keep from being read, which a search must leave out."""
+    rules = file_rules(hooks, places, agent)
+    patterns = [rule.pattern for rule in rules if rule.hides and rule.hook.type == "block"]
+    return cache(lambda path: any(pattern.matches(places.launch / path) for pattern in patterns))

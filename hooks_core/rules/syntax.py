@@ -1,0 +1,44 @@
+"""A rule as it is written: a tool, and a pattern in brackets."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hooks_core.domain.events import ToolCall
+from hooks_core.domain.tools import claude_names
+from hooks_core.rules.wildcards import wildcard_matches
+from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.text import one_line
+
+MAX_LENGTH = 4096
+
+_RULE = re.compile(r"([\w*.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    tool: str
+    """A tool's name, an MCP server's as `mcp__server`, or a pattern with `*`."""
+    pattern: str = ""
+    """What is in the brackets; empty for every call of the tool."""
+
+    def names(self, call: ToolCall, *, own_names: bool = False) -> bool:
+        """Whether the rule is about this call's tool."""
+        names = [*claude_names(call), *([call.name] if own_names else [])]
+        if call.mcp:
+            names.append(f"mcp__{call.mcp.server}")
+        return any(wildcard_matches(self.tool, name) for name in names)
+
+
+@lru_cache(maxsize=4096)
+def parse_rule(text: str) -> Rule:
+    if len(text) > MAX_LENGTH:
+        raise InvalidHookError(f"A rule must hold at most {MAX_LENGTH} characters.")
+    found = _RULE.fullmatch(text.strip())
+    if not found or re.search(r"\)\s*(\|\|?|,|&&)\s*[A-Z]\w+\(", text):
+        raise InvalidHookError(
+            f"{one_line(text)} is not one rule. Write a tool and a pattern, such as Bash(git push *) "
+            "or Edit(src/**)."
+        )
+    pattern = re.sub(r"\\([()])", r"\1", found[2] or "").strip()
+    return Rule(found[1], "" if pattern == "*" else pattern)
