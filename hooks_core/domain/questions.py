@@ -41,6 +41,21 @@ class Question:
     """The tool call that it is about, if any."""
 
 
+class RefusalWithReason(str):
+    """An answer that equals REFUSE's id, and carries what the person typed."""
+
+    reason: str
+
+    def __new__(cls, reason: str) -> "RefusalWithReason":
+        refusal = super().__new__(cls, REFUSE.id)
+        refusal.reason = reason
+        return refusal
+
+
+def reason_of(answer: str) -> str:
+    return answer.reason if isinstance(answer, RefusalWithReason) else ""
+
+
 class Approver(Protocol):
     async def ask(self, question: Question) -> str:
         """The id of the choice that the person made. Cancelling withdraws the question."""

@@ -34,6 +34,12 @@ class EditResult:
     """The new entry; the first, if there are several."""
     message: str
 
+    @property
+    def for_user(self) -> str:
+        """`message` speaks of the user, since a model reads it too."""
+        said = self.message.replace(f"{_RUNS} {_UNTRUSTED}", "It runs once you trust it, or in Full access.")
+        return said.replace(_KEPT, "Undo it under Versions in /hooks.")
+
 
 class Editor:
     """Planning writes nothing. Every method raises HookError, with a message for the user."""

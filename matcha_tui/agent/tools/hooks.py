@@ -88,7 +88,7 @@ class _WritingTool(HookTool):
             sentences.append(_FULL_ACCESS)
         if result.hook:
             sentences.append(f"Its id is {result.hook.id}.")
-        return ToolResult(text=" ".join(sentences))
+        return ToolResult(text=" ".join(sentences), shown=result.for_user)
 
 
 class CreateHook(_WritingTool):

@@ -126,7 +126,7 @@ class EditorAgent:
     async def _open(self, cwd: str, servers: Sequence[EditorServer] | None, stored: str | None) -> EditorChat:
         if stored == "":
             raise invalid("The session's id is empty.")
-        places = _places(cwd)
+        places = replace(_places(cwd), added=self._options.places.added)
         if stored in self._chats:
             await self.close_session(stored)
         chat = EditorChat(

@@ -8,7 +8,7 @@ from typing import Any
 from acp import schema
 
 from hooks_core.domain import tools
-from hooks_core.domain.call_summary import summarize_call
+from hooks_core.domain.call_summary import summarize_call, verb_of
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.questions import REFUSE, Choice, Section
 from hooks_core.domain.runs import HookRun, Outcome
@@ -41,7 +41,7 @@ def text_content(markdown: str) -> schema.ContentToolCallContent:
 
 def call_fields(call: ToolCall, places: Places, *, nested: bool = False) -> dict[str, Any]:
     """What a row says of its call. A hook may rewrite the input, so later updates repeat it."""
-    title = one_line(visible(redact(f"{call.name} {summarize_call(call, places)}")), 200)
+    title = one_line(visible(redact(f"{verb_of(call)} {summarize_call(call, places)}")), 200)
     path = tools.target_path(call)
     return {
         "tool_call_id": call.id,
@@ -53,7 +53,7 @@ def call_fields(call: ToolCall, places: Places, *, nested: bool = False) -> dict
 
 
 def result_fields(finished: ToolFinished) -> dict[str, Any]:
-    content: list[Content] = [text_content(fenced(plain(finished.output)))]
+    content: list[Content] = [text_content(fenced(plain(finished.shown or finished.output)))]
     fields: dict[str, Any] = {"status": "completed" if finished.status is ToolStatus.DONE else "failed"}
     if (path := tools.target_path(finished.call)) and (first := _HUNK.search(finished.diff)):
         content = [*_diffs(path, finished.diff.replace("\r\n", "\n")), *content]

@@ -6,12 +6,12 @@ from textual.content import Content
 
 from hooks_core.domain.questions import Section
 from hooks_core.support.text import visible
+from matcha_tui.ui.widgets.code import LONGEST_HIGHLIGHTED
 from matcha_tui.ui.widgets.diff import diff_content
 from matcha_tui.ui.widgets.lines import Lines
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
 _LANGUAGES = {"shell": "bash", "json": "json"}
-_LONGEST_HIGHLIGHTED = 20_000
 _CHANGES = {"Before": "$marked-style on $before-tint", "After": "$marked-style on $after-tint"}
 
 
@@ -27,7 +27,7 @@ def section_content(section: Section, width: int, among: Iterable[Section] = ())
     label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
     is_code = section.style in _LANGUAGES
     if section.style == "diff":
-        body = diff_content(section.text, width)
+        body = diff_content(section.text, width, section.file_name)
     elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
         text = _styled(section)
         if compared_with := _counterpart(section, among):
@@ -43,7 +43,7 @@ def section_content(section: Section, width: int, among: Iterable[Section] = ())
 def _styled(section: Section) -> Content:
     # Tabs go first: the highlighter would expand them itself, and misplace its colours.
     text = visible(section.text).rstrip("\n").expandtabs(4)
-    if section.style in _LANGUAGES and len(text) <= _LONGEST_HIGHLIGHTED:
+    if section.style in _LANGUAGES and len(text) <= LONGEST_HIGHLIGHTED:
         from textual.highlight import highlight
 
         return highlight(text, language=_LANGUAGES[section.style])

@@ -54,6 +54,9 @@ class ToolUse(ChatEntry):
     """The end of what it printed while it ran. Once it has ended, kept only if it was interrupted."""
     output: str = ""
     diff: str = ""
+    shown: str | None = None
+    """For the user, where `output` is meant for the model."""
+    amount: str = ""
     explained: bool = False
     """A hook's row says why it was blocked."""
 

@@ -132,7 +132,7 @@ class ChatLog:
     def _tool_finished(self, fact: facts.ToolFinished) -> None:
         if use := self._tools.get(fact.call.id):
             use.call, use.running, use.status = fact.call, False, fact.status
-            use.output, use.diff = fact.output, fact.diff
+            use.output, use.diff, use.shown, use.amount = fact.output, fact.diff, fact.shown, fact.amount
             if fact.status is not ToolStatus.INTERRUPTED:
                 use.printed = ""
             self.changed.add(use)

@@ -5,7 +5,8 @@ import json
 from textual.content import Content
 
 from hooks_core.domain import tools
-from hooks_core.domain.call_summary import summarize_call
+from hooks_core.domain.call_summary import summarize_call, verb_of
+from hooks_core.domain.events import ToolCall
 from hooks_core.support.masking import mask_fields, redact
 from hooks_core.support.text import count, one_line, plain, visible
 from matcha_tui.agent.facts import ToolStatus
@@ -44,7 +45,7 @@ class ToolRow(FoldingRow[ToolUse]):
 
     def heading(self, width: int) -> Content:
         use = self.entry
-        name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else use.call.name
+        name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else verb_of(use.call)
         aim = one_line(visible(redact(summarize_call(use.call, self.view.places))), width)
         subject = Content.assemble(
             (one_line(visible(name)), "bold"), "  " if aim and not use.by_user else "", aim
@@ -59,21 +60,22 @@ class ToolRow(FoldingRow[ToolUse]):
             return Content.styled(use.status.value, _MARKS[use.status][1])
         if use.diff:
             return diff_summary(use.diff)
-        return Content.styled(_amount(use), MUTED)
+        return Content.styled(one_line(visible(use.amount)) or _amount(use), MUTED)
 
     def preview(self, width: int) -> Content:
         use = self.entry
         if use.diff:
             findings = first_lines(wrapped(_findings(use.output), width, "$text-warning"), _OUTPUT_LINES)
-            return NEWLINE.join(filter(None, (_start_of_diff(use.diff, width), findings)))
-        if use.status is ToolStatus.DONE and use.call.name in _QUIET_TOOLS:
+            return NEWLINE.join(filter(None, (_start_of_diff(use.diff, width, _file_name(use)), findings)))
+        if use.shown is None and use.status is ToolStatus.DONE and use.call.name in _QUIET_TOOLS:
             return Content()
         if use.status is ToolStatus.BLOCKED and use.explained:
             return Content()
-        if use.status is ToolStatus.REFUSED:
+        if use.shown is None and use.status is ToolStatus.REFUSED:
             # The sentences after the first tell the model what to do instead.
             return first_lines(wrapped(use.output.partition(". ")[0], width, MUTED), _OUTPUT_LINES)
-        output = use.printed or use.output
+        if not (output := use.printed or (use.output if use.shown is None else use.shown)):
+            return Content()
         if use.call.name != tools.SHELL or use.status is ToolStatus.BLOCKED:
             return first_lines(wrapped(output, width, MUTED), _OUTPUT_LINES)
         if use.by_user:
@@ -82,18 +84,30 @@ class ToolRow(FoldingRow[ToolUse]):
 
     def details(self, width: int) -> Content:
         use = self.entry
+        name = wrapped(_names(use.call), width, MUTED)
         if use.diff:
-            return NEWLINE.join([diff_content(use.diff, width), wrapped(use.output, width, MUTED)])
+            diff = diff_content(use.diff, width, _file_name(use))
+            return NEWLINE.join([name, diff, wrapped(use.output, width, MUTED)])
         if use.call.name == tools.SHELL:
             given = f"$ {use.call.input.get('command', '')}"
         else:
             given = json.dumps(mask_fields(use.call.input), ensure_ascii=False, default=str)
         parts = (
+            name,
             Content.styled(visible(redact(given)), "$text-secondary"),
             Content(plain(use.printed).rstrip()),
             Content(plain(use.output).rstrip()),
         )
         return hanging(Content(), NEWLINE.join(filter(None, parts)), width, exact=True)
+
+
+def _names(call: ToolCall) -> str:
+    """What a hook's matcher may call the tool."""
+    return " · ".join(dict.fromkeys((call.name, tools.claude_names(call)[0])))
+
+
+def _file_name(use: ToolUse) -> str:
+    return path.name if (path := tools.target_path(use.call)) else ""
 
 
 def _amount(use: ToolUse) -> str:
@@ -113,11 +127,11 @@ def _findings(output: str) -> str:
     return start + rest if start else ""
 
 
-def _start_of_diff(diff: str, width: int) -> Content:
+def _start_of_diff(diff: str, width: int, file_name: str) -> Content:
     lines = diff.split("\n")
     if len(lines) <= _DIFF_LINES + 1:
-        return first_lines(diff_content(diff, width), 2 * _DIFF_LINES)
-    shown = diff_content("\n".join(one[:width] for one in lines[:_DIFF_LINES]), width * 2)
+        return first_lines(diff_content(diff, width, file_name), 2 * _DIFF_LINES)
+    shown = diff_content("\n".join(one[:width] for one in lines[:_DIFF_LINES]), width * 2, file_name)
     return NEWLINE.join([shown, Content.styled(f"… {count(len(lines) - _DIFF_LINES, 'more line')}", MUTED)])
 
 

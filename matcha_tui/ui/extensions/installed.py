@@ -36,12 +36,6 @@ A hook runs at a point in the agent's loop. It can block a command, ask you firs
 
 Press r to pick a ready-made one, n to write your own, or a to load hooks from a path. \
 You can also ask for one in the chat."""
-# An edit's result is written for the model, and speaks of the person who reads it here.
-_REWORDED = {
-    "It runs from the next matching event. The folder's hooks are not trusted, so it runs only in Full "
-    "access sessions until the user trusts them.": "It runs once you trust it (t), or in Full access.",
-    "The previous version of the file is kept; the user can restore it in /hooks.": "Undo it in Versions.",
-}
 
 
 @dataclass
@@ -173,7 +167,7 @@ class InstalledView(Browser[Listed]):
     def _show_result(self, result: EditResult | None) -> None:
         if result:
             self.enter(result.hook.id if result.hook else "")
-            self.dialog.report(_for_the_tab(result.message))
+            self.dialog.report(result.for_user)
 
     @work(exclusive=True, group="edit")
     async def action_add_path(self) -> None:
@@ -201,9 +195,3 @@ class InstalledView(Browser[Listed]):
 
     def action_replay(self) -> None:
         self.app.push_screen(ReplayForm(self.hooks, self.hook))
-
-
-def _for_the_tab(message: str) -> str:
-    for original, reworded in _REWORDED.items():
-        message = message.replace(original, reworded)
-    return message

@@ -25,7 +25,7 @@ async def test_a_command(matcha, workspace):
     async with matcha([shell("echo once >> log", description="Note it")] * 2 + [shell("touch no")]) as ui:
         await ui.send("go")
         await ui.card()
-        assert ui.text.index("○ run_terminal_command") < ui.text.index("y Allow")
+        assert ui.text.index("○ Run") < ui.text.index("y Allow")
         await ui.picture("card")
         await ui.press("a")
         await ui.sees("touch no")
@@ -214,6 +214,6 @@ async def test_answering_returns_to_the_end_of_the_chat(matcha):
         await ui.send("go")
         await ui.card()
         await ui.press("pageup")
-        await ui.sees_no("○ run_terminal_command")
+        await ui.sees_no("○ Run")
         await ui.press("y")
-        await ui.sees("○ run_terminal_command  echo second")
+        await ui.sees("○ Run  echo second")

@@ -97,9 +97,7 @@ async def test_tool_rows(matcha, workspace):
     async with matcha(steps, mode=FULL, size=(120, 36)) as ui:
         await ui.send("fix the total")
         await ui.idle()
-        await ui.sees(
-            "✓ read_file  cart.py", "+1 -1", "2 +     return sum(items)", "5 earlier lines", "· failed"
-        )
+        await ui.sees("✓ Read  cart.py", "+1 -1", "2 +     return sum(items)", "5 earlier lines", "· failed")
         await ui.picture("folded")
         await ui.press("ctrl+o")
         await ui.sees("$ seq 9")
@@ -128,9 +126,7 @@ async def test_a_subagents_rows_nest_under_its_call(matcha, workspace):
     async with matcha(steps) as ui:
         await ui.send("where is it?")
         await ui.idle()
-        await ui.sees(
-            "spawn_subagent  Look for the total", "│ ▸ ✓ grep  total", "│ ▸ ◇ Reply  It is in cart.py."
-        )
+        await ui.sees("Delegate  Look for the total", "│ ▸ ✓ Search  total", "│ ▸ ◇ Reply  It is in cart.py.")
         await ui.picture("nested")
 
 
@@ -220,7 +216,7 @@ async def test_a_search_or_a_read_says_how_much_it_found(matcha, workspace):
     reads = call("read_file", file_path="empty.py") + call("read_file", file_path="cart.py", limit=5)
     async with matcha([searches + reads + call("list_hooks")]) as ui:
         await ui.send("look")
-        await ui.sees("nothing · 0 matches", "total · 500+ matches", "*.py · 2 files", "✓ list_hooks\n")
+        await ui.sees("nothing · 0 matches", "total · 500+ matches", "*.py · 2 files", "✓ List hooks\n")
         await ui.sees("empty.py · 0 lines", "cart.py · 5+ lines")
 
 

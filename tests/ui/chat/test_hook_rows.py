@@ -107,7 +107,7 @@ async def test_refusing_a_hook_writes_nothing(matcha, workspace):
         await ui.send("add a hook")
         await ui.answer("n")
         await ui.idle()
-        await ui.sees("⊘ create_hook", "0 hooks")
+        await ui.sees("⊘ Create hook", "0 hooks")
         assert not list(workspace.home.rglob("hooks.json"))
 
 
