@@ -28,5 +28,13 @@ class UnknownPart:
 Part = Text | Image | UnknownPart
 
 
+def parts_of(text: str, images: Iterable[Image] = ()) -> tuple[Part, ...]:
+    return Text(text), *images
+
+
+def images_of(parts: Iterable[Part]) -> tuple[Image, ...]:
+    return tuple(part for part in parts if isinstance(part, Image))
+
+
 def text_of(parts: Iterable[Part], between: str = "\n") -> str:
     return between.join([part.text for part in parts if isinstance(part, Text)])

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeVar, dataclass_transform
 
 from hooks_core.domain.events import ToolCall
-from hooks_core.domain.parts import Part
+from hooks_core.domain.parts import Image, Part
 from hooks_core.domain.runs import HookRun
 from hooks_core.support.text import Json
 
@@ -51,6 +51,8 @@ class ReplyRecord(Record):
     _: KW_ONLY
     names: tuple[str, ...] = ()
     """The tools as the model named them."""
+    inputs: tuple[Json | None, ...] = ()
+    """The arguments as the model wrote them, for each call whose stored input is different."""
     reasoning: str = ""
     cost: float | None = None
     native: Json | None = None
@@ -91,6 +93,15 @@ class UserResult(Record):
 @stored_as("reminder")
 class Reminder(Record):
     text: str
+    images: tuple[Image, ...] = ()
+
+
+@stored_as("preamble")
+class PreambleRecord(Record):
+    """The system text and the tools: as first sent, and again whenever they are different."""
+
+    instructions: str
+    tools: tuple[Json, ...] = ()
 
 
 @stored_as("hook_run")

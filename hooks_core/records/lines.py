@@ -49,8 +49,14 @@ def to_line(record: Record, **stamp: str | None) -> str:
                 line["message"] |= {"model": model, "usage": usage}
     for field in _FIELDS[type(record)]:
         if (value := getattr(record, field.name)) != field.default:
-            line[field.name] = value.to_json() if isinstance(value, HookRun) else value
+            line[field.name] = _plain(value)
     return compact_json(line | stamp)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_block(item) if isinstance(item, Image) else item for item in value]
+    return value.to_json() if isinstance(value, HookRun) else value
 
 
 def _content(parts: tuple[Part, ...]) -> str | list[Json]:
@@ -155,6 +161,8 @@ def _typed(value: Any, hint: Any) -> object:
         return value
     if hint is HookRun:
         return HookRun.from_json(value)
+    if hint is Image and isinstance(image := _part(value), Image):
+        return image
     origin, options = get_origin(hint), get_args(hint)
     if origin is UnionType:
         return None if value is None else _typed(value, options[0])

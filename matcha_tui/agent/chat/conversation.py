@@ -1,16 +1,19 @@
 """One agent's history. Each addition is kept for the model, stored in the transcript and shown."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import HookFinished, Notice
-from hooks_core.domain.parts import Text
+from hooks_core.domain.parts import Image, Text, parts_of
 from hooks_core.domain.tools import call_named, with_absolute_path
 from hooks_core.records import kinds
 from hooks_core.records.transcript import Transcript
 from hooks_core.support.masking import redact
 from matcha_tui.agent.chat.history import History, reminder
+from matcha_tui.agent.chat.preamble import Preamble
 from matcha_tui.agent.facts import (
     Compacted,
     ReplyFinished,
@@ -19,7 +22,7 @@ from matcha_tui.agent.facts import (
     ToolStatus,
     UserMessage,
 )
-from matcha_tui.agent.model.interface import Reply, ToolReturn, UserText
+from matcha_tui.agent.model.interface import Reply, ToolReturn, ToolSpec, UserText
 
 
 class Conversation:
@@ -43,13 +46,23 @@ class Conversation:
         self._transcript: Transcript | None
         self._transcript, self.history = resumed or (self._create(), History())
 
-    def add_message(self, text: str) -> None:
+    def add_message(self, text: str, images: tuple[Image, ...] = ()) -> None:
         """A typed message, or a sub-agent's task. Sent again after a failure, it is not doubled."""
-        if not self.history.awaits_reply_to(text):
-            self.history.add(UserText(text))
-            self._store(kinds.UserRecord((Text(text),)))
+        if not self.history.awaits_reply_to(message := UserText(text, images)):
+            self.history.add(message)
+            self._store(kinds.UserRecord(parts_of(text, images)))
         if not self.parent_id:
             self._bus.publish(UserMessage(redact(text)))
+
+    def preamble(self, instructions: str, tools: Sequence[ToolSpec]) -> Preamble:
+        """What the next request starts with. How these differ from the chat's first is told in a reminder."""
+        history = self.history
+        if not (history.preamble and history.preamble.is_current(instructions, tools)):
+            self._store(kinds.PreambleRecord(instructions, tuple(map(asdict, tools))))
+            if news := history.set_preamble(instructions, tools):
+                self.tell(news)
+        assert history.preamble
+        return history.preamble
 
     def deliver_reminders(self) -> None:
         for text in self.reminders:
@@ -60,6 +73,10 @@ class Conversation:
         """Paths are stored from `folder`, since the chat may be resumed or replayed in another."""
         self.history.add(reply)
         calls = [with_absolute_path(call_named(c.name, c.arguments, c.id), folder) for c in reply.calls]
+        inputs = tuple(
+            None if stored.input == call.arguments else call.arguments
+            for stored, call in zip(calls, reply.calls, strict=True)
+        )
         record = kinds.ReplyRecord(
             (Text(reply.text),),
             tuple(calls),
@@ -67,6 +84,7 @@ class Conversation:
             reply.usage.input_tokens,
             reply.usage.output_tokens,
             names=tuple(call.name for call in reply.calls),
+            inputs=inputs if any(inputs) else (),
             reasoning=reply.reasoning,
             cost=reply.usage.cost,
             native=reply.native,
@@ -89,17 +107,18 @@ class Conversation:
         *,
         shown: str | None = None,
         amount: str = "",
+        images: tuple[Image, ...] = (),
     ) -> None:
         started = self._open_calls.pop(call.id, None)
         text, diff, failed = redact(text), redact(diff), status is not ToolStatus.DONE
         shown = shown and redact(shown)
         ran = call.input if started and started.input != call.input else None
         if call.id in self.history.unanswered:
-            self.history.add(ToolReturn(call.id, call.name, text, failed))
+            self.history.add(ToolReturn(call.id, call.name, text, failed, images))
             self._store(
                 kinds.ResultRecord(
                     call.id,
-                    (Text(text),),
+                    parts_of(text, images),
                     failed,
                     status=status,
                     diff=diff,
@@ -126,10 +145,10 @@ class Conversation:
         """Complete a resumed transcript for the hooks that read it. The history has this result already."""
         self._store(kinds.ResultRecord(call_id, (Text(text),), failed=True, status=ToolStatus.INTERRUPTED))
 
-    def tell(self, text: str) -> None:
+    def tell(self, text: str, images: tuple[Image, ...] = ()) -> None:
         """Add a reminder now, where no call is waiting for its result."""
-        self.history.add(reminder(text))
-        self._store(kinds.Reminder(text))
+        self.history.add(reminder(text, images))
+        self._store(kinds.Reminder(text, images))
 
     def add_subagent(self, call_id: str, path: Path) -> None:
         self._store(kinds.Subagent(call_id, str(path.relative_to(self.path.parent))))

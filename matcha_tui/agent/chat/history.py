@@ -1,18 +1,23 @@
 """The messages that go to the model, and how much room and money they take."""
 
 import re
+from collections.abc import Sequence
 
-from matcha_tui.agent.model.interface import Message, Reply, RequestedCall, ToolReturn, UserText
+from hooks_core.domain.parts import Image
+from matcha_tui.agent.chat.preamble import Preamble
+from matcha_tui.agent.model.interface import Message, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
 
 CHARACTERS_PER_TOKEN = 4
+# Providers scale a picture down and count its pixels, not its bytes: a screenshot comes to about this.
+TOKENS_PER_IMAGE = 1_500
 _REMINDER = "<system-reminder>\n"
 _CLOSING_TAG = re.compile(r"<(?=/system-reminder)", re.IGNORECASE)
 
 
-def reminder(text: str) -> UserText:
+def reminder(text: str, images: tuple[Image, ...] = ()) -> UserText:
     # An attached file or a command's output must not be able to end the reminder and speak as the user.
     inside = _CLOSING_TAG.sub("&lt;", text)
-    return UserText(f"{_REMINDER}{inside}\n</system-reminder>")
+    return UserText(f"{_REMINDER}{inside}\n</system-reminder>", images)
 
 
 def is_reminder(message: Message) -> bool:
@@ -21,6 +26,8 @@ def is_reminder(message: Message) -> bool:
 
 class History:
     def __init__(self) -> None:
+        self.preamble: Preamble | None = None
+        """None until the first request, and again after a compaction."""
         self.messages: list[Message] = []
         self.unanswered: dict[str, RequestedCall] = {}
         self.own_tokens = 0
@@ -31,6 +38,8 @@ class History:
 
     def add(self, message: Message) -> None:
         size = len(message.text)
+        if not isinstance(message, Reply):
+            size += len(message.images) * TOKENS_PER_IMAGE * CHARACTERS_PER_TOKEN
         if isinstance(message, ToolReturn):
             self.unanswered.pop(message.call_id, None)
         elif isinstance(message, Reply):
@@ -46,14 +55,21 @@ class History:
                 return  # providers refuse an empty message
         self.messages.append(message)
 
+    def set_preamble(self, instructions: str, tools: Sequence[ToolSpec]) -> str:
+        """Returns what the model has yet to hear of them."""
+        if self.preamble:
+            return self.preamble.update(instructions, tools)
+        self.preamble = Preamble(instructions, tools)
+        return ""
+
     def spend(self, cost: float | None) -> None:
         if cost is not None:
             self.cost = (self.cost or 0) + cost
 
     def restart(self, summary: str) -> None:
-        self.messages, self.own_tokens, self.context_tokens = [], 0, 0
+        self.messages, self.own_tokens, self.context_tokens, self.preamble = [], 0, 0, None
         self.add(UserText(summary))
 
-    def awaits_reply_to(self, text: str) -> bool:
+    def awaits_reply_to(self, typed: UserText) -> bool:
         last = next((message for message in reversed(self.messages) if not is_reminder(message)), None)
-        return last == UserText(text)
+        return last == typed

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact, HookFinished, Notice
-from hooks_core.domain.parts import Image, Part, Text, UnknownPart, text_of
+from hooks_core.domain.parts import Image, Part, UnknownPart, images_of, text_of
 from hooks_core.records import kinds
 from hooks_core.records.lines import Reader
 from hooks_core.support.errors import MatchaError
@@ -20,7 +21,7 @@ from matcha_tui.agent.facts import (
     ToolStatus,
     UserMessage,
 )
-from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, Usage, UserText
+from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, ToolSpec, Usage, UserText
 
 LOST_RESULT = "Matcha ended before this call's result was stored. It may have run, in whole or in part."
 NO_TEXT = "[Left out when the chat was resumed.]"
@@ -51,13 +52,15 @@ class Restored:
                 self._reply(record)
             case kinds.ResultRecord(id, parts, failed):
                 status = record.status or (ToolStatus.FAILED if failed else ToolStatus.DONE)
-                self._finish(id, self._text(parts), status, record)
+                self._finish(id, self._text(parts), status, record, images_of(parts))
             case kinds.UserRecord(parts):
-                self.history.add(UserText(text := self._text(parts)))
+                self.history.add(UserText(text := self._text(parts), images_of(parts)))
                 if not self._parent_id:
                     self.facts.append(UserMessage(text))
-            case kinds.Reminder(text):
-                self.history.add(reminder(text))
+            case kinds.Reminder(text, images):
+                self.history.add(reminder(text, images))
+            case kinds.PreambleRecord():
+                self._preamble(record)
             case kinds.Compaction(summary, text):
                 self.history.restart(text)
                 if not self._parent_id:
@@ -87,9 +90,23 @@ class Restored:
                     f'a record of type "{one_line(kind)}"' if why == "unknown" else "a damaged line"
                 ] += 1
 
+    def _preamble(self, record: kinds.PreambleRecord) -> None:
+        try:
+            tools = [
+                ToolSpec(str(t["name"]), str(t["description"]), dict(t["parameters"])) for t in record.tools
+            ]
+        except (KeyError, TypeError, ValueError):
+            self.left_out["a damaged line"] += 1
+        else:
+            self.history.set_preamble(record.instructions, tools)  # its news is the reminder that follows
+
     def _reply(self, record: kinds.ReplyRecord) -> None:
         text = self._text(record.parts, between="")
-        calls = tuple(RequestedCall(call.id, call.name, call.input) for call in record.calls)
+        calls = tuple(
+            RequestedCall(call.id, name or call.name, written or call.input)
+            for call, name, written in zip_longest(record.calls, record.names, record.inputs)
+            if call
+        )
         usage = Usage(record.input_tokens, record.output_tokens, record.cost)
         self.history.add(Reply(text, calls, record.reasoning, usage, native=record.native))
         self._calls = {call.id: call for call in record.calls}
@@ -97,10 +114,10 @@ class Restored:
             self.facts.append(ReplyFinished(text, record.reasoning, self._parent_id))
 
     def _text(self, parts: tuple[Part, ...], between: str = "\n") -> str:
-        """The model takes only text, and a provider refuses a message that has become empty."""
-        others = [part for part in parts if not isinstance(part, Text)]
+        """A provider refuses a message that has become empty."""
+        others = [part for part in parts if isinstance(part, UnknownPart)]
         for part in others:
-            self.left_out[_named(part)] += 1
+            self.left_out[f'a part of type "{one_line(str(part.block.get("type")))}"'] += 1
         return text_of(parts, between) or (NO_TEXT if others else "")
 
     def _subagent(self, call_id: str, path: Path) -> None:
@@ -125,6 +142,7 @@ class Restored:
         text: str,
         ending: str,
         record: kinds.ResultRecord | kinds.UserResult | None = None,
+        images: tuple[Image, ...] = (),
     ) -> None:
         if call_id not in self._calls:
             self.left_out["a result with no call"] += 1
@@ -134,7 +152,7 @@ class Restored:
         call = self._calls.pop(call_id)
         self._shown.discard(call_id)
         if call_id in self.history.unanswered:
-            self.history.add(ToolReturn(call_id, call.name, text, status is not ToolStatus.DONE))
+            self.history.add(ToolReturn(call_id, call.name, text, status is not ToolStatus.DONE, images))
         if record and record.input is not None:
             call = replace(call, input=record.input)
         for_user = (record.diff, record.shown, record.amount) if record else ("", None, "")
@@ -143,9 +161,3 @@ class Restored:
     def _settle(self) -> None:
         for call_id in list(self._calls):
             self._finish(call_id, LOST_RESULT, ToolStatus.INTERRUPTED)
-
-
-def _named(part: Image | UnknownPart) -> str:
-    return (
-        "an image" if isinstance(part, Image) else f'a part of type "{one_line(str(part.block.get("type")))}"'
-    )

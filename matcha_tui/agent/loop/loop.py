@@ -84,8 +84,11 @@ class Loop:
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]
         stream = ReplyStream(self._hooks.bus, conversation.parent_id)
+        start = conversation.preamble(self._instructions, specs)
         try:
-            reply = await model.reply(self._instructions, conversation.history.messages, specs, stream.add)
+            reply = await model.reply(
+                start.instructions, conversation.history.messages, start.tools, stream.add
+            )
         except (asyncio.CancelledError, ModelError):
             if part := stream.so_far():
                 self._keep(part, model.name)

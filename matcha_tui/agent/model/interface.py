@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from hooks_core.domain.parts import Image
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json
 
@@ -39,6 +40,7 @@ class UserText:
     """A typed message, a reminder or a summary."""
 
     text: str
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class ToolReturn:
     name: str
     text: str
     failed: bool = False
+    images: tuple[Image, ...] = ()
 
 
 Message = UserText | Reply | ToolReturn

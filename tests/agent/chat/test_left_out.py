@@ -4,7 +4,6 @@ from hooks_core.domain.parts import Image, Text, UnknownPart
 from hooks_core.domain.tools import call_named
 from hooks_core.records import kinds
 from hooks_core.records.lines import to_line
-from matcha_tui.agent.chat.restore import NO_TEXT
 from tests.support.chat import chatting
 from tests.support.scripted import call, shell
 
@@ -17,19 +16,23 @@ async def resume(workspace, *records):
     workspace.write(str(workspace.places.chats / "old.jsonl"), "\n".join(lines))
     async with chatting(workspace, resume="old") as chat:
         await chat.type("go on")
-    return [message.text for message in chat.model.requests[0].history], chat.notices
+    return chat.model.requests[0].history, chat.notices
 
 
-async def test_images_are_left_out_but_stay_in_the_file(workspace):
+async def test_images_come_back(workspace):
     told, notices = await resume(
         workspace,
         kinds.UserRecord((Text("See"), PNG, Text("this"))),
         kinds.ReplyRecord((), (call_named("Read", {"file_path": "a.png"}, "c1"),)),
         kinds.ResultRecord("c1", (PNG,)),
+        kinds.Reminder("Attached", (PNG,)),
     )
-    assert told == ["See\nthis", "", NO_TEXT, "go on"]
-    assert "Left out of the resumed chat: an image (2 times)." in notices
-    assert (workspace.places.chats / "old.jsonl").read_text().count("aGk=") == 2
+    assert [(m.text, m.images) for m in (told[0], *told[2:4])] == [
+        ("See\nthis", (PNG,)),
+        ("", (PNG,)),
+        ("<system-reminder>\nAttached\n</system-reminder>", (PNG,)),
+    ]
+    assert "Left out" not in notices
 
 
 async def test_whatever_is_unknown_or_damaged_is_named(workspace):
@@ -43,7 +46,7 @@ async def test_whatever_is_unknown_or_damaged_is_named(workspace):
         kinds.ReplyRecord((Text("Heard."),)),
         '{"type":"us',
     )
-    assert told == ["Hear", "Heard.", "go on"]
+    assert [message.text for message in told] == ["Hear", "Heard.", "go on"]
     assert (
         'a part of type "audio", a record of type "hologram", a damaged line (2 times), '
         "a result with no call, a sub-agent's chat."

@@ -21,6 +21,11 @@ LS = call_named("Bash", {"command": "ls"}, "c1")
 RUN = HookRun(id="r", hook_id="h", label="guard", event="Stop", outcome=Outcome.BLOCKED, notes=("n",))
 LINES = [
     (kinds.SessionRecord(1), '{"type":"session","version":1}'),
+    (
+        kinds.PreambleRecord("Be brief.", ({"name": "ls"},)),
+        '{"type":"preamble","instructions":"Be brief.","tools":[{"name":"ls"}]}',
+    ),
+    (kinds.Reminder("See", (PNG,)), '{"type":"reminder","text":"See","images":[' + PNG_BLOCK + "]}"),
     (kinds.UserRecord((Text("Café"),)), USER + '"Café"}}'),
     (kinds.UserRecord((Text("See"), PNG)), USER + '[{"type":"text","text":"See"},' + PNG_BLOCK + "]}}"),
     (kinds.UserRecord((UnknownPart({"type": "audio"}),)), USER + '[{"type":"audio"}]}}'),
