@@ -143,8 +143,8 @@ async def test_ctrl_c_clears_and_twice_quits(matcha):
         assert ui.app.return_code == 0
 
 
-async def test_shift_tab_cycles_three_modes(matcha):
+async def test_shift_tab_cycles_the_modes(matcha):
     async with matcha() as ui:
-        for label in ("Accept edits", "Read only", "Ask"):
+        for label in ("Accept edits", "Sandboxed", "Plan", "Read only", "Ask"):
             await ui.press("shift+tab")
             await ui.sees(f"~/shop · {label} ·")
