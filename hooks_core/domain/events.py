@@ -23,6 +23,18 @@ class EventName(StrEnum):
     INTERRUPT = "Interrupt"
     STOP_FAILURE = "StopFailure"
     SESSION_END = "SessionEnd"
+    SETUP = "Setup"
+    INSTRUCTIONS_LOADED = "InstructionsLoaded"
+    USER_PROMPT_EXPANSION = "UserPromptExpansion"
+    PRE_SKILL_SHELL_COMMAND = "PreSkillShellCommand"
+    POST_TOOL_BATCH = "PostToolBatch"
+    TASK_CREATED = "TaskCreated"
+    TASK_COMPLETED = "TaskCompleted"
+    MESSAGE_DISPLAY = "MessageDisplay"
+    PRE_MODEL_SWITCH = "PreModelSwitch"
+    POST_MODEL_SWITCH = "PostModelSwitch"
+    CONFIG_CHANGE = "ConfigChange"
+    FILE_CHANGED = "FileChanged"
 
     @classmethod
     def parse(cls, spelling: str) -> "EventName | None":
@@ -51,6 +63,11 @@ class Powers:
     rewrite: bool = False
     replace_output: bool = False
 
+    @property
+    def subject_key(self) -> str:
+        """The payload key that holds `Event.subject`, if one does."""
+        return "" if self.subject in ("tool", "agent") else self.subject
+
 
 _API_ERRORS = (
     "rate_limit",
@@ -64,6 +81,8 @@ _API_ERRORS = (
     "unknown",
 )
 _STARTS = ("startup", "resume", "clear", "compact")
+_LOAD_REASONS = ("session_start", "include", "nested_traversal", "path_glob_match", "compact")
+_CONFIG_SOURCES = ("user_settings", "project_settings", "local_settings", "policy_settings", "skills")
 
 POWERS: dict[EventName, Powers] = {
     EventName.SESSION_START: Powers(
@@ -83,6 +102,18 @@ POWERS: dict[EventName, Powers] = {
     EventName.INTERRUPT: Powers(),
     EventName.STOP_FAILURE: Powers("error", _API_ERRORS),
     EventName.SESSION_END: Powers("reason", ("clear", "resume", "prompt_input_exit", "other")),
+    EventName.SETUP: Powers("trigger", ("init", "maintenance"), remind=True),
+    EventName.INSTRUCTIONS_LOADED: Powers("load_reason", _LOAD_REASONS),
+    EventName.USER_PROMPT_EXPANSION: Powers("command_name", block=True, remind=True, stdout_reminds=True),
+    EventName.PRE_SKILL_SHELL_COMMAND: Powers("tool", block=True, remind=True),
+    EventName.POST_TOOL_BATCH: Powers(block=True, remind=True),
+    EventName.TASK_CREATED: Powers(block=True, remind=True),
+    EventName.TASK_COMPLETED: Powers(block=True, remind=True),
+    EventName.MESSAGE_DISPLAY: Powers(),
+    EventName.PRE_MODEL_SWITCH: Powers("to_model", block=True, ask=True),
+    EventName.POST_MODEL_SWITCH: Powers("to_model", remind=True, stdout_reminds=True),
+    EventName.CONFIG_CHANGE: Powers("source", _CONFIG_SOURCES, block=True),
+    EventName.FILE_CHANGED: Powers("file_path", remind=True),
 }
 
 STOP_EVENTS = frozenset({EventName.STOP, EventName.SUBAGENT_STOP})
@@ -194,6 +225,10 @@ class Event:
     """The last reply at a stop; a notification's text; an API error's details; a compaction's summary."""
     subject: str = field(default="", kw_only=True)
     """The source, trigger, type, error or reason, for an event that has one (see `Powers.values`)."""
+    details: Json = field(default_factory=dict, kw_only=True, hash=False)
+    """Further fields of the payload, under Claude Code's names, such as a task's `task_id`."""
+    batch: tuple[tuple[ToolCall, ToolResult], ...] = field(default=(), kw_only=True)
+    """At PostToolBatch: every call of one reply, with its result."""
     attachments: tuple[Path, ...] = field(default=(), kw_only=True)
     changed_files: tuple[Path, ...] = field(default=(), kw_only=True)
     """What a tool call changed. At a stop the engine adds the whole turn's."""

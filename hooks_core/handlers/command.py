@@ -72,7 +72,7 @@ def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) 
     env[RUNNING_HOOKS] = f"{os.environ.get(RUNNING_HOOKS, '')} {hook.id}".strip()
     env["PWD"] = str(launch.folder)
     env.pop("CLAUDE_ENV_FILE", None)
-    if event.name is EventName.SESSION_START:
+    if event.name in (EventName.SESSION_START, EventName.SETUP, EventName.FILE_CHANGED):
         if context.env_file is None:
             descriptor, name = tempfile.mkstemp(prefix="matcha-env-", suffix=".sh")
             os.close(descriptor)

@@ -39,6 +39,18 @@ _HEADLINES = {
     EventName.INTERRUPT: "The turn was interrupted",
     EventName.STOP_FAILURE: "The turn failed",
     EventName.SESSION_END: "The chat ended",
+    EventName.SETUP: "The project is being set up",
+    EventName.INSTRUCTIONS_LOADED: "An instruction file was loaded",
+    EventName.USER_PROMPT_EXPANSION: "A command was typed",
+    EventName.PRE_SKILL_SHELL_COMMAND: "A command's shell line is about to run",
+    EventName.POST_TOOL_BATCH: "The calls of a reply ended",
+    EventName.TASK_CREATED: "A task was added",
+    EventName.TASK_COMPLETED: "A task was completed",
+    EventName.MESSAGE_DISPLAY: "A reply was shown",
+    EventName.PRE_MODEL_SWITCH: "The model is about to change",
+    EventName.POST_MODEL_SWITCH: "The model changed",
+    EventName.CONFIG_CHANGE: "The set-up changed",
+    EventName.FILE_CHANGED: "A file changed",
 }
 
 
@@ -57,6 +69,10 @@ def default_message(event: Event, places: Places) -> str:
         detail = f"{event.tool.name} {summarize_call(event.tool, places)}"
     elif event.name in (EventName.USER_PROMPT_SUBMIT, EventName.SUBAGENT_START):
         detail = event.prompt
+    elif named := event.details.get("task_subject") or event.details.get("file_path"):
+        detail = str(named)
+    elif event.powers.subject_key and not event.powers.values:
+        detail = event.subject
     else:
         detail = event.message or event.subject.replace("_", " ")
     detail = one_line(mask_url(redact(detail[: _EXCERPT_LIMIT * 20])), _EXCERPT_LIMIT)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.dialects.common.printed import output_text
 from hooks_core.domain import tools
-from hooks_core.domain.events import POWERS, STOP_EVENTS, Agent, Event, EventName, ToolCall
+from hooks_core.domain.events import POWERS, STOP_EVENTS, Agent, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.support.errors import HookError
 from hooks_core.support.places import Places
@@ -17,6 +17,8 @@ from hooks_core.workbench.vocabulary import closest, event_named, only_elsewhere
 # For events with no tool: the payload keys that the input may set, and the Event fields that hold them.
 _TEXT_KEYS = {
     EventName.USER_PROMPT_SUBMIT: {"prompt": "prompt"},
+    EventName.USER_PROMPT_EXPANSION: {"prompt": "prompt"},
+    EventName.MESSAGE_DISPLAY: {"delta": "message"},
     EventName.STOP: {"last_assistant_message": "message"},
     EventName.SUBAGENT_STOP: {"last_assistant_message": "message"},
     EventName.PRE_COMPACT: {"custom_instructions": "prompt"},
@@ -44,7 +46,7 @@ def event_for(hook: Hook, places: Places, tool: str | None, given: Json) -> Even
         if tool:
             raise HookError(f"{name} is not about a tool. Leave the tool out.")
         likely = next((event for event in possible_events(hook) if selects(hook, event)), sample_event(name))
-        return _with_fields(likely, given, places)
+        return _with_absolute_file(_with_fields(likely, given, places), places)
     payload: Json = {}
     if isinstance(given.get("tool_input"), dict):  # a whole payload, as a hook received it
         payload, tool, given = given, tool or str(given.get("tool_name", "")), given["tool_input"]
@@ -52,7 +54,7 @@ def event_for(hook: Hook, places: Places, tool: str | None, given: Json) -> Even
     call = tools.with_absolute_path(_with_input(call, given), places.launch)
     response = payload.get("tool_response", payload.get("error"))
     event = sample_event(name, call, None if response is None else output_text(response))
-    for key in payload.keys() & {"changed_files", "agent_type"}:
+    for key in payload.keys() & {"changed_files", "agent_type", *event.details}:
         event = _with_field(event, key, payload[key], places)
     return event
 
@@ -108,6 +110,14 @@ def _with_input(call: ToolCall, given: Json) -> ToolCall:
     return filled
 
 
+def _finished_call(given: Json, places: Places) -> tuple[ToolCall, ToolResult]:
+    call = sample_call(_known_tool(str(given.get("tool_name", "Bash"))))
+    if isinstance(arguments := given.get("tool_input"), dict):
+        call = _with_input(call, arguments)
+    result = ToolResult(text=output_text(given.get("tool_response", "")))
+    return tools.with_absolute_path(call, places.launch), result
+
+
 def _with_fields(event: Event, given: Json, places: Places) -> Event:
     keys = _settable_keys(event)
     is_whole_payload = "hook_event_name" in given
@@ -120,8 +130,16 @@ def _with_fields(event: Event, given: Json, places: Places) -> Event:
     return event
 
 
+def _with_absolute_file(event: Event, places: Places) -> Event:
+    if event.powers.subject == "file_path":
+        return replace(event, subject=str(places.launch / event.subject))
+    if path := event.details.get("file_path"):
+        return replace(event, details=event.details | {"file_path": str(places.launch / str(path))})
+    return event
+
+
 def _settable_keys(event: Event) -> list[str]:
-    keys = list(_TEXT_KEYS.get(event.name, ()))
+    keys = [*_TEXT_KEYS.get(event.name, ()), *event.details, *(["tool_calls"] if event.batch else [])]
     if event.powers.subject:
         keys.append("agent_type" if event.powers.subject == "agent" else event.powers.subject)
     return [*keys, "changed_files", "stop_hook_active"] if event.name in STOP_EVENTS else keys
@@ -140,9 +158,15 @@ def _with_field(event: Event, key: str, value: object, places: Places) -> Event:
         case "agent_type", str(name):
             return replace(event, agent=Agent(name=name, id="sample"))
         case event.powers.subject, _:
-            if value not in event.powers.values:
+            if event.powers.values and value not in event.powers.values:
                 raise HookError(f"{key} must be one of {', '.join(event.powers.values)}.")
             return replace(event, subject=str(value))
+        case "tool_calls", list(calls) if all(isinstance(call, dict) for call in calls):
+            return replace(event, batch=tuple(_finished_call(call, places) for call in calls))
+        case "tool_calls", _:
+            raise HookError('tool_calls must be a list such as [{"tool_name": "Bash", "tool_input": {}}].')
+        case _ if key in event.details:
+            return replace(event, details=event.details | {key: value})
         case _, str() | None if key != "agent_type":
             change: Json = {_TEXT_KEYS[event.name][key]: value or ""}
             return replace(event, **change)

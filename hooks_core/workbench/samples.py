@@ -1,5 +1,6 @@
 """Events that look real, for trying hooks with no model and no tool."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -49,6 +50,29 @@ _MESSAGES = {
     EventName.NOTIFICATION: "Matcha is waiting for you.",
     EventName.STOP_FAILURE: "The model's server refused the request.",
 }
+_SUBJECTS = {"command_name": "example", "to_model": "other-model", "file_path": "example.txt"}
+_TASK = {"task_id": "1", "task_subject": "Say hello", "task_description": "Greet the user."}
+_SWITCH = {"from_model": _CHAT.model, "requested_model": _SUBJECTS["to_model"], "source": "command"}
+_DETAILS: dict[EventName, Json] = {
+    EventName.INSTRUCTIONS_LOADED: {"file_path": "AGENTS.md", "memory_type": "Project"},
+    EventName.USER_PROMPT_EXPANSION: {
+        "expansion_type": "slash_command",
+        "command_args": "",
+        "command_source": "userSettings",
+    },
+    EventName.PRE_SKILL_SHELL_COMMAND: {
+        "command_name": _SUBJECTS["command_name"],
+        "command_source": "userSettings",
+        "invoked_by": "user",
+    },
+    EventName.TASK_CREATED: _TASK,
+    EventName.TASK_COMPLETED: _TASK,
+    EventName.MESSAGE_DISPLAY: {"message_id": "sample", "index": 0, "final": True},
+    EventName.PRE_MODEL_SWITCH: _SWITCH,
+    EventName.POST_MODEL_SWITCH: _SWITCH,
+    EventName.CONFIG_CHANGE: {"file_path": ".claude/settings.json"},
+    EventName.FILE_CHANGED: {"event": "change"},
+}
 
 
 def sample_call(name: str) -> ToolCall:
@@ -63,10 +87,14 @@ def sample_event(name: EventName, call: ToolCall | None = None, output: str | No
         tool=call,
         prompt="" if name is EventName.PRE_COMPACT else _PROMPT,
         message=_MESSAGES.get(name, _REPLY),
-        subject=next(iter(powers.values), ""),
+        subject=next(iter(powers.values), _SUBJECTS.get(powers.subject, "")),
+        details=_DETAILS.get(name, {}),
         chat=_CHAT,
         agent=Agent(name="general-purpose", id="sample") if powers.subject == "agent" else Agent(),
     )
+    if name is EventName.POST_TOOL_BATCH:
+        shell = sample_call(tools.SHELL)
+        return replace(event, batch=((shell, _success(shell, "hello\n")),))
     if call is None or name not in AFTER_TOOL_EVENTS:
         return event
     if name is EventName.POST_TOOL_USE_FAILURE:
@@ -98,10 +126,15 @@ def possible_events(hook: Hook) -> list[Event]:
     events = []
     for name in hook.triggers:
         powers = POWERS[name]
-        if powers.subject == "tool":
+        if name is EventName.PRE_SKILL_SHELL_COMMAND:
+            events.append(sample_event(name, sample_call(tools.SHELL)))
+        elif powers.subject == "tool":
             events += [sample_event(name, sample_call(tool)) for tool in (*BUILT_IN_TOOLS, SAMPLE_MCP_TOOL)]
         else:
-            events += [replace(sample_event(name), subject=value) for value in powers.values or [""]]
+            # Where any command, model or file may be the subject, the matcher's own names are the likeliest.
+            named = re.findall(r"[\w./:-]+", hook.matcher.replace("\\", "")) if powers.subject_key else []
+            sample = sample_event(name)
+            events += [replace(sample, subject=value) for value in powers.values or [sample.subject, *named]]
     return [event for event in events if dialect_named(hook.dialect).applies(hook, event)]
 
 

@@ -24,6 +24,7 @@ _TOOL_EVENTS = [name for name, powers in POWERS.items() if powers.subject == "to
 _NO_RECORD = {
     EventName.PRE_TOOL_USE: "It would run now. It was not active then, or the run log no longer has it.",
     EventName.PERMISSION_REQUEST: "It runs only when the call needs an approval card.",
+    EventName.PRE_SKILL_SHELL_COMMAND: "It runs only for a shell line in a command or skill.",
     EventName.POST_TOOL_USE: "It runs only after a call that ran and succeeded.",
     EventName.POST_TOOL_USE_FAILURE: "It runs only after a call that ran and failed.",
 }

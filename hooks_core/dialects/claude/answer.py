@@ -17,13 +17,27 @@ BLOCKABLE = frozenset(
         EventName.PRE_TOOL_USE,
         EventName.PERMISSION_REQUEST,
         EventName.PRE_COMPACT,
+        EventName.USER_PROMPT_EXPANSION,
+        EventName.PRE_SKILL_SHELL_COMMAND,
+        EventName.POST_TOOL_BATCH,
+        EventName.TASK_CREATED,
+        EventName.TASK_COMPLETED,
+        EventName.PRE_MODEL_SWITCH,
+        EventName.CONFIG_CHANGE,
         *AFTER_TOOL_EVENTS,
         *STOP_EVENTS,
     }
 )
 
-_STDOUT_IS_CONTEXT = {EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT}
+_STDOUT_IS_CONTEXT = {
+    EventName.SESSION_START,
+    EventName.USER_PROMPT_SUBMIT,
+    EventName.USER_PROMPT_EXPANSION,
+    EventName.POST_MODEL_SWITCH,
+}
 _TAKE_CONTEXT = {
+    EventName.SETUP,
+    EventName.POST_TOOL_BATCH,
     EventName.PRE_TOOL_USE,
     EventName.SUBAGENT_START,
     *_STDOUT_IS_CONTEXT,
@@ -97,7 +111,7 @@ def _read_json(reply: HookReply, event: Event) -> Answer:
     if context and event.name in STOP_EVENTS and not reply.denies(event):
         return blocking(answer, context)
     answer = replace(answer, reminder=context)
-    if event.name is EventName.PRE_TOOL_USE:
+    if event.name in (EventName.PRE_TOOL_USE, EventName.PRE_MODEL_SWITCH):
         return _read_permission(answer, reply, "allow" if legacy == "approve" else "")
     if event.name is EventName.PERMISSION_REQUEST:
         return _read_approval(answer, reply)

@@ -22,33 +22,21 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
 _NO_COUNTERPART = (
-    "ConfigChange",
     "CwdChanged",
     "DirectoryAdded",
     "Elicitation",
     "ElicitationResult",
-    "FileChanged",
-    "InstructionsLoaded",
-    "MessageDisplay",
     "PermissionDenied",
-    "PostModelSwitch",
-    "PostToolBatch",
-    "PreModelSwitch",
-    "PreSkillShellCommand",
-    "Setup",
-    "TaskCompleted",
-    "TaskCreated",
     "TeammateIdle",
-    "UserPromptExpansion",
     "WorktreeCreate",
     "WorktreeRemove",
 )
 _DEFAULT_TIMEOUT = 600
-_SHORTER_TIMEOUTS = {"UserPromptSubmit": 30, "SessionEnd": 1.5}
+_SHORTER_TIMEOUTS = {"UserPromptSubmit": 30, "MessageDisplay": 10, "SessionEnd": 1.5}
 _PROMPT_TIMEOUT = 30
 _SESSION_END_LIMIT = 60
-_FAIL_CLOSED = BLOCKABLE - STOP_EVENTS
-_JUDGED = BLOCKABLE - {EventName.PRE_COMPACT}
+_FAIL_CLOSED = BLOCKABLE - STOP_EVENTS - {EventName.TASK_COMPLETED}
+_JUDGED = BLOCKABLE - {EventName.PRE_COMPACT, EventName.CONFIG_CHANGE, EventName.PRE_MODEL_SWITCH}
 # These hold the model's key and address, and set up Claude Code's own telemetry.
 _NOT_FOR_HOOKS = ("ANTHROPIC_", "OTEL_")
 
@@ -102,7 +90,8 @@ class Claude(Dialect):
         return replace(hook, env=env, entry=replace(entry, handler=entry.handler | {"env": env}))
 
     def match_style(self, native_event: str) -> MatchStyle:
-        return MatchStyle.BARS_OR_REGEX if native_event == "StopFailure" else MatchStyle.LIST_OR_REGEX
+        only_bars = native_event in ("StopFailure", "FileChanged")
+        return MatchStyle.BARS_OR_REGEX if only_bars else MatchStyle.LIST_OR_REGEX
 
     def check_matcher(self, hook: Hook) -> None:
         if POWERS[hook.triggers[0]].subject:
@@ -170,8 +159,8 @@ def settings_env(document: Json) -> dict[str, str]:
 def _check_runs(hook: Hook, event: EventName) -> None:
     if hook.action.get("shell") == "powershell" and hook.args is None:
         raise UnsupportedError("Matcha runs commands with bash, not PowerShell.")
-    if hook.type == "http" and event is EventName.SESSION_START:
-        raise UnsupportedError("Claude Code runs no http hook at SessionStart. Use a command.")
+    if hook.type == "http" and event in (EventName.SESSION_START, EventName.SETUP):
+        raise UnsupportedError(f"Claude Code runs no http hook at {event}. Use a command.")
     if hook.type == "prompt" and event not in _JUDGED:
         raise UnsupportedError(f"Claude Code runs no prompt hook at {event}. Use a command.")
     if hook.condition and POWERS[event].subject != "tool":

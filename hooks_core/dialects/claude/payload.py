@@ -1,5 +1,6 @@
 """Claude Code's payload, which Matcha's own extends."""
 
+import os
 import re
 
 from hooks_core.domain import tools
@@ -24,6 +25,8 @@ def claude_subjects(event: Event) -> tuple[str, ...] | None:
         return tools.claude_names(event.tool)
     if event.powers.subject == "agent":
         return (event.agent.name,)
+    if event.name is EventName.FILE_CHANGED:
+        return (os.path.basename(event.subject), event.subject)
     return (event.subject,) if event.powers.subject else None
 
 
@@ -44,8 +47,9 @@ def claude_payload(event: Event, places: Places) -> Json:
         payload["context_window"] = {"context_window_size": chat.context_window}
     if event.agent.id:
         payload |= {"agent_id": event.agent.id, "agent_type": event.agent.name}
-    if event.powers.values:
-        payload[event.powers.subject] = event.subject
+    if event.powers.subject_key:
+        payload[event.powers.subject_key] = event.subject
+    payload |= event.details
     return payload | (_tool_fields(event.tool, event.result) if event.tool else _event_fields(event))
 
 
@@ -73,8 +77,13 @@ def _event_fields(event: Event) -> Json:
         if event.name is EventName.SUBAGENT_STOP:
             fields["agent_transcript_path"] = str(event.agent.transcript_path or "")
         return fields | {"background_tasks": [], "session_crons": []}
+    if event.name is EventName.POST_TOOL_BATCH:
+        calls = [_tool_fields(call, None) | {"tool_response": result.text} for call, result in event.batch]
+        return {"tool_calls": calls}
     by_event: dict[EventName, Json] = {
         EventName.USER_PROMPT_SUBMIT: {"prompt": event.prompt},
+        EventName.USER_PROMPT_EXPANSION: {"prompt": event.prompt},
+        EventName.MESSAGE_DISPLAY: {"turn_id": event.chat.turn_id, "delta": event.message},
         EventName.NOTIFICATION: {"message": event.message, "title": "Matcha"},
         EventName.PRE_COMPACT: {"custom_instructions": event.prompt or None},
         EventName.POST_COMPACT: {"compact_summary": event.message},

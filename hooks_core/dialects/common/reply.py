@@ -70,7 +70,7 @@ class HookReply(Fields):
     def denies(self, event: Event) -> bool:
         """Whether it refuses, in any tool's spelling: one script often serves several."""
         words = [self.written.get("decision")]
-        if event.name in BEFORE_A_CALL:
+        if event.name in (*BEFORE_A_CALL, EventName.PRE_SKILL_SHELL_COMMAND, EventName.PRE_MODEL_SWITCH):
             decision = self.specific.written.get("decision")
             words += [
                 decision.get("behavior") if isinstance(decision, dict) else decision,

@@ -37,7 +37,7 @@ def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
                 yield f"At {hook.native_event} the matcher tests the command, not the tool. Remove it."
         elif powers.subject == "tool":
             yield from _tool_faults(_MatcherCheck(hook, names, "tool"), mcp_servers)
-        elif powers.subject != "agent":
+        elif powers.values or not powers.subject:
             yield from _MatcherCheck(hook, names, powers.subject.replace("_", " ") or "event").faults()
     except MatcherError as error:
         yield str(error)

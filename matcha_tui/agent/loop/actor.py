@@ -20,6 +20,7 @@ _ASK_TITLES = {
     EventName.SESSION_START: "Start this chat?",
     EventName.USER_PROMPT_SUBMIT: "Send this message?",
     EventName.SUBAGENT_START: "Start this sub-agent?",
+    EventName.PRE_MODEL_SWITCH: "Switch the model?",
 }
 
 

@@ -122,4 +122,5 @@ def _matcher_hint(event: str) -> str:
     if name is None or not POWERS[name].subject:
         return "this event has none"
     examples = {"tool": "tools, such as Edit|Write", "agent": "agents' names"}
+    examples |= {"command_name": "commands' names", "to_model": "models' names", "file_path": "files' names"}
     return f"{examples.get(POWERS[name].subject) or '|'.join(POWERS[name].values[:4])}; all if empty"

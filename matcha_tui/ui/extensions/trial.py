@@ -134,6 +134,6 @@ def _fitted_to_rule(event: Event, hook: Hook) -> Event:
 def _sample_input(event: Event) -> str:
     if event.tool:
         return json.dumps(event.tool.input)
-    if event.powers.values:
+    if event.powers.subject_key:
         return json.dumps({event.powers.subject: event.subject})
     return json.dumps({"prompt": event.prompt}) if event.name is EventName.USER_PROMPT_SUBMIT else ""
