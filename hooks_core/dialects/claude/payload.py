@@ -1,6 +1,5 @@
 """Claude Code's payload, which Matcha's own extends."""
 
-import os
 import re
 
 from hooks_core.domain import tools
@@ -26,7 +25,7 @@ def claude_subjects(event: Event) -> tuple[str, ...] | None:
     if event.powers.subject == "agent":
         return (event.agent.name,)
     if event.name is EventName.FILE_CHANGED:
-        return (os.path.basename(event.subject), event.subject)
+        return (event.subject.rpartition("/")[2], event.subject)
     return (event.subject,) if event.powers.subject else None
 
 
