@@ -139,7 +139,7 @@ async def test_a_deleted_hook_is_restored(matcha, workspace):
         assert workspace.path(USER_FILE).read_bytes() == written
         await ui.press("d")
         assert (await ui.answer("y")).title == "Delete this hook?"
-        await ui.sees("Deleted the hook. Undo it in Versions.", "No hooks yet")
+        await ui.sees("Deleted the hook. Undo it under Versions", "No hooks yet")
         await ui.press("right", "right")
         await ui.sees("Restoring changes", '"./guard.sh"')
         await ui.picture("versions")
@@ -189,7 +189,7 @@ async def test_a_new_project_hook_says_how_to_trust_it(matcha):
     async with hooks_tab(matcha()) as ui:
         await ui.press("r", "p")
         await ui.answer("y")
-        await ui.sees("Created the hook. It runs once you trust it (t)")
+        await ui.sees("Created the hook. It runs once you trust it")
         assert "the user" not in ui.text
 
 
