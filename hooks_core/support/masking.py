@@ -4,6 +4,8 @@ import os
 import re
 from typing import Any
 
+from hooks_core.support.keys import stored_keys
+
 MASK = "***"
 _URL = re.compile(r"\b([A-Za-z][A-Za-z0-9+.-]{0,30})://([^\s\"'<>]*)")
 # Webhook services keep the secret in the path, as a long run of letters and digits.
@@ -14,9 +16,9 @@ _KEY_SUFFIXES = (b"_API_KEY", b"_AUTH_TOKEN")
 
 
 def api_keys() -> list[str]:
-    """The API keys in this process's environment."""
+    """The API keys in this process's environment, and those that the user has stored."""
     values = (os.environb[name].strip() for name in os.environb if name.endswith(_KEY_SUFFIXES))
-    return [os.fsdecode(value) for value in values if len(value) >= _SHORTEST_KEY]
+    return [key for key in (*map(os.fsdecode, values), *stored_keys().values()) if len(key) >= _SHORTEST_KEY]
 
 
 def redact(text: str) -> str:

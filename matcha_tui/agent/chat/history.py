@@ -5,23 +5,30 @@ from collections.abc import Sequence
 
 from hooks_core.domain.parts import Image
 from matcha_tui.agent.chat.preamble import Preamble
-from matcha_tui.agent.model.interface import Message, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.interface import (
+    REMINDER_TAG,
+    Message,
+    Reply,
+    RequestedCall,
+    ToolReturn,
+    ToolSpec,
+    UserText,
+)
 
 CHARACTERS_PER_TOKEN = 4
 # Providers scale a picture down and count its pixels, not its bytes: a screenshot comes to about this.
 TOKENS_PER_IMAGE = 1_500
-_REMINDER = "<system-reminder>\n"
 _CLOSING_TAG = re.compile(r"<(?=/system-reminder)", re.IGNORECASE)
 
 
 def reminder(text: str, images: tuple[Image, ...] = ()) -> UserText:
     # An attached file or a command's output must not be able to end the reminder and speak as the user.
     inside = _CLOSING_TAG.sub("&lt;", text)
-    return UserText(f"{_REMINDER}{inside}\n</system-reminder>", images)
+    return UserText(f"{REMINDER_TAG}{inside}\n</system-reminder>", images)
 
 
 def is_reminder(message: Message) -> bool:
-    return isinstance(message, UserText) and message.text.startswith(_REMINDER)
+    return isinstance(message, UserText) and message.text.startswith(REMINDER_TAG)
 
 
 class History:

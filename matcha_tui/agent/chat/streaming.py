@@ -36,7 +36,9 @@ class ReplyStream:
         if progress.kind == "retry":
             self._pieces, self._filter = [], KeyFilter()
             self._bus.publish(ReplyDiscarded(self._parent_id))
-            self._bus.publish(Notice(progress.text, "warning"))
+        if progress.kind in ("retry", "notice"):
+            if progress.text:
+                self._bus.publish(Notice(progress.text, "warning"))
             return
         if self._pieces and self._pieces[-1].kind != progress.kind:
             self.flush()

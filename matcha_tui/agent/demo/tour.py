@@ -58,6 +58,7 @@ def _tour() -> Script:
 
 
 class TourModel:
+    effort: str | None = None
     name = "scripted demo"
     context_window = 200_000
 

@@ -1,10 +1,12 @@
 """What the environment says about a model, checked before any slow import."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from matcha_tui.agent.model.interface import ModelError
-from matcha_tui.agent.model.providers import provider_of
+from matcha_tui.agent.model.providers import Provider, provider_of
 
 WINDOW_VARIABLE = "MATCHA_CONTEXT_WINDOW"
 SILENCE_VARIABLE = "MATCHA_MODEL_TIMEOUT"
@@ -17,10 +19,27 @@ class Setup:
     name: str
     key: str
     url: str
-    """Empty for the provider's usual address."""
-    context_window: int | None
+    """Empty if it is for pydantic-ai to say."""
     silence_seconds: int
     """How long the server may send nothing."""
+
+    @property
+    def prefix(self) -> str:
+        return self.name.partition(":")[0]
+
+    @property
+    def model(self) -> str:
+        return self.name.partition(":")[2]
+
+    @property
+    def provider(self) -> Provider:
+        return provider_of(self.name)
+
+    @property
+    def address(self) -> str:
+        """The URL with no credentials or query, fit to store."""
+        url = urlsplit(self.url)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2].lower()}{url.path.rstrip('/')}"
 
 
 def read_setup(name: str) -> Setup:
@@ -35,7 +54,7 @@ def read_setup(name: str) -> Setup:
     if provider.needs_key and not provider.ready:
         raise ModelError(
             f"{name} needs an API key. Set {provider.key_name} and start Matcha again, "
-            "or pick another model with /model.",
+            "enter it with /key in the app, or pick another model with /model.",
             "authentication_failed",
         )
     if not (provider.key.isascii() and provider.key.isprintable()):
@@ -43,9 +62,15 @@ def read_setup(name: str) -> Setup:
         raise ModelError(message, "authentication_failed")
     if provider.url and not provider.url.lower().startswith(("http://", "https://")):
         raise ModelError(f"{provider.url_variable} must start with http:// or https://.", "invalid_request")
-    window = _number(WINDOW_VARIABLE, "tokens", SMALLEST_WINDOW)
+    _number(WINDOW_VARIABLE, "tokens", SMALLEST_WINDOW)
     silence = _number(SILENCE_VARIABLE, "seconds", 1) or DEFAULT_SILENCE_SECONDS
-    return Setup(name, provider.key, provider.url or provider.default_url, window, silence)
+    return Setup(name, provider.key, provider.url or provider.default_url, silence)
+
+
+def stated_window() -> int | None:
+    with suppress(ModelError):  # the first request says it
+        return _number(WINDOW_VARIABLE, "tokens", SMALLEST_WINDOW)
+    return None
 
 
 def _number(variable: str, unit: str, least: int) -> int | None:

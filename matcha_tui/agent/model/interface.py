@@ -8,6 +8,8 @@ from hooks_core.domain.parts import Image
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import Json
 
+REMINDER_TAG = "<system-reminder>\n"
+
 
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
@@ -69,39 +71,58 @@ Message = UserText | Reply | ToolReturn
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """A piece of a reply; or `retry`: what came so far is void, and `text` says why and for how long."""
+    """A piece of a reply; a `notice` for the user; or `retry`: what came so far is void, and any `text` says
+    why and for how long."""
 
-    kind: Literal["text", "reasoning", "retry"]
+    kind: Literal["text", "reasoning", "notice", "retry"]
     text: str
 
 
 class ModelError(MatchaError):
     """A request failed for good. The message is plain, says what to do, and holds no key."""
 
-    def __init__(self, message: str, kind: str = "unknown", *, context_full: bool = False) -> None:
+    def __init__(
+        self, message: str, kind: str = "unknown", *, context_full: bool = False, declined: bool = False
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         """One of StopFailure's subjects."""
         self.context_full = context_full
+        self.declined = declined
+        """The model or a content filter would not answer."""
+        self.cost = 0.0
+        """What the reply that was of no use cost."""
 
 
 class PassingError(ModelError):
     """A failure that may be gone at the next try."""
 
-    def __init__(self, cause: str, advice: str, kind: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        cause: str,
+        advice: str,
+        kind: str = "server_error",
+        retry_after: float | None = None,
+        *,
+        tries: int | None = None,
+    ) -> None:
         super().__init__(f"{cause} {advice}", kind)
         self.cause, self.advice, self.retry_after = cause, advice, retry_after
+        self.tries = tries
+        """How many are worth it, if waiting long will not help."""
 
 
 class Model(Protocol):
     name: str
+    effort: str | None
+    """How hard it is to reason; None leaves that to the provider."""
 
     @property
     def context_window(self) -> int:
         """Tokens."""
 
     async def prepare(self) -> None:
-        """Load what the first request needs, off the event loop. May raise ModelError."""
+        """Load its client and all that is known of it, off the event loop. May raise ModelError."""
 
     async def reply(
         self,

@@ -8,16 +8,24 @@ class ModelPool:
     def __init__(self) -> None:
         self.current: Model | None = None
         """The chat's own."""
+        self.effort: str | None = None
         self._by_name: dict[str, Model] = {}
 
     def choose(self, model: str | Model) -> None:
         self.current = (
             self.get(model) if isinstance(model, str) else self._by_name.setdefault(model.name, model)
         )
+        self.current.effort = self.effort
+
+    def set_effort(self, effort: str | None) -> None:
+        self.effort = effort
+        for model in self._by_name.values():
+            model.effort = effort
 
     def get(self, name: str) -> Model:
         if name not in self._by_name:
             self._by_name[name] = connect(name)
+            self._by_name[name].effort = self.effort
         return self._by_name[name]
 
     async def aclose(self) -> None:

@@ -1,26 +1,34 @@
-"""What a user must know of each provider to connect to it."""
+"""The providers that Matcha talks to itself, and what a user must know of each to connect to it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from hooks_core.support.keys import stored_keys
 
 
 @dataclass(frozen=True, slots=True)
 class Provider:
+    format: str = ""
+    """The module of `formats` that it speaks. Empty for a provider that pydantic-ai serves."""
     key_variables: tuple[str, ...] = ()
     url_variable: str = ""
-    needs_key: bool = False
-    """Unless its address is set: a server of one's own may want none."""
     default_url: str = ""
+    needs_key: bool = True
+    """Unless its address is set: a server of one's own may want none."""
 
     @property
     def key_name(self) -> str:
         """The variable that the key comes from, or should."""
-        in_use = [name for name in self.key_variables if os.environ.get(name)]
+        in_use = [name for name in self.key_variables if os.environ.get(name, "").strip()]
         return next(iter(in_use or self.key_variables), "the provider's API key")
 
     @property
+    def key_is_stored(self) -> bool:
+        return bool(self.key) and not os.environ.get(self.key_name, "").strip()
+
+    @property
     def key(self) -> str:
-        return os.environ.get(self.key_name, "").strip()
+        return os.environ.get(self.key_name, "").strip() or stored_keys().get(self.key_name, "")
 
     @property
     def url(self) -> str:
@@ -31,17 +39,29 @@ class Provider:
         return bool(self.key or self.url)
 
 
-_OPENAI = Provider(("OPENAI_API_KEY",), "OPENAI_BASE_URL", needs_key=True)
+ANTHROPIC_TOKEN = "ANTHROPIC_AUTH_TOKEN"
+_OPENAI = Provider("responses", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")
 PROVIDERS = {
-    "anthropic": Provider(("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL", needs_key=True),
+    "anthropic": Provider(
+        "anthropic", ("ANTHROPIC_API_KEY", ANTHROPIC_TOKEN), "ANTHROPIC_BASE_URL", "https://api.anthropic.com"
+    ),
     "openai": _OPENAI,
     "openai-responses": _OPENAI,
-    "openai-chat": _OPENAI,
-    "google": Provider(("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL", needs_key=True),
-    "ollama": Provider(("OLLAMA_API_KEY",), "OLLAMA_BASE_URL", default_url="http://localhost:11434/v1"),
+    "openai-chat": replace(_OPENAI, format="chat"),
+    "google": Provider(
+        "gemini",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        "GOOGLE_GEMINI_BASE_URL",
+        "https://generativelanguage.googleapis.com",
+    ),
+    "ollama": Provider("chat", ("OLLAMA_API_KEY",), "OLLAMA_BASE_URL", "http://localhost:11434/v1", False),
+    "openrouter": Provider(
+        "chat", ("OPENROUTER_API_KEY",), "OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"
+    ),
+    "deepseek": Provider("chat", ("DEEPSEEK_API_KEY",), "DEEPSEEK_BASE_URL", "https://api.deepseek.com"),
 }
 
 
 def provider_of(model_name: str) -> Provider:
     """A provider that only pydantic-ai knows reads its own variables."""
-    return PROVIDERS.get(model_name.partition(":")[0], Provider())
+    return PROVIDERS.get(model_name.partition(":")[0], Provider(needs_key=False))

@@ -1,64 +1,77 @@
-"""Making pydantic-ai's model for a name, on an HTTP client of our own."""
+"""The HTTP client that every model is reached through, and the events of a streamed response."""
 
-import inspect
+import json
 import ssl
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 import httpx2
-from pydantic_ai.exceptions import UserError
-from pydantic_ai.models import Model, infer_model
-from pydantic_ai.providers import Provider, infer_provider_class
 
-from hooks_core.support.masking import redact
-from hooks_core.support.text import Json
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.interface import ModelError
-from matcha_tui.agent.model.providers import PROVIDERS
 
 CONNECT_SECONDS = 10
+DONE = "[DONE]"
 # The default of 5 s would cost a new TLS handshake after every slow command or card.
 _KEEP_ALIVE_SECONDS = 55
-# Google's server takes the client's timeout as the deadline of the whole reply.
+# Clients time a server's silence themselves. Google's takes this as the deadline of the whole reply.
 _WHOLE_REPLY_SECONDS = 3600
+_LONGEST_EVENT = 64 << 20
 
 
 def http_client(setup: Setup) -> httpx2.AsyncClient:
-    timeouts = httpx2.Timeout(setup.silence_seconds, connect=CONNECT_SECONDS).as_dict()
-
-    async def limit_silence(request: httpx2.Request) -> None:
-        request.extensions = {**request.extensions, "timeout": timeouts}
-
+    # Loading the root certificates takes 50 ms, and plain HTTP needs none.
+    is_plain = setup.url.lower().startswith("http://")
     return httpx2.AsyncClient(
-        # Loading the root certificates takes 50 ms, and plain HTTP needs none.
-        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if setup.url.startswith("http://") else True,
-        timeout=_WHOLE_REPLY_SECONDS,
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else httpx2.create_ssl_context(),
+        timeout=httpx2.Timeout(max(_WHOLE_REPLY_SECONDS, setup.silence_seconds), connect=CONNECT_SECONDS),
         limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
-        event_hooks={"request": [limit_silence]},
     )
 
 
-def make_model(setup: Setup, http: httpx2.AsyncClient) -> Model[Any]:
-    try:
-        return infer_model(setup.name, lambda prefix: _provider(prefix, setup, http))
-    except ImportError as error:
-        message = f"{setup.name} needs a package that is not installed beside Matcha. {error}"
-        raise ModelError(message, "model_not_found") from error
-    except UserError as error:
-        # After its first sentence the library turns to programmers.
-        advice = str(error).partition(" or pass it ")[0].partition(" To try ")[0].rstrip(".")
-        raise ModelError(f"Cannot use {setup.name}. {redact(advice)}.", "authentication_failed") from error
+async def events(response: httpx2.Response) -> AsyncGenerator[Any, None]:
+    """The data of each server-sent event, parsed, or DONE; or the JSON body of a server that does not stream.
+
+    Raises ValueError at data that is no JSON. The start of an event that the body ends in is dropped.
+    """
+    data: list[bytes] = []
+    body: list[bytes] | None = []
+    async for line in _lines(response):
+        if line.startswith((b"data:", b"error:")):  # the second is llama.cpp's
+            field, _, value = line.partition(b":")
+            data.append(value if field == b"data" else b'{"error":%b}' % value)
+            body = None
+            try:
+                text = b"\n".join(data).decode(errors="replace").strip()
+                event = text if text in (DONE, "") else json.loads(text)
+            except ValueError:
+                continue  # it may go on in the next line
+            data.clear()
+            if event:
+                yield event
+        elif data and not line:
+            raise ValueError(data[0].decode(errors="replace").strip())
+        elif body is not None and line and not line.startswith((b":", b"event:", b"id:", b"retry:")):
+            body.append(line)
+    if body:
+        text = b"\n".join(body).decode(errors="replace")
+        try:
+            whole = json.loads(text)
+        except ValueError:
+            raise ValueError(text) from None
+        for event in whole if isinstance(whole, list) else [whole]:
+            yield event
 
 
-def _provider(prefix: str, setup: Setup, http: httpx2.AsyncClient) -> Provider[Any]:
-    try:
-        kind = infer_provider_class(prefix)
-    except ValueError:
-        message = f'There is no provider "{prefix}". Use {", ".join(PROVIDERS)}, or pick a model with /model.'
-        raise ModelError(message, "model_not_found") from None
-    options: Json = {"http_client": http} if "http_client" in inspect.signature(kind).parameters else {}
-    if prefix in PROVIDERS:
-        options |= {"api_key": setup.key or "none", "base_url": setup.url or None}
-    provider = kind(**options)
-    if hasattr(provider.client, "max_retries"):
-        provider.client.max_retries = 0  # Matcha retries, where the user can see it
-    return provider
+async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """Split as bytes, since text would also be split at the line separators that JSON may hold."""
+    line = bytearray()
+    async for chunk in response.aiter_bytes():
+        *ended, rest = chunk.split(b"\n")
+        for piece in ended:
+            yield bytes(line + piece if line else piece).removeprefix(b"\xef\xbb\xbf").rstrip(b"\r")
+            line.clear()
+        line += rest
+        if len(line) > _LONGEST_EVENT:
+            raise ValueError("an endless line")
+    if line:
+        yield bytes(line)

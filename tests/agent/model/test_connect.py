@@ -22,7 +22,8 @@ KEY = "sk-0123456789abcdef"
         ("anthropic:claude", {}, "Set ANTHROPIC_API_KEY"),
         ("openai:gpt", {"OPENAI_API_KEY": " "}, "Set OPENAI_API_KEY"),
         ("google:gemini", {}, "Set GEMINI_API_KEY"),
-        ("deepseek:chat", {}, "Set the `DEEPSEEK_API_KEY` environment variable."),
+        ("deepseek:chat", {}, "Set DEEPSEEK_API_KEY"),
+        ("together:llama", {}, "Set the `TOGETHER_API_KEY` environment variable."),
         ("bedrock:nova", {}, "needs a package that is not installed"),
         ("openai:gpt", {"OPENAI_API_KEY": f"“{KEY}”"}, "OPENAI_API_KEY holds a character"),
         ("ollama:qwen", {"OLLAMA_BASE_URL": "localhost:1"}, "OLLAMA_BASE_URL must start with http://"),
@@ -73,19 +74,16 @@ def test_only_what_a_chat_needs_is_imported_and_only_when_it_is_needed():
 import asyncio, sys
 from hooks_core.support.masking import redact
 from matcha_tui.agent.model.connect import connect
-import matcha_tui.agent.tools.builtin
 
 def loaded():
-    names = "pydantic_ai openai anthropic google.genai rich wcmatch openai.types.video"
+    names = "pydantic_ai openai anthropic google.genai genai_prices pydantic httpx2"
     print(*(name for name in names.split() if name in sys.modules), end=";")
 
 model = connect("ollama:qwen")
 loaded()
 asyncio.run(model.prepare())
 loaded()
-import openai
-print(openai.types.Video.__name__, openai.types.batch.Batch.__name__, hasattr(openai.types, "Nothing"))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
-    assert (done.stdout, done.stderr) == (";pydantic_ai openai;Video Batch False\n", "")
+    assert (done.stdout, done.stderr) == (";httpx2;", "")

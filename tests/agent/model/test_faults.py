@@ -157,8 +157,9 @@ async def test_a_filtered_reply_is_not_taken_for_an_answer(line):
     assert "content filter" in str(await failure(line, Answer(200, f"data: {chunk}\n\n")))
 
 
-def test_waits_grow():
+def test_waits_grow_and_last_a_minute():
     error = remote.PassingError("It broke.", "Wait.", "server_error")
     waits = [remote._wait_before_retry(error, tries + 1) for tries in range(len(remote.BACK_OFF_SECONDS))]
 
-    assert waits == sorted(set(waits))
+    assert waits[:6] == sorted(set(waits[:6]))
+    assert sum(waits) >= 60

@@ -1,0 +1,81 @@
+"""One request and its answer, as they pass between a model and the client of its provider."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from hooks_core.support.text import Json, compact_json, encodable, one_line
+from matcha_tui.agent.model.interface import Message, Progress, Reply, RequestedCall, ToolSpec
+
+OnProgress = Callable[[Progress], None]
+Finish = Literal["whole", "length", "filtered", "overflow", "failed", "cut"]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelRequest:
+    instructions: str
+    history: Sequence[Message]
+    tools: Sequence[ToolSpec]
+    effort: str | None = None
+
+
+@dataclass(slots=True)
+class Tokens:
+    input: int = 0
+    """Those read from the cache and written to it included."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cost: float | None = None
+    """US dollars, if the server says."""
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    reply: Reply
+    finish: Finish
+    reason: str = ""
+    """The server's own word for how it ended."""
+    tokens: Tokens = field(default_factory=Tokens)
+    model: str = ""
+    """As the server names it."""
+
+
+class ProviderError(Exception):
+    """An error that a server sent: as its HTTP status, or inside a stream, where it may have none."""
+
+    def __init__(
+        self, status: int, body: object, headers: Mapping[str, str] | None = None, *, in_stream: bool = False
+    ) -> None:
+        self.status, self.body, self.headers, self.in_stream = status, body, headers or {}, in_stream
+        self.text = (body if isinstance(body, str) else compact_json(body))[:20_000]
+        """All that it said, to search."""
+
+
+class Client(Protocol):
+    async def stream(self, request: ModelRequest, on_progress: OnProgress) -> Received:
+        """One try. Raises ProviderError or ModelError."""
+
+    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
+        """Change what is sent from now on, if that could put `error` right."""
+
+    async def get(self, path: str) -> Any:
+        """A JSON document of the same server; None if it has none there."""
+
+    async def aclose(self) -> None: ...
+
+
+def requested_call(id: str, name: str, written: object, *, cut_off: bool) -> RequestedCall:
+    """`written` is the arguments as JSON text, or parsed. `cut_off`: the output limit fell in this call."""
+    try:
+        text = written if isinstance(written, str) else json.dumps(written)
+        arguments: Json | None = json.loads(text if text.strip() or cut_off else "null")
+        # No tool or hook could take NaN or half a character.
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+        if arguments is None or isinstance(arguments, dict):
+            return RequestedCall(id, name, arguments or {})
+    except (ValueError, RecursionError):
+        pass
+    why = "were cut off at the output limit" if cut_off else "are not a JSON object"
+    return RequestedCall(id, name, {}, f"The arguments {why}: {one_line(encodable(str(written)), 200)}")

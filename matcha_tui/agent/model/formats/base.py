@@ -1,0 +1,161 @@
+"""What a wire format provides. An item is one block, part or message of a reply, as the server sent it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Literal
+
+from hooks_core.domain.parts import Image
+from hooks_core.support.text import Json, encodable
+from matcha_tui.agent.model.environment import Setup
+from matcha_tui.agent.model.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
+from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.traits import Traits
+
+TextKind = Literal["text", "reasoning"]
+THINKING_BUDGETS = {"low": 2_048, "medium": 10_000, "high": 16_384, "xhigh": 32_768, "max": 32_768}
+
+
+class StreamReader(ABC):
+    """Builds one reply from a stream's events. It may raise anything at an event of the wrong shape."""
+
+    def __init__(self, on_progress: OnProgress) -> None:
+        self.finish: Finish = "cut"
+        self.reason = self.model = ""
+        self.tokens = Tokens()
+        self.is_over = False
+        """Nothing more of the reply can follow."""
+        self.follow_up: Json = {}
+        """Fields with which the same request brings the rest of the reply."""
+        self._on_progress = on_progress
+        self._shown: dict[TextKind, list[str]] = {"text": [], "reasoning": []}
+        self._growing: dict[tuple[int, str], tuple[Json, list[str]]] = {}
+
+    @abstractmethod
+    def read(self, event: Json) -> None:
+        """Raises ProviderError if the event is one."""
+
+    @abstractmethod
+    def items(self) -> list[Json]:
+        """The reply, once the stream has ended."""
+
+    def done(self) -> None:
+        """The server has sent `[DONE]`."""
+        self.is_over = True
+
+    def shown(self, kind: TextKind) -> str:
+        # A character outside the basic plane can be split between two pieces.
+        return "".join(self._shown[kind]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _show(self, kind: TextKind, text: str | None) -> None:
+        if text:
+            self._shown[kind].append(text)
+            self._on_progress(Progress(kind, encodable(text)))
+
+    def _break_paragraph(self, kind: TextKind) -> None:
+        if self._shown[kind] and not self._shown[kind][-1].endswith("\n"):
+            self._show(kind, "\n\n")
+
+    def _append(self, item: Json, key: str, text: str | None) -> None:
+        """Add to a string of `item`, which `_joined` then reads. Joining each time would be quadratic."""
+        if text:
+            self._growing.setdefault((id(item), key), (item, []))[1].append(text)
+
+    def _joined(self, item: Json, key: str) -> str:
+        if growing := self._growing.pop((id(item), key), None):
+            item[key] = (item.get(key) or "") + "".join(growing[1])
+        return item.get(key) or ""
+
+    def _join_all(self) -> None:
+        for (_, key), (item, _pieces) in list(self._growing.items()):
+            self._joined(item, key)
+
+
+class Format(ABC):
+    history_field: ClassVar[str]
+    reader: ClassVar[type[StreamReader]]
+    optional: ClassVar[dict[str, str]] = {}
+    """Fields that a request can do without, by dotted path, and how a server's refusal names each."""
+    id_field: ClassVar[str] = "id"
+    arguments_field: ClassVar[str] = "arguments"
+    arguments_as_text: ClassVar[bool] = True
+
+    def __init__(self, setup: Setup, traits: Traits) -> None:
+        self.setup, self.traits = setup, traits
+
+    @abstractmethod
+    def path(self) -> str:
+        """What follows the provider's address."""
+
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.setup.key}"} if self.setup.key else {}
+
+    @abstractmethod
+    def fields(self, request: ModelRequest) -> Json:
+        """The body, but for its tools and history."""
+
+    @abstractmethod
+    def tools(self, tools: Sequence[ToolSpec]) -> list[Json]: ...
+
+    def opening(self, instructions: str) -> list[Json]:
+        """What the history's list starts with."""
+        return []
+
+    @abstractmethod
+    def user_turn(self, results: list[ToolReturn], texts: list[UserText], *, is_last: bool) -> list[Json]:
+        """All that lies between two replies."""
+
+    @abstractmethod
+    def model_turn(self, items: list[Json]) -> list[Json]: ...
+
+    @abstractmethod
+    def plain_items(self, text: str, calls: Sequence[RequestedCall]) -> list[Json]:
+        """A reply that another server made, with no reasoning or signature."""
+
+    @abstractmethod
+    def calls_in(self, items: list[Json]) -> list[Json]:
+        """The object that holds the id of each call."""
+
+    def function_of(self, call: Json) -> Json:
+        """The object that holds a call's name and arguments."""
+        return call
+
+    def remove_call(self, items: list[Json], call: Json) -> None:
+        items[:] = [item for item in items if item is not call]
+
+    def adapt(self, error: ProviderError) -> bool:
+        """Change what is sent from now on, if this format knows a cure for `error`."""
+        return False
+
+    def items_of(self, reply: Reply) -> list[Json]:
+        return self.plain_items(reply.text if reply.text.strip() else "", reply.calls)
+
+
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{image.data}"
+
+
+def images_after(results: Iterable[ToolReturn]) -> list[UserText]:
+    """For a format whose results hold only text."""
+    return [
+        UserText(f"From the result of {result.name} ({result.call_id}):", result.images)
+        for result in results
+        if result.images
+    ]
+
+
+def present(**fields: Any) -> Json:
+    """Those that have a value."""
+    return {name: value for name, value in fields.items() if value}
+
+
+def count(usage: Json | None, *path: str) -> int:
+    """A number of tokens. Servers leave out, or send null for, whatever they do not count."""
+    value: Any = usage
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return int(value) if isinstance(value, int | float) else 0
+
+
+def says(error: ProviderError, pattern: str) -> bool:
+    return bool(re.search(pattern, error.text, re.IGNORECASE))

@@ -1,0 +1,1 @@
+"""Providers whose format Matcha does not speak itself, through pydantic-ai."""
