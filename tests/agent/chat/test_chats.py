@@ -82,7 +82,7 @@ async def test_compaction_lasts_through_a_resume(workspace):
         await first.type("/compact keep the paths")
     async with chatting(workspace, continue_last=True) as second:
         await second.type()
-    assert "keep the paths" in first.model.requests[1].instructions
+    assert "keep the paths" in first.model.requests[1].history[-1].text
     assert (second.model.saw("SUMMARY"), second.model.saw("OLD")) == (True, False)
 
 
