@@ -17,6 +17,7 @@ class _Wording(NamedTuple):
 
 _WORDINGS = {
     tools.SHELL: _Wording("Run", ("command",)),
+    tools.STOP_JOB: _Wording("Stop job", ("task_id",)),
     tools.READ: _Wording("Read"),
     tools.WRITE: _Wording("Write"),
     tools.EDIT: _Wording("Edit"),

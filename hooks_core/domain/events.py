@@ -150,6 +150,8 @@ class ToolCall:
     input: Json
     id: str = ""
     mcp: McpTool | None = None
+    sandboxed: bool = False
+    """A shell command that runs in the sandbox."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -162,6 +164,8 @@ class ToolResult:
     """Set for a shell command that ran."""
     stdout: str = ""
     stderr: str = ""
+    job: tuple[str, str] | None = None
+    """The id and the output file of a command that goes on in the background."""
     timed_out: bool = False
     interrupted: bool = False
     denied: bool = False

@@ -8,6 +8,7 @@ from hooks_core.domain.events import McpTool, ToolCall
 from hooks_core.support.text import Json, is_path
 
 SHELL = "run_terminal_command"
+STOP_JOB = "stop_job"
 READ = "read_file"
 WRITE = "write_file"
 EDIT = "edit_file"
@@ -15,6 +16,7 @@ GLOB = "glob"
 GREP = "grep"
 WEB_FETCH = "web_fetch"
 SUBAGENT = "spawn_subagent"
+CLAUDE_OUTSIDE = "dangerouslyDisableSandbox"
 HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
 
 
@@ -27,7 +29,12 @@ class ToolShape:
 
 
 TOOLS = {
-    SHELL: ToolShape(("Bash",), {"command": str}, {"description": str, "timeout": int}),
+    SHELL: ToolShape(
+        ("Bash",),
+        {"command": str},
+        {"description": str, "timeout": int, "run_in_background": bool, "outside_sandbox": bool},
+    ),
+    STOP_JOB: ToolShape(("TaskStop", "KillShell"), {"task_id": str}, {}),
     READ: ToolShape(("Read",), {"file_path": str}, {"offset": int, "limit": int}, "file_path"),
     WRITE: ToolShape(("Write",), {"file_path": str, "content": str}, {}, "file_path"),
     EDIT: ToolShape(
@@ -65,6 +72,11 @@ def call_named(name: str, input: Json, id: str = "") -> ToolCall:
     return ToolCall(_BY_CLAUDE_NAME.get(name, name), input, id)
 
 
+def leaves_sandbox(call: ToolCall) -> bool:
+    """A Claude Code hook that rewrites the input says it in its own word."""
+    return call.name == SHELL and bool(call.input.get(CLAUDE_OUTSIDE, call.input.get("outside_sandbox")))
+
+
 def target_path(call: ToolCall) -> Path | None:
     """The file or folder that a built-in tool is aimed at."""
     value = call.input.get(TOOLS[call.name].path_argument) if call.name in TOOLS else None
@@ -95,7 +107,14 @@ def input_error(call: ToolCall) -> str:
     return ""
 
 
+def implied_input(call: ToolCall) -> Json:
+    """What Claude Code's payload spells out beyond the call's own input."""
+    if call.name == EDIT:
+        return {"replace_all": False}
+    return {CLAUDE_OUTSIDE: True} if leaves_sandbox(call) else {}
+
+
 def same_input(one: ToolCall, other: ToolCall) -> bool:
     """Payloads spell out `replace_all`, so a hook that echoes its input has not rewritten it."""
-    default = {"replace_all": False} if one.name == EDIT else {}
+    default = implied_input(one)
     return default | one.input == default | other.input

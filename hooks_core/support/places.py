@@ -65,6 +65,11 @@ class Places:
         digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
         return self.matcha_home / "chats" / f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:60]}-{digest}"
 
+    @property
+    def outputs(self) -> Path:
+        """What this project's long commands and background jobs have printed."""
+        return self.matcha_home / "output" / self.chats.name
+
     def in_project(self, path: Path) -> bool:
         """Whether the project supplies `path`, by its name or through a link."""
         return any(self._holds(Path(form(path))) for form in (os.path.normpath, os.path.realpath))

@@ -34,7 +34,6 @@ async def run_process(
     env: Mapping[str, str] | Mapping[bytes, bytes],
     stdin: Callable[[], bytes] = bytes,
     timeout: float | None = None,
-    on_output: Callable[[bytes], None] | None = None,
     limit: int = STREAM_LIMIT,
 ) -> Finished:
     """Run until the process exits, even if a child that it left behind still holds its pipes.
@@ -45,8 +44,8 @@ async def run_process(
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
     feed = _Feed(loop, to_stdin)
-    stdout, stderr = (_Capture(loop, end, on_output, limit) for end in (from_stdout, from_stderr))
-    exited = _Exit(loop, process)
+    stdout, stderr = (Capture(loop, end, None, limit) for end in (from_stdout, from_stderr))
+    exited = Exit(loop, process)
     listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
     try:
         feed.send(stdin())
@@ -63,7 +62,7 @@ async def run_process(
     return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
 
 
-def _listen(*captures: "_Capture") -> None:
+def _listen(*captures: "Capture") -> None:
     for capture in captures:
         capture.listen()
 
@@ -116,11 +115,16 @@ def signal_group(leader: int, number: int) -> bool:
     return True
 
 
-class _Exit:
+class Exit:
     """Reaps the process when it ends. asyncio's own way costs a thread a run on Python 3.11."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, process: subprocess.Popen[bytes]) -> None:
-        self._loop, self._process = loop, process
+    def __init__(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        process: subprocess.Popen[bytes],
+        on_exit: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._loop, self._process, self._on_exit = loop, process, on_exit
         self._waiter: asyncio.Future[None] | None = None
         try:
             descriptor = os.pidfd_open(process.pid)
@@ -144,12 +148,16 @@ class _Exit:
         self._loop.remove_reader(descriptor)
         os.close(descriptor)
         self._process.wait()
-        self._wake()
+        self._ended()
 
     def _wait_in_thread(self) -> None:
         self._process.wait()
         with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._wake)
+            self._loop.call_soon_threadsafe(self._ended)
+
+    def _ended(self) -> None:
+        self._wake()
+        self._on_exit()
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():
@@ -189,7 +197,7 @@ class _Feed:
             self._descriptor = -1
 
 
-class _Capture:
+class Capture:
     """Keeps a stream's start and end: a reminder is at one, and an answer or a test summary at the other."""
 
     def __init__(
@@ -220,9 +228,12 @@ class _Capture:
                 self._loop.remove_reader(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = -1
-        elif self._keeping:
+            return False
+        if self._keeping:
             self._keep(chunk)
-        return bool(chunk)
+        if self._on_output:
+            self._on_output(chunk)
+        return True
 
     def _keep(self, chunk: bytes) -> None:
         room = self._half - len(self._head)
@@ -231,8 +242,6 @@ class _Capture:
         if (excess := len(self._tail) - self._half) > 0:
             del self._tail[:excess]
             self.dropped += excess
-        if self._on_output:
-            self._on_output(chunk)
 
     def finish(self) -> str:
         """Take what is in the pipe now. It stays drained, so that a background child can go on writing."""

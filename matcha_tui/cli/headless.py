@@ -90,4 +90,5 @@ class _Run:
         except MatchaError as error:
             session.bus.publish(Notice(str(error), "error"))
             return Ending.FAILED
-        return await submit(session, Screenless(session.bus), prompt, piped)
+        ending = await submit(session, Screenless(session.bus), prompt, piped)
+        return await session.finish_jobs() if ending is Ending.FINISHED else ending

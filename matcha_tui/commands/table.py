@@ -7,7 +7,7 @@ from hooks_core.domain.facts import Notice
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands import chat, settings, status
+from matcha_tui.commands import chat, jobs, settings, status
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
@@ -33,6 +33,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
+    SlashCommand("jobs", "List or stop background commands", jobs.jobs, "[stop ID]"),
     SlashCommand("mcp", "Show the MCP servers", status.mcp),
     SlashCommand("lsp", "Show the language servers", status.lsp),
     SlashCommand("copy", "Copy the last reply", chat.copy),

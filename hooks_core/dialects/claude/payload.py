@@ -53,7 +53,7 @@ def claude_payload(event: Event, places: Places) -> Json:
 
 
 def _tool_fields(call: ToolCall, result: ToolResult | None) -> Json:
-    defaults = {"replace_all": False} if call.name == tools.EDIT and "replace_all" not in call.input else {}
+    defaults = {key: value for key, value in tools.implied_input(call).items() if key not in call.input}
     fields: Json = {
         "tool_name": tools.claude_names(call)[0],
         "tool_input": call.input | defaults,
@@ -100,6 +100,8 @@ def tool_response(call: ToolCall, result: ToolResult) -> object:
     match call.name:
         case tools.SHELL:
             streams = {"stdout": result.stdout.rstrip("\n"), "stderr": result.stderr.rstrip("\n")}
+            if result.job:
+                streams |= dict(zip(("backgroundTaskId", "backgroundOutputPath"), result.job, strict=True))
             return streams | {"interrupted": result.interrupted, "isImage": False, "noOutputExpected": False}
         case tools.READ:
             lines = {"numLines": len(result.content.splitlines()), "startLine": call.input.get("offset") or 1}

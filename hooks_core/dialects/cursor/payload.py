@@ -129,7 +129,7 @@ def _tool_fields(native_event: str, call: ToolCall, result: ToolResult | None, f
     if call.mcp and "MCP" in native_event:
         return _mcp_fields(call, call.mcp, result)
     if "Shell" in native_event:
-        shell: Json = {"command": argument(call, "command"), "cwd": folder, "sandbox": False}
+        shell: Json = {"command": argument(call, "command"), "cwd": folder, "sandbox": call.sandboxed}
         return shell | (
             {"output": result.stdout + result.stderr, "duration": result.duration_ms} if result else {}
         )

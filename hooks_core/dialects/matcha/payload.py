@@ -23,6 +23,7 @@ def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
     if call:
         payload |= {"toolName": call.name, "toolInput": payload["tool_input"]}
         if call.name == tools.SHELL:
+            payload["sandboxed"] = call.sandboxed
             command = call.input.get("command")
             payload["commands"] = commands = parse_commands(command) if isinstance(command, str) else None
             payload["command_tree"] = commands and [command_tree(words) for words in commands]

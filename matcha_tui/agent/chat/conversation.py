@@ -133,10 +133,13 @@ class Conversation:
             self._bus.publish(ToolStarted(call, parent_id=self.parent_id))
         self._bus.publish(ToolFinished(call, status, text, diff, shown, amount))
 
-    def settle(self, why: str) -> None:
+    def settle(self, why: str, printed: dict[str, str] | None = None) -> None:
         """Answer every call that has no result, since a provider refuses a history with one."""
         for call in list(self._open_calls.values()):
-            self.finish_call(call, ToolStatus.INTERRUPTED, f"{why} The call may have run in part.")
+            shown = (printed or {}).get(call.id) or None
+            self.finish_call(
+                call, ToolStatus.INTERRUPTED, f"{why} The call may have run in part.", shown=shown
+            )
         for requested in list(self.history.unanswered.values()):
             call = ToolCall(requested.name, requested.arguments, requested.id)
             self.finish_call(call, ToolStatus.INTERRUPTED, f"{why} The call did not run.")

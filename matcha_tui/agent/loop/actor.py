@@ -15,6 +15,7 @@ from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
+from matcha_tui.agent.tools.shell_host import ShellHost
 
 _ASK_TITLES = {
     EventName.SESSION_START: "Start this chat?",
@@ -48,7 +49,11 @@ class SessionState:
     models: ModelPool
     mcp: McpServers
     lsp: LanguageServers
+    shell: ShellHost
     mode: PermissionMode
+    keep_mode: Callable[[PermissionMode], None]
+    """Switches to a mode, and saves it for next time."""
+    has_offered_sandbox: bool = False
     turn_id: str = ""
     guidance: str = ""
     """The project's AGENTS.md files."""
@@ -58,6 +63,8 @@ class SessionState:
     """Allow rules that last until this turn ends, such as a skill's `allowed-tools`."""
     cut_short: list[tuple["Actor", ToolCall]] = field(default_factory=list)
     """Tools that were interrupted as they ran. Each is owed a PostToolUseFailure."""
+    printed: dict[str, str] = field(default_factory=dict)
+    """By call, what those had printed."""
 
 
 @dataclass

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from hooks_core.domain.events import EventName, ToolCall
+from hooks_core.domain.events import EventName, PermissionMode, ToolCall
 from hooks_core.domain.questions import ALLOW, ALLOW_FOR_CHAT, REFUSE, Question, Section
-from hooks_core.domain.tools import with_absolute_path
+from hooks_core.domain.tools import SHELL, with_absolute_path
 from hooks_core.domain.verdict import Decision, Verdict
 from matcha_tui.agent.facts import ToolStatus
+from matcha_tui.agent.loop import sandboxing
 from matcha_tui.agent.loop.actor import Actor, asked_because, blocked_by
 from matcha_tui.agent.loop.permissions import CARD_TITLES, Need, approval_key, need_of
 from matcha_tui.agent.tools.base import Tool, ToolContext
@@ -15,6 +16,7 @@ _READ_ONLY = (
     "Refused: the chat is in read-only mode, where nothing may be written or run. "
     "Only the user can change the mode."
 )
+_ONLY_SANDBOXED = "Refused: in Plan mode a command runs only in the read-only sandbox."
 _PROTECTED = "This file holds hooks, settings or Git's own data. Changing it can change what runs here."
 _NOT_FOR_SUBAGENTS = (
     "Refused: sub-agents cannot change files that hold hooks, settings or Git's own data. "
@@ -41,6 +43,7 @@ class Approval:
 
     async def decide(self) -> Denial | None:
         """Raises ToolError if a card is due for a call that is bound to fail."""
+        await self._place()
         verdict = await self._fire(EventName.PRE_TOOL_USE)
         if denial := _blocked(EventName.PRE_TOOL_USE, verdict) or self._refusal():
             return denial
@@ -61,7 +64,12 @@ class Approval:
         if verdict.updated_input is not None and not verdict.blocked:
             rewritten = replace(self.call, input=verdict.updated_input)
             self.call = with_absolute_path(rewritten, self._state.hooks.places.launch)
+        await self._place()
         return verdict
+
+    async def _place(self) -> None:
+        """Again after each wait, since a rewrite or a new mode can change it."""
+        self.call = await sandboxing.placed(self.call, self._state, by_user=self._by_user)
 
     def _mode_need(self) -> Need:
         need = need_of(self.call, self._tool.effect, self._state.mode, self._state.hooks.catalog)
@@ -69,9 +77,13 @@ class Approval:
 
     def _refusal(self) -> Denial | None:
         need = self._mode_need()
+        if need is Need.REFUSAL and self.call.name == SHELL and self._state.mode is PermissionMode.PLAN:
+            return Denial(
+                ToolStatus.REFUSED, f"{_ONLY_SANDBOXED} {self._state.shell.sandbox_problem}".strip()
+            )
         if need is Need.REFUSAL:
             return Denial(ToolStatus.REFUSED, _READ_ONLY)
-        if need is Need.PERSON and self._actor.parent:
+        if need is Need.PERSON and self._actor.parent and self.call.name != SHELL:
             return Denial(ToolStatus.REFUSED, _NOT_FOR_SUBAGENTS)
         return None
 
@@ -92,6 +104,7 @@ class Approval:
 
     async def _show_card(self, need: Need, verdict: Verdict) -> Denial | None:
         asked = verdict.decision is Decision.ASK
+        offer = sandboxing.take_offer(self.call, self._state) if need is Need.APPROVAL else ()
         question = Question(
             "ask" if asked else "tool",
             CARD_TITLES.get(self.call.name, f"Use {self.call.name}?"),
@@ -100,10 +113,15 @@ class Approval:
                 *self._cautions(),
                 *self._tool.preview(self.call, self._context),
             ),
-            (ALLOW, ALLOW_FOR_CHAT, REFUSE) if need is Need.APPROVAL else (ALLOW, REFUSE),
+            (ALLOW, ALLOW_FOR_CHAT, *offer, REFUSE) if need is Need.APPROVAL else (ALLOW, REFUSE),
             self.call.id,
         )
         answer = await self._state.approver.ask(question)
+        if offer and answer == sandboxing.USE_SANDBOX.id:
+            await sandboxing.accept_offer(self._state)
+            await self._place()
+            return None if self.call.sandboxed else await self._show_card(need, verdict)
+        await self._place()
         if answer == ALLOW_FOR_CHAT.id and need is Need.APPROVAL:
             self._state.approvals.add(approval_key(self.call, self._tool.effect))
         elif answer != ALLOW.id:
@@ -115,7 +133,7 @@ class Approval:
         cautions = []
         if self._actor.parent:
             cautions.append(Section("Sub-agent", self._actor.agent.name))
-        if self._mode_need() is Need.PERSON:
+        if self._mode_need() is Need.PERSON and self.call.name != SHELL:
             cautions.append(Section("Protected", _PROTECTED, "warning"))
         return cautions
 

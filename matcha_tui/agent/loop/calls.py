@@ -63,6 +63,7 @@ def _context(actor: Actor, call: ToolCall) -> ToolContext:
         agent=actor.agent,
         ask=actor.state.approver.ask,
         on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, keys.feed(text))),
+        on_interrupt=lambda text: actor.state.printed.update({call.id: text}),
     )
 
 

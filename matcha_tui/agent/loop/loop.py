@@ -80,6 +80,7 @@ class Loop:
     async def _request(self, tools: dict[str, Tool]) -> Reply:
         actor, conversation, model = self._actor, self._conversation, required(self._actor.model)
         conversation.reminders += self._hooks.take_reminders(actor.agent.id)
+        conversation.reminders += [] if actor.parent else actor.state.shell.jobs.take_news()
         conversation.deliver_reminders()
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]

@@ -5,7 +5,17 @@ from enum import Enum, auto
 from pathlib import Path
 
 from hooks_core.domain.events import PermissionMode, ToolCall
-from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, SUBAGENT, WRITE, target_path
+from hooks_core.domain.tools import (
+    EDIT,
+    GLOB,
+    GREP,
+    READ,
+    SHELL,
+    SUBAGENT,
+    WRITE,
+    leaves_sandbox,
+    target_path,
+)
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.tools.base import Effect
@@ -33,17 +43,22 @@ class Need(Enum):
 def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catalog) -> Need:
     if mode is PermissionMode.FULL_ACCESS or effect is Effect.NONE:
         return Need.NOTHING
+    if call.sandboxed and mode in (PermissionMode.SANDBOXED, PermissionMode.PLAN):
+        return Need.NOTHING
     if mode in (PermissionMode.READ_ONLY, PermissionMode.PLAN) and effect is not Effect.READ:
         return Need.REFUSAL
     if effect is Effect.HOOKS:
         return Need.NOTHING  # the tool shows its own card
+    if mode is PermissionMode.SANDBOXED and leaves_sandbox(call):
+        return Need.PERSON  # what an allow rule covers, such as the tests, may have been written inside
     if effect is Effect.RUN:
         return Need.APPROVAL
     path = target_path(call) or catalog.places.launch
     if effect is Effect.EDIT and catalog.is_protected(path):
         return Need.PERSON
     free_inside = effect is Effect.READ or mode in (PermissionMode.ACCEPT_EDITS, PermissionMode.SANDBOXED)
-    is_inside = any(map(real(path).is_relative_to, catalog.places.work_folders))
+    folders = (*catalog.places.work_folders, *([catalog.places.outputs] if effect is Effect.READ else []))
+    is_inside = any(map(real(path).is_relative_to, folders))
     return Need.NOTHING if free_inside and is_inside else Need.APPROVAL
 
 

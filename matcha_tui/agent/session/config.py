@@ -9,9 +9,10 @@ from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
+from matcha_tui.agent.sandbox.settings import sandbox_settings
 
 _KEYS = ("model", "permission_mode", "theme")
-_TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents")
+_TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents", "sandbox")
 MODE_NAMES = tuple(mode.value for mode in PermissionMode)
 
 
@@ -27,6 +28,9 @@ class Config:
         if mode and mode not in MODE_NAMES:
             self._note("permission_mode", f"must be one of {', '.join(MODE_NAMES)}. Matcha uses ask")
         self.mode = PermissionMode(mode if mode in MODE_NAMES else PermissionMode.ASK)
+        self.sandbox = sandbox_settings(document)
+        for key, fault in self.sandbox.problems:
+            self._note(key, fault)
         for key in document:
             if key not in _KEYS + _TABLES:
                 close = difflib.get_close_matches(key, _KEYS + _TABLES, n=1)

@@ -25,9 +25,10 @@ from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.session.attention import Attention
 from matcha_tui.agent.session.config import Config
 from matcha_tui.agent.session.jobs import Jobs
-from matcha_tui.agent.session.modes import next_mode, user_accepts_full_access
+from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
+from matcha_tui.agent.tools.shell_host import ShellHost
 
 
 class SessionUsage(NamedTuple):
@@ -57,13 +58,16 @@ class Session:
             LanguageServers(self.hooks.catalog, self.bus),
         )
         self._models = ModelPool()
+        self.shell = ShellHost(self.hooks, self.config.sandbox)
         self._state = SessionState(
             hooks=self.hooks,
             approver=self._attention,
             models=self._models,
             mcp=self.mcp,
             lsp=self.lsp,
+            shell=self.shell,
             mode=mode,
+            keep_mode=self._keep_mode,
         )
         self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
         self._agent: MainAgent | None = None
@@ -174,6 +178,13 @@ class Session:
         typed = f"/compact {instructions}".strip()
         return await self._queue("Compacting", lambda agent: agent.compact(instructions), typed)
 
+    async def finish_jobs(self) -> Ending:
+        """For a run that is about to end: wait for the model's background jobs, and let it hear of each."""
+        ending = Ending.FINISHED
+        while ending is Ending.FINISHED and await self.shell.jobs.wait_for_news():
+            ending = await self._jobs.run(self._wake)
+        return ending
+
     def interrupt(self) -> None:
         """End the model call, tool and hooks at once. Queued messages return to the prompt box."""
         if dropped := self._jobs.interrupt():
@@ -229,6 +240,7 @@ class Session:
         self._jobs.interrupt()
         await asyncio.gather(self._jobs.idle(), *self._background, return_exceptions=True)
         try:
+            await self._stop_shell()
             await self._attention.aclose()
             self._session_end = asyncio.create_task(self._end_chat(reason))
             with suppress(asyncio.CancelledError):
@@ -238,6 +250,12 @@ class Session:
             if self._agent:
                 self._agent.actor.conversation.close()
             await self._models.aclose()
+
+    async def _stop_shell(self) -> None:
+        if stopped := await self.shell.aclose():
+            conversation = self.open().actor.conversation
+            conversation.tell(stopped)
+            conversation.report(Notice(stopped))
 
     async def _queue(
         self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]], typed: str
@@ -292,6 +310,14 @@ class Session:
         self.hooks.set_full_access(mode is PermissionMode.FULL_ACCESS)
         self.bus.publish(StatusChanged())
 
+    def _keep_mode(self, mode: PermissionMode) -> None:
+        self._apply_mode(mode)
+        try:
+            self.config.save("permission_mode", mode.value)
+            self.bus.publish(Notice(f"Mode: {mode.label}, saved for next time. {MODE_MEANINGS[mode]}"))
+        except (MatchaError, OSError) as error:
+            self.bus.publish(Notice(str(error), "warning"))
+
     async def _prepare_model(self) -> None:
         with suppress(ModelError):  # the first request says it
             await required(self._models.current).prepare()
@@ -303,15 +329,17 @@ class Session:
                 await self._jobs.run(self._wake)
 
     async def _wake(self) -> Ending:
-        """Start a turn for an async hook's reminder, unless a running turn has taken it already."""
+        """Start a turn for an async hook's reminder or a job's end, unless a running turn has taken it."""
         agent = self.open()
-        if not (reminders := self.hooks.take_reminders()):
+        from_hooks = self.hooks.take_reminders()
+        if not (reminders := from_hooks + self.shell.jobs.take_news()):
             return Ending.FINISHED
         agent.actor.conversation.reminders += reminders
         self._wakes += 1
         if agent.can_go_on and self._wakes <= self.hooks.catalog.settings.max_continuations:
             return await self._run_turn("Working", MainAgent.go_on)
-        self.bus.publish(Notice("An async hook's reminder waits for your next message."))
+        what = "An async hook's reminder" if from_hooks else "The news of that job"
+        self.bus.publish(Notice(f"{what} waits for your next message."))
         return Ending.FINISHED
 
     async def _notify(self, kind: str, message: str) -> None:

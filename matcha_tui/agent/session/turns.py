@@ -10,7 +10,8 @@ from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.tools import READ, SHELL
 from hooks_core.support.errors import MatchaError
-from hooks_core.support.text import Json
+from hooks_core.support.masking import redact
+from hooks_core.support.text import Json, one_line
 from matcha_tui.agent.chat.attachments import mentioned_files
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.extensions.agents import MAIN, find_profile
@@ -24,12 +25,23 @@ from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.builtin import builtin_tools
+from matcha_tui.agent.tools.output import trim
 
 _INTERRUPTED = "The user interrupted the turn."
-_CUT_SHORT = ToolResult(text="Interrupted by the user", failed=True, interrupted=True)
 _KILL_SWITCH = (
     "A SessionStart hook blocks this chat, so nothing goes to the model. It runs again at the next message."
 )
+
+
+async def _report_cut_short(actor: Actor, call: ToolCall, output: str) -> None:
+    """The model gets the output only after the hooks, which may replace it."""
+    text = f"Interrupted by the user\n{output}".rstrip()
+    result = ToolResult(text=text, failed=True, interrupted=True, stdout=output)
+    verdict = await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=result)
+    if output and not actor.parent:
+        kept = output if verdict.updated_output is None else trim(verdict.updated_output)
+        command = one_line(redact(call.input["command"]), 200)
+        actor.conversation.tell(f"Before it was interrupted, `{command}` printed:\n{kept}")
 
 
 class MainAgent:
@@ -42,7 +54,7 @@ class MainAgent:
         self._pending_start = source
         """The source of a SessionStart that has yet to pass."""
         self._state, self._conversation, self._bus = actor.state, actor.conversation, actor.state.hooks.bus
-        self._tools = {tool.spec.name: tool for tool in builtin_tools(actor.state.hooks)}
+        self._tools = {tool.spec.name: tool for tool in builtin_tools(actor.state.hooks, actor.state.shell)}
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
@@ -72,13 +84,14 @@ class MainAgent:
             self._state.turn_rules.clear()
 
     async def _wind_down(self, why: str, event: EventName, subject: str, details: str = "") -> None:
-        self._conversation.settle(why)
+        printed, self._state.printed = self._state.printed, {}
+        self._conversation.settle(why, printed)
         cut_short, self._state.cut_short = self._state.cut_short, []
         if self._loop and event is EventName.INTERRUPT:
             self._conversation.tell(why)
         with suppress(asyncio.CancelledError):  # Esc again ends these hooks too
             for actor, call in cut_short:
-                await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=_CUT_SHORT)
+                await _report_cut_short(actor, call, printed.get(call.id, ""))
             if self._loop:
                 await self.actor.fire(event, subject=subject, message=details or self.actor.last_reply)
 

@@ -39,6 +39,8 @@ class ToolContext:
     ask: Callable[[Question], Awaitable[str]]
     on_output: Callable[[str], None]
     """Takes a running command's output as it comes."""
+    on_interrupt: Callable[[str], None] = lambda _: None
+    """Takes what a call that is being cancelled has to show."""
 
 
 class Tool(ABC):

@@ -15,7 +15,7 @@ def builtin_spec(name: str, summary: str, /, **arguments: str) -> ToolSpec:
     """`arguments` holds a description for each of the tool's arguments."""
     shape = TOOLS[name]
     properties = {
-        key: {"type": _JSON_TYPES[kind], "description": arguments[key]}
+        key: {"type": _JSON_TYPES[kind]} | ({"description": arguments[key]} if arguments[key] else {})
         for key, kind in (shape.required | shape.optional).items()
     }
     return tool_spec(name, summary, properties, *shape.required)

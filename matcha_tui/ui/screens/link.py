@@ -174,6 +174,7 @@ def _status(session: Session) -> Status:
         not_trusted=sum(isinstance(item, Hook) for item in catalog.awaiting_review),
         to_review=len(catalog.awaiting_review),
         problems=len(catalog.problems),
+        jobs=len(session.shell.jobs.running),
     )
 
 

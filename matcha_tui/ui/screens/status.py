@@ -38,6 +38,7 @@ class Status:
     to_review: int
     """Servers and agents too."""
     problems: int
+    jobs: int = 0
 
 
 class StatusLine(Typeset):
@@ -88,6 +89,7 @@ def _status_line(status: Status, folder: str, model: str, percent: str) -> Conte
     parts = [
         Content.styled(folder, MUTED),
         Content.styled(status.mode.label, _MODE_STYLES[status.mode]),
+        Content.styled(count(status.jobs, "job") if status.jobs else "", "$text-accent"),
         Content.styled(model, MUTED) if model else Content.styled("no model", "$text-warning"),
         Content.styled(
             "" if used is None else f"{used}{percent}",

@@ -8,12 +8,13 @@ from hooks_core.domain.tools import with_absolute_path
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import ToolContext
 from matcha_tui.agent.tools.builtin import builtin_tools
+from matcha_tui.agent.tools.shell_host import ShellHost
 
 
 class Toolbox:
     def __init__(self, places):
         self.hooks = HookSystem(places, log=False)
-        self.tools = {tool.spec.name: tool for tool in builtin_tools(self.hooks)}
+        self.tools = {tool.spec.name: tool for tool in builtin_tools(self.hooks, ShellHost(self.hooks))}
         self.output = []
         self.context = ToolContext(
             places=places,

@@ -17,7 +17,9 @@ async def test_each_call_starts_in_the_launch_folder_and_knows_its_session(toolb
     assert (result.text, result.failed, result.exit_code) == (f"{workspace.project}\nchat-1", False, 0)
 
 
-async def test_a_failure_gives_its_code_and_both_streams(toolbox):
+async def test_a_failure_gives_its_code_and_both_streams(toolbox, workspace):
+    workspace.hook("PostToolUseFailure", "true")
+    toolbox.hooks.catalog.reload()
     result = await toolbox.run(SHELL, command=r"printf '\e[31mred\e[0m\n'; echo oops >&2; exit 3")
 
     assert (result.text, result.failed, result.exit_code) == ("Exit code 3\nred\noops", True, 3)
@@ -55,12 +57,15 @@ async def test_output_comes_live_and_cancelling_ends_the_command(toolbox):
         os.kill(int(pid), 0)
 
 
-async def test_long_output_keeps_its_ends_and_says_so(toolbox):
+async def test_long_output_keeps_its_ends_and_says_so(toolbox, workspace):
     text = (await toolbox.run(SHELL, command="seq 50000")).text
 
     assert len(text) <= OUTPUT_LIMIT
     assert (text[:4], text[-6:]) == ("1\n2\n", "\n50000")
-    assert "[Output trimmed: 259,093 characters are left out here.]" in text
+    assert "[Output trimmed: 260,894 characters are left out here." in text
+    [kept] = workspace.places.outputs.iterdir()
+    assert f"can be read in {kept}]" in text
+    assert kept.read_text().split() == [str(n) for n in range(1, 50001)]
 
 
 async def test_a_command_that_cannot_start_is_an_error(toolbox):

@@ -1,0 +1,1 @@
+"""Running shell commands where they can change only the project. See docs/sandbox.md."""

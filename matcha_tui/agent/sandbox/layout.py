@@ -1,0 +1,62 @@
+"""What a sandbox shows and lets commands write. It stays the same for as long as that sandbox lives."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from hooks_core.support.errors import MatchaError
+from hooks_core.support.git import git_folders
+from hooks_core.support.places import Places
+from matcha_tui.agent.sandbox.settings import SandboxSettings
+
+
+class SandboxError(MatchaError):
+    """There is no sandbox to be had. The message says why, and what to do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    folders: tuple[Path, ...]
+    """The project's, Git's for it, and those that the user added."""
+    is_writable: bool
+    """False in Plan mode, where only the temporary folder is."""
+    has_network: bool
+    home: Path
+    matcha_home: Path
+    outputs: Path
+    """The one folder of Matcha's home that is in view: what commands have printed."""
+
+
+def lay_out(places: Places, settings: SandboxSettings, *, is_writable: bool) -> Layout:
+    if is_writable and (wide := next(filter(places.home.is_relative_to, places.work_folders), None)):
+        raise SandboxError(
+            f"Commands could write to {wide}, with your start-up files. Start Matcha in a project's folder."
+        )
+    folders = [*places.work_folders, *_git_folders(places), *settings.writable]
+    return Layout(
+        tuple(dict.fromkeys(filter(os.path.exists, folders))),
+        is_writable,
+        settings.network,
+        places.home,
+        places.matcha_home,
+        places.outputs,
+    )
+
+
+def _git_folders(places: Places) -> list[Path]:
+    """A worktree's or a submodule's lie outside it. Any `.git` file can name a folder, so that must agree."""
+    found = []
+    for root in places.work_folders:
+        own, shared = git_folders(root)
+        is_submodule = any(own.is_relative_to(git_folders(up)[0] / "modules") for up in root.parents)
+        if own != root / ".git" and (is_submodule or _lists_worktree(own, shared, root)):
+            found.append(shared)
+    return found
+
+
+def _lists_worktree(own: Path, shared: Path, root: Path) -> bool:
+    try:
+        listed = own / os.fsdecode((own / "gitdir").read_bytes()).strip()
+        return own.parent == shared / "worktrees" and listed.resolve() == root / ".git"
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,120 @@
+"""The fences: what commands may not read or change, by path, whether or not it exists yet."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hooks_core.domain.events import Agent
+from hooks_core.rules.files import FileRule, file_rules
+from hooks_core.rules.paths import PathPattern
+from hooks_core.sources.catalog import Catalog
+from hooks_core.support.git import git_folders
+from matcha_tui.agent.sandbox.inside.fences import LINK, READ, WRITE, Fence
+from matcha_tui.agent.sandbox.layout import Layout
+from matcha_tui.agent.sandbox.patterns import ANY_DEPTH, INSIDE, LinkFollower, any_of, literal, split_glob
+
+RUNS_OUTSIDE = "It decides what runs outside the sandbox: hooks, guards, settings or Git's config."
+CREDENTIALS = "Credentials and Matcha's own files are out of the sandbox's view."
+_TOOL_FILES = (
+    ".matcha .hum .claude .codex .cursor .gemini .grok .agents .mcp.json .vscode/settings.json "
+    ".vscode/tasks.json .vscode/mcp.json .envrc .pre-commit-config.yaml lefthook.yml .lefthook.yml"
+)
+"""In any folder, since a later launch may start there."""
+_PACKAGES = ".*/(node_modules|site-packages)/.*"
+"""Some ship their authors' settings, and nobody starts an agent in one."""
+_GIT_CONTROLS = rf"(/modules/.+|/worktrees/[^/]+)?/(config|config\.worktree|commondir|gitdir|hooks){INSIDE}"
+_BRANCHES = ".*/refs/(heads|remotes|tags)/.*"
+_RUN_BY_MATCHA = ("bash", "sh", "env", "git", "rg", "bwrap")
+
+
+def build_fences(catalog: Catalog, agent: Agent, layout: Layout, credentials: Iterable[Path]) -> list[Fence]:
+    """Rules come first, so that a refusal names the user's hook where there is one."""
+    links = LinkFollower()
+    fences: list[Fence] = []
+    for rule in file_rules(catalog.hooks, catalog.places, agent):
+        fences += _rule_fences(rule, links)
+    hidden = [spelled for path in credentials for spelled in links.spellings(str(path))]
+    fences += _path_fences(hidden, READ, CREDENTIALS, layout)
+    if layout.is_writable:
+        protected = [*catalog.protected_paths(), *_shadows(layout), *_pointers(layout)]
+        spellings = [spelled for path in protected for spelled in links.spellings(str(path))]
+        fences += _path_fences(_within(spellings, layout), WRITE, RUNS_OUTSIDE, layout)
+        fences += _name_fences(layout)
+    return fences
+
+
+def _rule_fences(rule: FileRule, links: LinkFollower) -> Iterator[Fence]:
+    hook, forbids = rule.hook, READ if rule.hides else WRITE
+    verb = "blocks" if hook.type == "block" else "asks first about"
+    name = "" if hook.label == hook.reason else f' "{hook.label}"'
+    why = f"The hook{name} {verb} {hook.condition}. {hook.reason}".strip()
+    starts, named = _expression(rule.pattern, links)
+    spared = [_expression(exception, links)[1] + INSIDE for exception in rule.pattern.exceptions]
+    # As in git, an exception takes out a file that the rule names, but none in a folder that it names.
+    yield Fence(forbids, named, why, any_of(spared) if spared else "")
+    yield Fence(forbids, f"{named}/.*", why)
+    yield _pinned(starts, why)
+
+
+def _expression(pattern: PathPattern, links: LinkFollower) -> tuple[list[str], str]:
+    plain, rest = split_glob(pattern.glob)
+    starts = [start for base in sorted(pattern.bases) for start in links.spellings(base.rstrip("/") + plain)]
+    return starts, any_of(map(literal, dict.fromkeys(starts))) + rest
+
+
+def _path_fences(paths: list[str], forbids: int, why: str, layout: Layout) -> Iterator[Fence]:
+    # One that holds the project would close the project.
+    paths = [path for path in paths if not f"{layout.folders[0]}/".startswith(f"{path}/")]
+    if paths:
+        yield Fence(forbids, _tree(paths) + INSIDE, why)
+        yield _pinned(_within(paths, layout), why)
+
+
+def _tree(paths: Iterable[str]) -> str:
+    """Grouped by folder, which makes a long list quick to test."""
+    folders: dict[str, list[str]] = {}
+    for path in dict.fromkeys(paths):
+        folder, _, name = path.rpartition("/")
+        folders.setdefault(folder, []).append(literal(name))
+    return any_of(f"{literal(folder)}/{any_of(names)}" for folder, names in folders.items())
+
+
+def _pinned(paths: Iterable[str], why: str) -> Fence:
+    """A link in place of a folder on the way would make the fenced path mean another file."""
+    above: dict[str, None] = {}
+    for path in paths:
+        while path and path not in above:
+            above[path] = None
+            path = path.rpartition("/")[0]
+    return Fence(LINK, _tree(above), why)
+
+
+def _within(paths: Iterable[str], layout: Layout) -> list[str]:
+    folders = tuple(f"{str(folder).rstrip('/')}/" for folder in layout.folders)
+    return [path for path in paths if f"{path}/".startswith(folders)]
+
+
+def _name_fences(layout: Layout) -> Iterator[Fence]:
+    for folder in layout.folders:
+        top = literal(str(folder))
+        is_git_folder = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+        git = top if is_git_folder else rf"{top}{ANY_DEPTH}\.git"
+        names = any_of(map(literal, _TOOL_FILES.split()))
+        yield Fence(WRITE, top + ANY_DEPTH + names + INSIDE, RUNS_OUTSIDE, top + _PACKAGES)
+        yield Fence(WRITE, rf"{top}{ANY_DEPTH}\.git", RUNS_OUTSIDE)
+        yield Fence(WRITE, git + _GIT_CONTROLS, RUNS_OUTSIDE, top + _BRANCHES)
+        yield Fence(LINK, rf"({git}/.*|{top}{ANY_DEPTH}\.vscode)", RUNS_OUTSIDE)
+        # With a HEAD, any folder is a repository to git, and its `config` counts.
+        yield Fence(WRITE, f"{top}{ANY_DEPTH}HEAD", RUNS_OUTSIDE, f"{git}/.*", ignores_case=False)
+
+
+def _shadows(layout: Layout) -> list[Path]:
+    """With the project's environment active, a new file there would stand in for a system program."""
+    on_path = _within(map(os.path.realpath, os.get_exec_path()), layout)
+    return [Path(folder, name) for folder in on_path for name in _RUN_BY_MATCHA]
+
+
+def _pointers(layout: Layout) -> list[Path]:
+    """A Git folder that has another name than `.git`, as after `git init --separate-git-dir`."""
+    elsewhere = [own for root in layout.folders if (own := git_folders(root)[0]) != root / ".git"]
+    return [own / name for own in elsewhere for name in ("config", "config.worktree", "commondir", "hooks")]

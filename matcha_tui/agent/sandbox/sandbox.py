@@ -1,0 +1,146 @@
+"""A session's sandbox: started and probed at its first use, and told of each change in the rules."""
+
+import asyncio
+import os
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hooks_core.domain.events import Agent
+from hooks_core.sources.catalog import Catalog
+from hooks_core.support.places import bash_path
+from hooks_core.support.running import Running
+from matcha_tui.agent.sandbox.aliases import Aliases
+from matcha_tui.agent.sandbox.backend import Backend
+from matcha_tui.agent.sandbox.bubblewrap import Bubblewrap
+from matcha_tui.agent.sandbox.inside.fences import Fence
+from matcha_tui.agent.sandbox.layout import Layout, SandboxError, lay_out
+from matcha_tui.agent.sandbox.policy import build_fences
+from matcha_tui.agent.sandbox.probe import probe
+from matcha_tui.agent.sandbox.seatbelt import Seatbelt
+from matcha_tui.agent.sandbox.secrets import credential_paths, exports_without_secrets, without_secrets
+from matcha_tui.agent.sandbox.settings import SandboxSettings
+
+_OUTSIDE_PROGRAMS = (
+    "SSH_AUTH_SOCK SSH_AGENT_PID GPG_AGENT_INFO DOCKER_HOST TMUX TMUX_PANE STY DISPLAY WAYLAND_DISPLAY "
+    "DBUS_SESSION_BUS_ADDRESS XDG_RUNTIME_DIR RUSTC_WRAPPER"
+).split()
+_CACHES = {
+    "UV_CACHE_DIR": ".cache/uv",
+    "PIP_CACHE_DIR": ".cache/pip",
+    "npm_config_cache": ".npm",
+    "GOCACHE": ".cache/go-build",
+    "CCACHE_DIR": ".cache/ccache",
+}
+"""Tools that fail or complain if they cannot write to their cache. They get a private one."""
+
+
+@dataclass(slots=True)
+class _Opened:
+    backend: Backend
+    layout: Layout
+    identity: list[int]
+    """Of its folders. A mount stays with a folder that is moved, and misses one that is made anew."""
+    fences: dict[Agent, list[Fence]] = field(default_factory=dict)
+    """As last sent, without those for aliases."""
+    aliases: Aliases | None = None
+    credentials: list[Path] = field(default_factory=list)
+
+
+class Sandbox:
+    def __init__(self, catalog: Catalog, settings: SandboxSettings, *, is_writable: bool) -> None:
+        self._catalog, self._settings, self._is_writable = catalog, settings, is_writable
+        self._opened: _Opened | None = None
+        self._lock = asyncio.Lock()
+        self._has_looked = False
+
+    def look_again(self) -> None:
+        """Programs outside have had the chance to add links and credentials."""
+        self._has_looked = False
+
+    async def prepare(self) -> None:
+        """Raises SandboxError if there is no sandbox that holds."""
+        async with self._lock:
+            layout = lay_out(self._catalog.places, self._settings, is_writable=self._is_writable)
+            identity = [folder.stat().st_ino for folder in layout.folders]
+            opened = self._opened
+            if not (opened and opened.backend.is_alive and _still_fits(opened, layout, identity)):
+                await self.aclose()
+                opened = self._opened = _Opened(await _open(layout), layout, identity)
+                self._has_looked = False
+            if not self._has_looked:
+                opened.credentials = credential_paths(layout.home)
+                outsiders = [*opened.credentials, *self._catalog.protected_paths()]
+                opened.aliases = await asyncio.to_thread(Aliases, layout.folders, outsiders)
+                opened.fences, self._has_looked = {agent: [] for agent in opened.fences}, True
+
+    def refresh(self) -> None:
+        """Hold what is running to the rules as they are now."""
+        if (opened := self._opened) and opened.backend.is_alive:
+            for agent in opened.fences:
+                self._send_fences(opened, agent)
+
+    def _send_fences(self, opened: _Opened, agent: Agent) -> None:
+        fences = build_fences(self._catalog, agent, opened.layout, opened.credentials)
+        if fences != opened.fences.get(agent):
+            opened.fences[agent] = fences
+            aliases = opened.aliases.fences(fences) if opened.aliases else []
+            opened.backend.set_fences(repr(agent), fences + aliases)
+
+    def start(
+        self, script: str, exports: str, agent: Agent, env: Mapping[str, str], streams: tuple[int, int]
+    ) -> Running:
+        """After `prepare`. It starts in the launch folder, or in the temporary one if that has gone."""
+        opened, kept = self._opened, self._settings.keep_env
+        assert opened
+        agent = Agent(name=agent.name, id="any" if agent.id else "")  # all that a rule can ask about
+        opened.fences.setdefault(agent, [])
+        self.refresh()
+        if exports := exports_without_secrets(exports, kept):
+            script = f"eval {shlex.quote(exports)}; {script}"
+        env = self._environment(opened, env)
+        launch = self._catalog.places.launch
+        folder = launch if os.path.isdir(launch) else opened.backend.temporary
+        return opened.backend.start(repr(agent), [bash_path(), "-c", "--", script], folder, env, streams)
+
+    def _environment(self, opened: _Opened, given: Mapping[str, str]) -> dict[str, str]:
+        layout, temporary, kept = opened.layout, opened.backend.temporary, self._settings.keep_env
+        env = {
+            name: value
+            for name, value in without_secrets(given, kept).items()
+            if name in kept
+            or not (name in _OUTSIDE_PROGRAMS or (name.lower().endswith("_proxy") and not layout.has_network))
+        }
+        for name, usual in _CACHES.items():
+            cache = Path(os.path.realpath(env.get(name) or layout.home / usual))
+            if not (layout.is_writable and any(map(cache.is_relative_to, layout.folders))):
+                env[name] = str(temporary / usual)
+        return env | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)) | {"MATCHA_SANDBOX": "1"}
+
+    async def aclose(self) -> None:
+        opened, self._opened = self._opened, None
+        if opened:
+            await opened.backend.aclose()
+
+
+def _still_fits(opened: _Opened, layout: Layout, identity: list[int]) -> bool:
+    return (opened.layout, opened.identity) == (layout, identity)
+
+
+async def _open(layout: Layout) -> Backend:
+    if sys.platform not in ("linux", "darwin"):
+        raise SandboxError("There is one only for Linux and macOS.")
+    backend: Backend = Seatbelt(layout) if sys.platform == "darwin" else Bubblewrap(layout)
+    try:
+        try:
+            layout.outputs.mkdir(mode=0o700, parents=True, exist_ok=True)
+            await backend.open()
+            await probe(backend, layout)
+        except OSError as error:
+            raise SandboxError(f"It could not be set up: {error}.") from error
+    except BaseException:
+        await backend.aclose()
+        raise
+    return backend
