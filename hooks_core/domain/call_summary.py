@@ -24,6 +24,10 @@ _WORDINGS = {
     tools.GLOB: _Wording("Find"),
     tools.GREP: _Wording("Search"),
     tools.SUBAGENT: _Wording("Delegate", ("description", "prompt")),
+    tools.CREATE_TASK: _Wording("Add task", ("subject",)),
+    tools.UPDATE_TASK: _Wording("Update task", ("taskId",)),
+    tools.ASK_USER: _Wording("Ask"),
+    tools.EXIT_PLAN: _Wording("Propose a plan"),
 }
 
 

@@ -24,14 +24,14 @@ class Section:
     label: str
     """Shown with a colon after it, such as "Before"; may be empty."""
     text: str
-    style: Literal["text", "shell", "json", "diff", "warning"] = "text"
+    style: Literal["text", "shell", "json", "diff", "markdown", "warning"] = "text"
     file_name: str = ""
     """Of the file that a diff is of, which tells its language."""
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode"]
+    kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode", "plan", "question"]
     """Enter alone never answers a `trust` or `mode` question."""
     title: str
     sections: tuple[Section, ...] = ()
@@ -39,6 +39,8 @@ class Question:
     """REFUSE's id is always among them, last; it is also what Esc, or having nobody to ask, means."""
     call_id: str = ""
     """The tool call that it is about, if any."""
+    multiple: bool = False
+    """Several choices may be made. The answer is their ids, joined by commas."""
 
 
 class RefusalWithReason(str):

@@ -17,6 +17,11 @@ GREP = "grep"
 WEB_FETCH = "web_fetch"
 SUBAGENT = "spawn_subagent"
 CLAUDE_OUTSIDE = "dangerouslyDisableSandbox"
+CREATE_TASK = "create_task"
+UPDATE_TASK = "update_task"
+LIST_TASKS = "list_tasks"
+ASK_USER = "ask_user"
+EXIT_PLAN = "exit_plan_mode"
 HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
 
 
@@ -52,9 +57,18 @@ TOOLS = {
     ),
     WEB_FETCH: ToolShape(("WebFetch",), {"url": str}, {"prompt": str, "offset": int}),
     SUBAGENT: ToolShape(("Agent", "Task"), {"prompt": str}, {"description": str, "subagent_type": str}),
+    CREATE_TASK: ToolShape(("TaskCreate",), {"subject": str}, {"description": str, "activeForm": str}),
+    UPDATE_TASK: ToolShape(
+        ("TaskUpdate",),
+        {"taskId": str},
+        {"status": str, "subject": str, "description": str, "activeForm": str},
+    ),
+    LIST_TASKS: ToolShape(("TaskList",), {}, {}),
+    ASK_USER: ToolShape(("AskUserQuestion",), {"questions": list}, {"answers": dict}),
+    EXIT_PLAN: ToolShape(("ExitPlanMode",), {"plan": str}, {}),
 }
 _BY_CLAUDE_NAME = {claude: name for name, shape in TOOLS.items() for claude in shape.claude_names}
-_KINDS = {str: "text", int: "a whole number", bool: "true or false"}
+_KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 
 def claude_names(call: ToolCall) -> tuple[str, ...]:

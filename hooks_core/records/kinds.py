@@ -115,6 +115,16 @@ class Compaction(Record):
     text: str
 
 
+@stored_as("task")
+class TaskRecord(Record):
+    """One entry of the task list, as it stands from here on."""
+
+    id: str
+    subject: str
+    description: str = ""
+    status: Literal["pending", "in_progress", "completed", "deleted"] = "pending"
+
+
 @stored_as("cost")
 class Cost(Record):
     cost: float

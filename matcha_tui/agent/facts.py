@@ -18,6 +18,8 @@ class Ending(StrEnum):
     GATE_UNPASSED = "gate_unpassed"
     INTERRUPTED = "interrupted"
     FAILED = "failed"
+    LIMITED = "limit_reached"
+    """By --max-turns, --max-cost, or repeating a call that fails."""
     MISUSED = "misused"
     """An unknown slash command, or one with wrong arguments."""
 
@@ -133,7 +135,7 @@ class Compacted(Fact):
 
 @dataclass(frozen=True, slots=True)
 class StatusChanged(Fact):
-    """The mode, the model, the usage or the queue of messages is different; read them from the session."""
+    """The mode, the model, the usage, the tasks or the queue is different; read them from the session."""
 
 
 @dataclass(frozen=True, slots=True)

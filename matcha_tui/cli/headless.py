@@ -20,6 +20,7 @@ EXIT_CODES = {
     Ending.FINISHED: 0,
     Ending.FAILED: 1,
     Ending.INTERRUPTED: 1,
+    Ending.LIMITED: 1,
     Ending.MISUSED: 2,
     Ending.BLOCKED: 3,
     Ending.HALTED: 3,

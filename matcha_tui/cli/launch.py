@@ -52,7 +52,9 @@ def _start(options: Options, arguments: Namespace) -> int:
     if arguments.print:
         from matcha_tui.cli import headless
 
-        return headless.run(replace(options, interactive=False), arguments.output_format or "text")
+        return headless.run(
+            replace(options, interactive=False, unattended=True), arguments.output_format or "text"
+        )
     if arguments.acp:
         from matcha_tui.cli import acp
 

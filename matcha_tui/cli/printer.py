@@ -43,11 +43,15 @@ class Printer:
         self._format, self._places = output_format, places
         self._events: list[Json] = []
         self._answer = ""
+        self._refused: list[Json] = []
         self._shell_calls: set[str] = set()
         self._carded_calls: set[str] = set()
 
     def show(self, fact: Fact) -> None:
         self._note_answer(fact)
+        if isinstance(fact, ToolFinished) and fact.status in (ToolStatus.REFUSED, ToolStatus.BLOCKED):
+            call = {"id": fact.call.id, "name": fact.call.name, "input": fact.call.input}
+            self._refused.append(call | {"status": fact.status.value, "reason": fact.output})
         if row := self._row(fact):
             with suppress(OSError):  # the terminal has gone; the session must still end in good order
                 print(plain(redact(row)), file=sys.stderr, flush=True)
@@ -62,6 +66,8 @@ class Printer:
             if self._answer:
                 print(plain(redact(self._answer)).rstrip("\n"))
             return
+        budget = session.budget
+        tokens = {"input_tokens": budget.input_tokens, "output_tokens": budget.output_tokens}
         result = {
             "type": "result",
             "version": FORMAT_VERSION,
@@ -69,7 +75,9 @@ class Printer:
             "ending": ending.value,
             "exit_code": exit_code,
             "result": self._answer,
-            "usage": session.usage._asdict(),
+            "usage": session.usage._asdict() | tokens,
+            "turns": budget.turns,
+            "refused_calls": self._refused,
         }
         _print_json(result | {"events": self._events} if self._format == "json" else result)
 

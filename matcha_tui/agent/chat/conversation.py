@@ -17,6 +17,7 @@ from matcha_tui.agent.chat.preamble import Preamble
 from matcha_tui.agent.facts import (
     Compacted,
     ReplyFinished,
+    StatusChanged,
     ToolFinished,
     ToolStarted,
     ToolStatus,
@@ -159,6 +160,11 @@ class Conversation:
     def name_agent(self, name: str) -> None:
         """Replay needs it for a hook's `agents`."""
         self._append(kinds.AgentName(name))
+
+    def set_task(self, task: kinds.TaskRecord) -> None:
+        self.history.tasks[task.id] = task
+        self._store(task)
+        self._bus.publish(StatusChanged())
 
     def add_cost(self, cost: float | None) -> None:
         """What a request outside this history cost: a sub-agent's, a summary's or a prompt hook's."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from hooks_core.domain.parts import Image
+from hooks_core.records.kinds import TaskRecord
 from matcha_tui.agent.chat.preamble import Preamble
 from matcha_tui.agent.model.interface import (
     REMINDER_TAG,
@@ -42,6 +43,9 @@ class History:
         self.context_tokens = 0
         """The provider's last count, which takes in instructions and tools, plus an estimate since."""
         self.cost: float | None = None
+        self.tasks: dict[str, TaskRecord] = {}
+        """By id, the deleted ones too. They outlast a compaction."""
+        self._call_order: dict[str, int] = {}
 
     def add(self, message: Message) -> None:
         size = len(message.text)
@@ -51,6 +55,7 @@ class History:
             self.unanswered.pop(message.call_id, None)
         elif isinstance(message, Reply):
             self.unanswered = {call.id: call for call in message.calls}
+            self._call_order = {call.id: index for index, call in enumerate(message.calls)}
             size += sum(len(str(call.arguments)) for call in message.calls)
         self.own_tokens += size // CHARACTERS_PER_TOKEN
         self.context_tokens += size // CHARACTERS_PER_TOKEN
@@ -60,7 +65,20 @@ class History:
                 self.context_tokens = message.usage.input_tokens + message.usage.output_tokens
             if not (message.text.strip() or message.calls):
                 return  # providers refuse an empty message
-        self.messages.append(message)
+        self.messages.insert(self._place_for(message), message)
+
+    def _place_for(self, message: Message) -> int:
+        """Calls that run together end in any order, but their results keep the order of the calls."""
+        place = len(self.messages)
+        while (
+            isinstance(message, ToolReturn)
+            and place
+            and isinstance(last := self.messages[place - 1], ToolReturn)
+        ):
+            if self._call_order.get(last.call_id, 0) <= self._call_order.get(message.call_id, 0):
+                break
+            place -= 1
+        return place
 
     def set_preamble(self, instructions: str, tools: Sequence[ToolSpec]) -> str:
         """Returns what the model has yet to hear of them."""

@@ -83,6 +83,8 @@ class Restored:
                 self._subagent(call_id, self._folder / file)
             case kinds.NoticeRecord(text, level):
                 self.facts.append(Notice(text, level))
+            case kinds.TaskRecord(id):
+                self.history.tasks[id] = record
             case kinds.Cost(cost):
                 self.history.spend(cost)
             case kinds.Unreadable(why, kind):

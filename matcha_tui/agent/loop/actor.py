@@ -11,6 +11,8 @@ from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import MAIN, Profile
+from matcha_tui.agent.loop.limits import Budget
+from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
@@ -46,6 +48,11 @@ def asked_because(verdict: Verdict) -> Section:
 class SessionState:
     hooks: HookSystem
     approver: Approver
+    refusals: Refusals
+    budget: Budget
+    appended_prompt: str = ""
+    changed_at_start: int = 0
+    """Tracked files that had uncommitted changes when the session began."""
     models: ModelPool
     mcp: McpServers
     lsp: LanguageServers

@@ -15,12 +15,17 @@ from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.approval import Approval, Denial
+from matcha_tui.agent.loop.arguments import as_meant, unknown_argument
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
+
+_SKIPPED = "Not run, because the user refused another call of this reply."
 
 
 @dataclass(frozen=True, slots=True)
 class CallOutcome:
+    call: ToolCall
+    """With the input that ran."""
     status: ToolStatus
     text: str
     """What the model is given."""
@@ -29,7 +34,8 @@ class CallOutcome:
 async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = False) -> CallOutcome:
     """Raises HaltedError, once the call has its result, if a hook ends the turn."""
     hooks = actor.state.hooks
-    if fault := tool.input_error(call.input):
+    call = replace(call, input=as_meant(call.input, tool.spec))
+    if fault := unknown_argument(call.input, tool.spec) or tool.input_error(call.input):
         return reject_call(actor, call, f"Wrong arguments for {call.name}: {fault}", by_user=by_user)
     call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
     actor.conversation.start_call(call, by_user=by_user)
@@ -52,7 +58,12 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
     """Answer a call that is too broken for any hook to judge."""
     actor.conversation.start_call(call, by_user=by_user)
     actor.conversation.finish_call(call, ToolStatus.FAILED, why)
-    return CallOutcome(ToolStatus.FAILED, why)
+    return CallOutcome(call, ToolStatus.FAILED, why)
+
+
+def skip_call(actor: Actor, call: ToolCall) -> CallOutcome:
+    actor.conversation.finish_call(call, ToolStatus.REFUSED, _SKIPPED, shown="Skipped after your refusal.")
+    return CallOutcome(call, ToolStatus.REFUSED, _SKIPPED)
 
 
 def _context(actor: Actor, call: ToolCall) -> ToolContext:
@@ -90,12 +101,19 @@ async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
 
 
 async def _deny(actor: Actor, call: ToolCall, denial: Denial) -> CallOutcome:
-    actor.conversation.finish_call(call, denial.status, denial.text)
+    shown = None
+    if (refusal := actor.state.refusals.of(call.id)) and denial.status is ToolStatus.REFUSED:
+        if refusal.call_id != call.id:
+            return skip_call(actor, call)
+        shown = refusal.reason and f"You said: {refusal.reason}"
+    if refusal and refusal.reason:
+        denial = replace(denial, text=f"{denial.text}\nThe user said: {refusal.reason}")
+    actor.conversation.finish_call(call, denial.status, denial.text, shown=shown)
     result = ToolResult(text=denial.text, failed=True, denied=True)
     await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=result)
     if denial.halts:
         raise HaltedError("A hook ended the turn.")
-    return CallOutcome(denial.status, denial.text)
+    return CallOutcome(call, denial.status, denial.text)
 
 
 async def _conclude(
@@ -118,4 +136,4 @@ async def _conclude(
     shown = result.shown if verdict.updated_output is None else None
     actor.conversation.finish_call(call, status, text, diff, shown=shown, amount=result.amount)
     halt_if_asked(event, verdict)
-    return CallOutcome(status, text)
+    return CallOutcome(call, status, text)

@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from hooks_core.domain.events import EventName, ToolCall
+from hooks_core.domain.events import EventName
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.verdict import Decision
 from hooks_core.support.masking import redact
 from matcha_tui.agent.chat.streaming import ReplyStream
 from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
-from matcha_tui.agent.loop.calls import reject_call, run_call
+from matcha_tui.agent.loop.batch import Batch
 from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_full
+from matcha_tui.agent.loop.git_state import describe_checkout
+from matcha_tui.agent.loop.limits import Repeats
 from matcha_tui.agent.loop.system_prompt import system_prompt
-from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall
+from matcha_tui.agent.model.interface import ModelError, Reply
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Effect, Tool
 
@@ -26,24 +28,28 @@ class Loop:
         actor: Actor,
         tools: Callable[[], Sequence[Tool]],
         after_compaction: Callable[[], Awaitable[None]] | None = None,
+        steer: Callable[[], Awaitable[bool]] | None = None,
     ) -> None:
+        """`steer` adds the messages that were typed since the last step, and says if there were any."""
         self._actor, self._conversation, self._hooks = actor, actor.conversation, actor.state.hooks
         self._tools, self._after_compaction = tools, after_compaction
-        self._instructions = system_prompt(
-            self._hooks.places, actor.profile, actor.state.guidance, is_subagent=actor.parent is not None
-        )
+        self._steer, self._repeats, self._replies = steer, Repeats(), 0
+        self._checkout = describe_checkout(self._hooks.places.root)
         self._may_compact = True
-        self.has_replied = False
+
+    @property
+    def has_replied(self) -> bool:
+        return self._replies > 0
 
     async def run(self) -> Ending:
-        """Raises ModelError and HaltedError."""
+        """Raises ModelError, HaltedError and LimitError."""
         while True:
+            await self._begin_step()
             may_use = self._actor.profile.may_use
             tools = {tool.spec.name: tool for tool in self._tools() if may_use(tool.spec.name, tool.mcp)}
             reply = await self._next_reply(tools)
-            for requested in reply.calls:
-                await self._answer(requested, tools)
             if reply.calls:
+                await Batch(self._actor, tools, self._repeats).run(reply.calls)
                 continue
             if reply.truncated:
                 raise ModelError(
@@ -52,6 +58,13 @@ class Loop:
                 )
             if ending := await self._stop():
                 return ending
+
+    async def _begin_step(self) -> None:
+        actor, budget = self._actor, self._actor.state.budget
+        budget.check(self._replies if actor.parent else budget.turns, actor.main.conversation.history.cost)
+        if self._replies and self._steer and await self._steer():
+            self._repeats.forget()
+        self._conversation.reminders += self._repeats.check()
 
     async def _next_reply(self, tools: dict[str, Tool]) -> Reply:
         if is_nearly_full(self._actor):
@@ -85,7 +98,7 @@ class Loop:
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]
         stream = ReplyStream(self._hooks.bus, conversation.parent_id)
-        start = conversation.preamble(self._instructions, specs)
+        start = conversation.preamble(system_prompt(actor, self._checkout), specs)
         try:
             reply = await model.reply(
                 start.instructions, conversation.history.messages, start.tools, stream.add
@@ -99,22 +112,14 @@ class Loop:
         return reply
 
     def _keep(self, reply: Reply, model: str) -> None:
-        self.has_replied = True
+        self._replies += 1
+        self._actor.state.budget.add(reply.usage, is_subagent=self._actor.parent is not None)
         self._conversation.add_reply(reply, model, self._hooks.places.launch)
         if reply.text.strip() or not reply.calls:
             self._actor.last_reply = redact(reply.text)
         if self._actor.parent:
             self._actor.parent.conversation.add_cost(reply.usage.cost)
         self._hooks.bus.publish(StatusChanged())
-
-    async def _answer(self, requested: RequestedCall, tools: dict[str, Tool]) -> None:
-        call = ToolCall(requested.name, requested.arguments, requested.id)
-        if call.name not in tools:
-            reject_call(self._actor, call, f'There is no tool "{call.name}". Yours are: {", ".join(tools)}.')
-        elif requested.malformed:
-            reject_call(self._actor, call, requested.malformed)
-        else:
-            await run_call(self._actor, tools[call.name], call)
 
     async def _stop(self) -> Ending | None:
         """None if the stop hooks want more work."""

@@ -26,6 +26,7 @@ _DESCRIPTION = (
 
 class SubagentTool(Tool):
     effect = Effect.NONE
+    concurrent = True
 
     def __init__(self, parent: Actor, tools: Callable[[], Sequence[Tool]]) -> None:
         self._parent, self._tools = parent, tools

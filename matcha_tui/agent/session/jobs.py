@@ -8,11 +8,16 @@ from typing import Any
 from matcha_tui.agent.facts import Ending
 
 Work = Callable[[], Coroutine[Any, Any, Ending]]
+Steer = Callable[[], Coroutine[Any, Any, bool]]
+"""Adds a message to the running turn. False if a hook blocked it."""
 
 
 @dataclass(eq=False, slots=True)
 class _Job:
     text: str
+    steer: Steer | None
+    ending: Ending = Ending.INTERRUPTED
+    """How it ended, if it leaves the queue before its turn."""
 
 
 class Jobs:
@@ -30,16 +35,16 @@ class Jobs:
     def queued(self) -> list[str]:
         return [job.text for job in self._waiting if job.text]
 
-    async def run(self, work: Work, text: str = "") -> Ending:
+    async def run(self, work: Work, text: str = "", steer: Steer | None = None) -> Ending:
         """Do `work` once the earlier jobs are done. `text` is what the user typed for it."""
-        job, has_to_wait = _Job(text), self._turn.locked()
+        job, has_to_wait = _Job(text, steer), self._turn.locked()
         self._waiting.append(job)
         if has_to_wait:
             self._on_change()
         try:
             async with self._turn:
-                if job not in self._waiting:  # `interrupt` has dropped it
-                    return Ending.INTERRUPTED
+                if job not in self._waiting:  # it was dropped, or joined an earlier turn
+                    return job.ending
                 self._waiting.remove(job)
                 if has_to_wait:
                     self._on_change()
@@ -59,6 +64,19 @@ class Jobs:
             await asyncio.wait([task])
             raise
         return Ending.INTERRUPTED if task.cancelled() else task.result()
+
+    async def steer(self) -> bool:
+        """Let the messages at the head of the queue join the running turn. True if any did."""
+        has_joined = False
+        while self._waiting and (job := self._waiting[0]).steer:
+            # It stays in the queue while its hooks run, so that it is in view and Esc gives it back.
+            is_admitted = await job.steer()
+            job.ending = Ending.FINISHED if is_admitted else Ending.BLOCKED
+            has_joined |= is_admitted
+            if job in self._waiting:
+                self._waiting.remove(job)
+            self._on_change()
+        return has_joined
 
     def interrupt(self) -> list[str]:
         """Cancel the running job and drop the waiting ones. Returns what was typed for those."""

@@ -22,6 +22,8 @@ class Options:
     """The named agent that the chat itself runs as."""
     interactive: bool = False
     """A person is at the prompt, so it can be idle and an async hook can wake it."""
+    unattended: bool = False
+    """Nobody can answer a card."""
     first_prompt: str = ""
     appended_prompt: str = ""
     """The end of the system prompt."""

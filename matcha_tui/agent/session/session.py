@@ -10,6 +10,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Agent, EventName, PermissionMode
 from hooks_core.domain.facts import Notice, WakeRequested
 from hooks_core.domain.questions import Approver
+from hooks_core.records.kinds import TaskRecord
 from hooks_core.records.transcript import ChatSummary, stored_chats
 from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
@@ -18,13 +19,17 @@ from matcha_tui.agent.extensions.agents import profile_problems, subagent_profil
 from matcha_tui.agent.extensions.instructions import read_guidance
 from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
 from matcha_tui.agent.loop.actor import Actor, SessionState
+from matcha_tui.agent.loop.git_state import count_changed_files
+from matcha_tui.agent.loop.limits import Budget
+from matcha_tui.agent.loop.refusals import Refusals
+from matcha_tui.agent.loop.tasks import tasks_of
 from matcha_tui.agent.model.interface import ModelError, UserText
 from matcha_tui.agent.model.pool import ModelPool, required
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.session.attention import Attention
 from matcha_tui.agent.session.config import Config
-from matcha_tui.agent.session.jobs import Jobs
+from matcha_tui.agent.session.jobs import Jobs, Steer
 from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
@@ -46,10 +51,12 @@ class Session:
         self.config = Config(self.places)
         mode = options.mode or self.config.mode
         self._attention = Attention(approver, self.bus, self._notify)
+        refusals = Refusals(self._attention, unattended=options.unattended)
+        self.budget = Budget(options.max_turns, options.max_cost)
         self.hooks = HookSystem(
             self.places,
             bus=self.bus,
-            approver=self._attention,
+            approver=refusals,
             ask_model=self._ask_model,
             full_access=mode is PermissionMode.FULL_ACCESS,
         )
@@ -61,7 +68,10 @@ class Session:
         self.shell = ShellHost(self.hooks, self.config.sandbox)
         self._state = SessionState(
             hooks=self.hooks,
-            approver=self._attention,
+            approver=refusals,
+            refusals=refusals,
+            budget=self.budget,
+            appended_prompt=options.appended_prompt,
             models=self._models,
             mcp=self.mcp,
             lsp=self.lsp,
@@ -107,6 +117,10 @@ class Session:
         return self._jobs.queued
 
     @property
+    def tasks(self) -> list[TaskRecord]:
+        return tasks_of(self._agent.actor.conversation.history) if self._agent else []
+
+    @property
     def last_reply(self) -> str:
         return self._agent.actor.last_reply if self._agent else ""
 
@@ -147,6 +161,7 @@ class Session:
         self.mcp.start()
         self.lsp.start()
         self._background.add(asyncio.create_task(self._prepare_model()))
+        self._background.add(asyncio.create_task(self._look_at_git()))
         if self.options.interactive:
             self._background.add(asyncio.create_task(self._wake_on_request()))
         if not defer_hooks:
@@ -169,7 +184,12 @@ class Session:
         self._wakes = 0
         if not self.options.interactive:  # nobody can watch the servers start, and send when they have
             await self.mcp.ready()
-        return await self._queue("Working", lambda agent: agent.message(text, material), text)
+        return await self._queue(
+            "Working",
+            lambda agent: agent.message(text, material),
+            text,
+            lambda: self.open().steer(text, material),
+        )
 
     async def run_shell(self, command: str) -> Ending:
         return await self._queue("Running", lambda agent: agent.shell(command), f"!{command}")
@@ -258,11 +278,15 @@ class Session:
             conversation.report(Notice(stopped))
 
     async def _queue(
-        self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]], typed: str
+        self,
+        activity: str,
+        work: Callable[[MainAgent], Awaitable[Ending]],
+        typed: str,
+        steer: Steer | None = None,
     ) -> Ending:
         if self._closing:
             return Ending.INTERRUPTED
-        return await self._jobs.run(lambda: self._run_turn(activity, work), typed)
+        return await self._jobs.run(lambda: self._run_turn(activity, work), typed, steer)
 
     async def _run_turn(self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]]) -> Ending:
         agent = self.open()
@@ -295,7 +319,8 @@ class Session:
         self._state.guidance, problems = read_guidance(self.places)
         agent = Agent(name=self.options.agent) if self.options.agent else Agent()
         actor = Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply)
-        self._agent = MainAgent(actor, source)
+        self._agent = MainAgent(actor, source, self._jobs.steer)
+        self.budget.earlier_cost = chat.conversation.history.cost or 0
         for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
             self.bus.publish(fact)
         return self._agent
@@ -322,6 +347,9 @@ class Session:
         with suppress(ModelError):  # the first request says it
             await required(self._models.current).prepare()
             self.bus.publish(StatusChanged())
+
+    async def _look_at_git(self) -> None:
+        self._state.changed_at_start = await count_changed_files(self.places.root)
 
     async def _wake_on_request(self) -> None:
         with self.bus.subscribe(WakeRequested) as requests:

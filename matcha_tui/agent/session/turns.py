@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,10 +19,14 @@ from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError
 from matcha_tui.agent.loop.calls import CallOutcome, run_call
 from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact
+from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
+from matcha_tui.agent.loop.plan import ExitPlanTool
 from matcha_tui.agent.loop.subagents import SubagentTool
+from matcha_tui.agent.loop.tasks import CreateTask, ListTasks, UpdateTask, describe_tasks
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.pool import required
+from matcha_tui.agent.tools.ask_user import AskUserTool
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.builtin import builtin_tools
 from matcha_tui.agent.tools.output import trim
@@ -47,8 +51,8 @@ async def _report_cut_short(actor: Actor, call: ToolCall, output: str) -> None:
 class MainAgent:
     """The main agent of one chat."""
 
-    def __init__(self, actor: Actor, source: str) -> None:
-        self.actor = actor
+    def __init__(self, actor: Actor, source: str, steer: Callable[[], Awaitable[bool]]) -> None:
+        self.actor, self._steer = actor, steer
         self.has_started = False
         """SessionStart has fired, so SessionEnd is owed."""
         self._pending_start = source
@@ -72,6 +76,10 @@ class MainAgent:
         except HaltedError as halt:
             await self._wind_down(str(halt), EventName.INTERRUPT, "system")
             return Ending.HALTED
+        except LimitError as limit:
+            self._conversation.report(Notice(str(limit), "error"))
+            await self._wind_down(str(limit), EventName.INTERRUPT, "system")
+            return Ending.LIMITED
         except Exception as error:
             is_expected = isinstance(error, MatchaError)
             text = str(error) if is_expected else report_crash(error, self._state.hooks.places)
@@ -126,6 +134,19 @@ class MainAgent:
             if not is_sent:
                 self._bus.publish(PromptReturned(typed))
 
+    async def steer(self, typed: str, material: str) -> bool:
+        """Add a message to the running turn. False if a hook blocks it; the turn then goes on without it."""
+        text = f"{typed}\n\n{material}" if material else typed
+        files = mentioned_files(typed, self._state.hooks.places.launch)
+        if not await self._admit(text, files):
+            self._bus.publish(PromptReturned(typed))
+            return False
+        self._conversation.add_message(text)
+        self.actor.prompt += f"\n\n{text}"
+        for path in files:
+            await self._attach(path)
+        return True
+
     async def _admit(self, text: str, files: tuple[Path, ...]) -> bool:
         if await self.start() is Ending.BLOCKED:
             return False
@@ -141,9 +162,15 @@ class MainAgent:
         self._conversation.reminders.append(f"The user {state} {path}:\n{outcome.text}")
 
     async def go_on(self) -> Ending:
-        spawner = SubagentTool(self.actor, self._delegable_tools)
+        own = [
+            SubagentTool(self.actor, self._delegable_tools),
+            *(tool(self.actor) for tool in (CreateTask, UpdateTask, ListTasks, ExitPlanTool)),
+            AskUserTool(),
+        ]
         self.actor.last_reply = ""
-        self._loop = Loop(self.actor, lambda: [*self._delegable_tools(), spawner], self._after_compaction)
+        self._loop = Loop(
+            self.actor, lambda: [*self._delegable_tools(), *own], self._after_compaction, self._steer
+        )
         return await self._loop.run()
 
     @property
@@ -155,6 +182,8 @@ class MainAgent:
         return [*self._tools.values(), *self._state.mcp.tools()]
 
     async def _after_compaction(self) -> None:
+        if tasks := describe_tasks(self._conversation.history):
+            self._conversation.tell(f"Your task list:\n{tasks}")
         self._pending_start = "compact"
         if await self.start() is Ending.BLOCKED:
             raise HaltedError("A SessionStart hook ended the turn.")

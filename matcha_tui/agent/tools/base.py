@@ -47,6 +47,8 @@ class Tool(ABC):
     spec: ToolSpec
     effect: Effect
     mcp: McpTool | None = None
+    concurrent = False
+    """It may run beside its neighbours in a reply, as every tool that only reads does."""
 
     def input_error(self, input: Json) -> str:
         """Why `input` does not fit the arguments; empty if it does. Rewrites are held to this too."""

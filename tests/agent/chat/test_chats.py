@@ -19,7 +19,8 @@ async def test_a_resumed_chat_has_the_same_history_and_rows_but_not_full_access(
         assert (second.session.id, second.session.mode) == (first.session.id, "ask")
         assert second.session.usage.cost == first.session.usage.cost == 2
         await second.type("more")
-    assert second.model.requests[0].history[:-2] == model.requests[-1].history
+    assert second.model.requests[0].history[:-3] == model.requests[-1].history
+    assert "Mode: Ask" in second.model.requests[0].history[-1].text
     past = second.facts(ChatOpened)[0].history
     assert [fact.parent_id for fact in past if isinstance(fact, ToolStarted)] == ["", "call_1"]
     assert [fact.run.call_id for fact in past if isinstance(fact, HookFinished)] == ["call_1", "call_2"]

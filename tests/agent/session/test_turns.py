@@ -16,7 +16,7 @@ from tests.support.waiting import until
     [
         (call("nonsense"), 'There is no tool "nonsense"'),
         (call("read_file", "{oops"), "not a JSON object"),
-        (call("read_file", file_path=3), "file_path must be text"),
+        (call("read_file", file_path=[3]), "file_path must be text"),
         (call("read_file", file_path="a\0b"), "Wrong arguments for read_file"),
     ],
 )

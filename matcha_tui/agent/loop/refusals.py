@@ -1,0 +1,50 @@
+"""A person's refusal of one call holds for the rest of that reply, and may carry a reason."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from hooks_core.domain.questions import REFUSE, Approver, Question, reason_of
+
+
+@dataclass(slots=True)
+class Refusal:
+    call_id: str = ""
+    """Empty while no call of the reply has been refused."""
+    reason: str = ""
+
+
+class Refusals:
+    """An approver that watches another's answers."""
+
+    def __init__(self, approver: Approver, *, unattended: bool) -> None:
+        self.unattended = unattended
+        """Nobody is there, so a refusal is no one's opinion of the other calls."""
+        self._approver = approver
+        self._one_at_a_time = asyncio.Lock()
+        self._by_call: dict[str, Refusal] = {}
+
+    @contextmanager
+    def among(self, call_ids: Iterable[str]) -> Iterator[Refusal]:
+        calls = dict.fromkeys(call_ids, refusal := Refusal())
+        self._by_call |= calls
+        try:
+            yield refusal
+        finally:
+            self._by_call = {id: other for id, other in self._by_call.items() if other is not refusal}
+
+    def of(self, call_id: str) -> Refusal | None:
+        """The refusal in this call's reply, if there was one."""
+        refusal = self._by_call.get(call_id)
+        return refusal if refusal and refusal.call_id else None
+
+    async def ask(self, question: Question) -> str:
+        async with self._one_at_a_time:
+            if self.of(question.call_id):
+                return REFUSE.id
+            answer = await self._approver.ask(question)
+            is_refusal = answer == REFUSE.id and question.kind != "question" and not self.unattended
+            if is_refusal and (refusal := self._by_call.get(question.call_id)):
+                refusal.call_id, refusal.reason = question.call_id, reason_of(answer)
+            return answer
