@@ -12,6 +12,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Event, ToolCall
 from hooks_core.domain.facts import HooksChanged, Notice
 from hooks_core.domain.hook import Hook, Origin, State
+from hooks_core.domain.plugin import Plugin
 from hooks_core.domain.questions import Approver, Nobody
 from hooks_core.domain.verdict import Verdict
 from hooks_core.engine.dispatch import Engine
@@ -44,10 +45,10 @@ class HookSystem:
         approver: Approver | None = None,
         ask_model: AskModel | None = None,
         full_access: bool = False,
-        only: Origin | None = None,
+        only: Sequence[Origin] = (),
         log: bool = True,
     ) -> None:
-        """With `only`, just that file is loaded, as if trusted."""
+        """With `only`, just those files are loaded, as if trusted."""
         self.places = places
         self.bus = bus or Bus()
         self.ask_model = ask_model
@@ -137,6 +138,10 @@ class HookSystem:
         hook = self.catalog.get(hook_id)
         if hook.state in (State.INVALID, State.UNSUPPORTED):
             raise HookError(f"That hook is {hook.state}, so it cannot be switched. {hook.state_reason}")
+        if hook.origin.managed:
+            raise HookError(
+                f"That hook is managed, so only an administrator can switch it, in {hook.source}."
+            )
         with changing_preferences(self.places) as preferences:
             preferences.switches[hook.id] = on
             if on and hook.enabled:
@@ -144,8 +149,20 @@ class HookSystem:
         self.catalog.reload()
         return self.catalog.get(hook_id)
 
+    def set_plugin_enabled(self, plugin: Plugin, on: bool) -> None:
+        """Switch a plugin for Matcha alone. It stays off if its own tool's settings have it off."""
+        if plugin.managed:
+            raise HookError(
+                f"That plugin is managed, so only an administrator can switch it, in {plugin.source}."
+            )
+        with changing_preferences(self.places) as preferences:
+            preferences.switches[plugin.key] = False
+            if on:
+                del preferences.switches[plugin.key]
+        self.catalog.reload()
+
     def add_path(self, text: str) -> Path:
-        """Load a file, a folder of files or a Claude Code plugin folder from now on."""
+        """Load a file, a folder of files or a plugin folder from now on."""
         path = self._typed_path(text)
         if not (os.path.exists(path) or path == self.places.user_hooks):
             raise HookError(f"There is no file or folder at {path}.")

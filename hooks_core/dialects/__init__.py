@@ -4,12 +4,20 @@ from functools import cache
 from importlib import import_module
 
 from hooks_core.dialects.base import Dialect
+from hooks_core.dialects.common.plugins import PluginFormat
 
 # In hook order: own before foreign.
 DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
+PLUGIN_DIALECTS = DIALECT_NAMES[1:]
 
 
 @cache
 def dialect_named(name: str) -> Dialect:
     dialect: Dialect = import_module(f"{__name__}.{name}.files").DIALECT
     return dialect
+
+
+@cache
+def plugin_format(name: str) -> PluginFormat:
+    found: PluginFormat = import_module(f"{__name__}.{name}.plugins").PLUGINS
+    return found

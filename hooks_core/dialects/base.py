@@ -2,19 +2,21 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 from hooks_core.dialects.common.nested import Report, nested_entries
+from hooks_core.dialects.common.settings import files_named
 from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.matching import MatcherError, MatchStyle
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.documents import parse_document
 from hooks_core.support.errors import InvalidHookError
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, system_folder
 from hooks_core.support.text import Json, encodable, one_line
 
 
@@ -32,6 +34,8 @@ class Switch:
     """Single hooks that are off, by one of their `switch_keys`."""
     setting: str = ""
     """The setting's name, for the user."""
+    managed_only: str = ""
+    """The name of a setting that lets only managed hooks run. It counts in a managed file."""
 
 
 class Dialect(ABC):
@@ -45,6 +49,12 @@ class Dialect(ABC):
     keys: ClassVar[frozenset[str]]
     """The keys of `schema` that its files honour; the others are dropped before a handler is read."""
     timeouts_per_second: ClassVar[int] = 1
+    system_names: ClassVar[tuple[str, str]]
+    """Its system folder's name in /etc, and in macOS's Application Support if it is there instead."""
+    managed: ClassVar[tuple[str, ...]]
+    """The files in that folder, in order. `*` may stand in a file's name."""
+    rule_files: ClassVar[str] = ""
+    """Files of rules beside its user's and projects' files, likewise."""
 
     # Files
 
@@ -55,6 +65,13 @@ class Dialect(ABC):
     @abstractmethod
     def project_files(self, folder: Path) -> list[Path]:
         """Where its files may be in a project folder, in order."""
+
+    def managed_files(self) -> list[Path]:
+        folder = system_folder(*self.system_names)
+        return [path for name in self.managed for path in files_named(folder / name)]
+
+    def parse(self, data: bytes, origin: Origin, on_repeat: Callable[[str], None]) -> Json:
+        return parse_document(data, origin.path.suffix, on_repeat)
 
     def entries(self, document: Json, report: Report) -> Iterator[Entry]:
         return nested_entries(

@@ -48,6 +48,14 @@ class Origin:
     added: Path | None = None
     """The path given to /hooks-add that brought it."""
     plugin: Path | None = None
+    """The folder of the plugin that it belongs to."""
+    plugin_key: str = ""
+    within: tuple[str | int, ...] = ()
+    """Where the hooks are, in a manifest that holds them among other things."""
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """What its hooks get beside their dialect's, such as CLAUDE_PLUGIN_ROOT."""
+    managed: bool = False
+    """An administrator put it there, so no switch of a user's or a project's reaches it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,7 +209,8 @@ class Hook:
             "agents": self.agents,
             "source": str(self.source),
             "place": self.entry.place,
-            "scope": self.scope,
+            "scope": "managed" if self.origin.managed else self.scope,
+            "plugin": str(self.origin.plugin) if self.origin.plugin else None,
             "dialect": self.dialect,
             "state": self.state.value,
             "reason": self.state_reason or None,

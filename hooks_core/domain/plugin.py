@@ -34,6 +34,8 @@ class Plugin:
     """That file, or the folder that was added."""
     files_scope: Scope = "user"
     """`project` if the project supplies its files, so that each part that runs code needs its own review."""
+    managed: bool = False
+    """An administrator switched it on."""
     state: State = State.ACTIVE
     state_reason: str = ""
     version: str = ""
@@ -57,6 +59,11 @@ class Plugin:
     bin: Path | None = None
     unsupported: tuple[str, ...] = ()
     """A sentence for each part that Matcha leaves out."""
+
+    @property
+    def key(self) -> str:
+        """Unique among the plugins that run, which `id` is not."""
+        return f"plugin:{self.dialect}:{self.files_scope}:{self.id}"
 
     @property
     def runs(self) -> bool:

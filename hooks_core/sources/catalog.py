@@ -1,14 +1,17 @@
 """Everything that would fire here, kept current."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hooks_core.dialects.common.plugins import Reader
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
 from hooks_core.sources.discovery import discover
 from hooks_core.sources.files import HookFiles
+from hooks_core.sources.plugins.finding import PluginFinder
+from hooks_core.sources.plugins.trusting import apply_switches
 from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences
 from hooks_core.sources.resolve import Resolution, Resolver
 from hooks_core.sources.settings import HookSettings, hook_settings, read_user_config
@@ -29,20 +32,19 @@ class Catalog:
         *,
         on_change: Callable[[], None] = lambda: None,
         full_access: bool = False,
-        only: Origin | None = None,
+        only: Sequence[Origin] = (),
     ) -> None:
         self.places = places
         self.full_access = full_access
         self.settings = HookSettings()
         self.resolution = Resolution()
         self.origins: list[Origin] = []
-        self.plugins: list[Plugin] = []
-        """Every plugin that was found, whatever its state."""
         self.preferences = Preferences()
         self.trusted_always: Path | None = None
         """The folder, this one or one above, that is trusted whatever changes."""
         self._on_change, self._only = on_change, only
         self._files = HookFiles(places)
+        self._plugin_documents: dict[Path, Json] = {}
         self._by_event: dict[EventName, list[Hook]] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._load()
@@ -55,6 +57,11 @@ class Catalog:
     @property
     def declarations(self) -> list[Declaration]:
         return self.resolution.declarations
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        """Every plugin that was found, whatever its state."""
+        return self.resolution.plugins
 
     @property
     def problems(self) -> list[Problem]:
@@ -143,21 +150,24 @@ class Catalog:
         except UnreadableFileError as error:
             grants = {}
             problems.append(Problem(places.trust_file, corrupt_message(error)))
-        found = discover(places, self.preferences)
+        grant, reader = grants.get(places.root, Grant()), Reader(self._plugin_documents)
+        plugins = PluginFinder(places, self.preferences, self.settings, grant, reader).find()
+        found = discover(places, self.preferences, plugins.hook_files)
         stamps = {path: stamp(path) for path in (*found.folders, *(origin.path for origin in found.origins))}
-        declarations, declaration_problems = load_declarations(config, places)
+        declarations, declaration_problems = load_declarations(config, places, plugins.declarations(places))
         above = (places.root, *places.root.parents)
         self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
-        self._resolve(found.origins, declarations, grants.get(places.root, Grant()))
-        self.resolution.problems[:0] = problems + found.problems + declaration_problems
-        return stamps
+        self._resolve(found.origins, declarations, grant)
+        apply_switches(plugins.plugins, self.resolution, places, self.full_access)
+        self.resolution.problems[:0] = problems + reader.problems + found.problems + declaration_problems
+        return stamps | reader.stamps
 
-    def _load_only(self, origin: Origin) -> None:
+    def _load_only(self, origins: Sequence[Origin]) -> None:
         # The file was named on purpose, so the user's off switches do not apply to it.
         self.settings = HookSettings(default_timeout=self.settings.default_timeout, halt=self.settings.halt)
-        self._resolve([origin], [], Grant())
+        self._resolve(list(origins), [], Grant())
         if not self.origins:
-            self.resolution.problems.append(Problem(origin.path, "There is no such file."))
+            self.resolution.problems.append(Problem(origins[0].path, "There is no such file."))
 
     def _resolve(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
         files = self._files.read(origins, self.settings)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -13,8 +13,8 @@ from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
-Kind = Literal["mcp", "lsp", "agent"]
-KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent"}
+Kind = Literal["mcp", "lsp", "agent", "plugin"]
+KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin switch"}
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
@@ -32,6 +32,9 @@ class Declaration:
     """As written; the host checks them."""
     state: State = State.ACTIVE
     state_reason: str = ""
+    plugin_key: str = ""
+    variables: dict[str, str] = field(default_factory=dict, repr=False)
+    """What its plugin adds to its environment."""
 
     @property
     def title(self) -> str:
@@ -60,9 +63,11 @@ def declaration_files(places: Places) -> list[tuple[Path, Path]]:
     return [(path, folder) for path, folder in files if path != places.config_file]
 
 
-def load_declarations(user_config: Json, places: Places) -> tuple[list[Declaration], list[Problem]]:
+def load_declarations(
+    user_config: Json, places: Places, of_plugins: Sequence[Declaration] = ()
+) -> tuple[list[Declaration], list[Problem]]:
     problems: list[Problem] = []
-    found = list(_declared(user_config, places.config_file, "user", places.root, problems))
+    found = [*_declared(user_config, places.config_file, "user", places.root, problems), *of_plugins]
     for path, folder in declaration_files(places):
         try:
             document = read_document(path)

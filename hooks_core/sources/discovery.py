@@ -1,17 +1,16 @@
 """Where hook files may be, in hook order."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.dialects.common.settings import files_named
 from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope
+from hooks_core.sources.plugins.added import plugin_dialect
 from hooks_core.sources.preferences import Preferences
-from hooks_core.support.places import Places
-
-PLUGIN_FILE = Path("hooks/hooks.json")
-PLUGIN_DIALECT = "claude"
+from hooks_core.support.places import Places, system_folder
 
 
 @dataclass(slots=True)
@@ -19,36 +18,61 @@ class Discovery:
     origins: list[Origin] = field(default_factory=list)
     """Every place of a hook file, existing or not."""
     folders: list[Path] = field(default_factory=list)
-    """The folders in which any JSON file is a hook file."""
+    """The folders in which a new file may be a hook file."""
     problems: list[Problem] = field(default_factory=list)
 
 
-def discover(places: Places, preferences: Preferences) -> Discovery:
+def discover(places: Places, preferences: Preferences, of_plugins: Sequence[Origin] = ()) -> Discovery:
     found = Discovery()
+    for name in DIALECT_NAMES:
+        found.origins += _managed(name, places, found)
+    found.origins += [origin for origin in of_plugins if origin.managed]
     if preferences.load_user_folder:
         found.origins += _folder(places.user_hooks, "user", places.root, found)
     added = [origin for path in preferences.added_paths for origin in _added(Path(path), places, found)]
     for name in DIALECT_NAMES:
         files = dialect_named(name).user_files(places)
         named = [Origin(path, "user", name, places.root) for path in files]
-        extra = [origin for origin in added if origin.dialect == name]
+        named += _rule_files(named[0], found)
+        extra = [
+            origin for origin in (*added, *of_plugins) if (origin.dialect, origin.scope) == (name, "user")
+        ]
         found.origins += extra + named if name == OWN_DIALECT else named + extra
     for name in DIALECT_NAMES:
         for folder in places.project_folders:
             if name == OWN_DIALECT:
                 found.origins += _folder(folder / ".matcha" / "hooks", "project", folder, found)
-            found.origins += [
+            named = [
                 Origin(path, "project", name, folder) for path in dialect_named(name).project_files(folder)
             ]
+            found.origins += named + _rule_files(named[0], found)
+    found.origins += [origin for origin in of_plugins if origin.scope == "project"]
     found.origins = _each_file_once(found.origins)
     return found
 
 
+def _managed(name: str, places: Places, found: Discovery) -> list[Origin]:
+    dialect = dialect_named(name)
+    folder = system_folder(*dialect.system_names)
+    found.folders.append(folder)
+    if not os.path.isdir(folder):
+        return []
+    found.folders += [(folder / pattern).parent for pattern in dialect.managed]
+    return [Origin(path, "user", name, places.root, managed=True) for path in dialect.managed_files()]
+
+
+def _rule_files(settings: Origin, found: Discovery) -> list[Origin]:
+    if not (name := dialect_named(settings.dialect).rule_files):
+        return []
+    pattern = settings.path.parent / name
+    found.folders.append(pattern.parent)
+    return [replace(settings, path=path) for path in files_named(pattern)]
+
+
 def _added(path: Path, places: Places, found: Discovery) -> Iterator[Origin]:
-    if os.path.isfile(path / PLUGIN_FILE):
-        yield Origin(path / PLUGIN_FILE, "user", PLUGIN_DIALECT, places.root, added=path, plugin=path)
-    elif os.path.isdir(path):
-        yield from _folder(path, "user", places.root, found, added=path)
+    if os.path.isdir(path):
+        if not plugin_dialect(path):
+            yield from _folder(path, "user", places.root, found, added=path)
     else:
         if not os.path.lexists(path):
             message = "This added path is gone, so its hooks do not run. Put it back, or use /hooks-remove."
@@ -73,7 +97,7 @@ def _folder(
 
 
 def _each_file_once(origins: list[Origin]) -> list[Origin]:
-    first: dict[tuple[str, str], Origin] = {}
+    first: dict[tuple[object, ...], Origin] = {}
     for origin in origins:
-        first.setdefault((os.path.realpath(origin.path), origin.dialect), origin)
+        first.setdefault((os.path.realpath(origin.path), origin.dialect, origin.within), origin)
     return list(first.values())

@@ -1,9 +1,11 @@
 """Reading every hook file, and remembering the last good hooks of one that breaks."""
 
+import hashlib
 import os
 from dataclasses import replace
 
-from hooks_core.domain.hook import Origin, Problem
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Entry, Hook, Origin, Problem
 from hooks_core.sources.loader import LoadedFile, load_file
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.documents import read_bytes
@@ -39,8 +41,30 @@ class HookFiles:
         except UnreadableFileError as error:
             kept = f" Matcha keeps its last good hooks ({count(len(loaded.hooks), 'hook')})."
             problem = Problem(origin.path, f"{error}{kept if loaded.hooks else ''}")
+            if origin.managed and not origin.plugin and seen is None:
+                loaded = LoadedFile(origin, _stand_in_guards(origin))
             return replace(loaded, problems=[problem], is_broken=True)
         return loaded
+
+
+def _stand_in_guards(origin: Origin) -> list[Hook]:
+    """What a managed file forbids cannot be known while it is broken, so nothing goes ahead."""
+    reason = f"The managed file {origin.path} cannot be read. Ask your administrator to mend it."
+    return [
+        Hook(
+            id=hashlib.sha256(os.fsencode(f"{origin.path}{event}")).hexdigest()[:12],
+            origin=origin,
+            entry=Entry(event, None, {"type": "block", "reason": reason}),
+            event=event.value,
+            native_event=event.value,
+            triggers=(event,),
+            type="block",
+            reason=reason,
+            status_message="Managed settings",
+            is_permission_rule=True,
+        )
+        for event in (EventName.USER_PROMPT_SUBMIT, EventName.PRE_TOOL_USE)
+    ]
 
 
 def _scripts_moved(loaded: LoadedFile) -> bool:

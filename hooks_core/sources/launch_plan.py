@@ -30,7 +30,7 @@ class _Planner:
         self._hook = hook
         self._folder = dialect.working_folder(hook, places)
         self._provided = dict.fromkeys(PROJECT_VARIABLES, str(hook.origin.folder))
-        self._provided |= dialect.variables(hook, places)
+        self._provided |= dialect.variables(hook, places) | dict(hook.origin.variables)
         here = {"PWD": str(self._folder), GIT_ROOT: str(places.root)}
         inherited = dialect.inherited_variables(places)
         self._known = ChainMap(here, self._provided, hook.env, inherited)  # type: ignore[arg-type]

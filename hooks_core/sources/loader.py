@@ -5,15 +5,17 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import getitem
+from typing import Any
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.launch_plan import plan_launch
 from hooks_core.sources.settings import HookSettings
-from hooks_core.support.documents import parse_document
 from hooks_core.support.places import Places
-from hooks_core.support.text import encodable
+from hooks_core.support.text import Json, encodable
 
 _REPEATED = "This key appears twice in one object, and only the last counts. Join them."
 
@@ -38,7 +40,9 @@ def load_file(origin: Origin, data: bytes, places: Places, settings: HookSetting
     def report(place: str, message: str) -> None:
         problems.append(Problem(origin.path, encodable(f"{place}: {message}" if place else message)))
 
-    document = parse_document(data, origin.path.suffix, on_repeat=lambda key: report(key, _REPEATED))
+    document = dialect.parse(data, origin, lambda key: report(key, _REPEATED))
+    if origin.within:
+        document = _inline_hooks(document, origin.within)
     hooks = build_hooks(dialect.entries(document, report), origin, places, settings)
     has_gaps = bool(problems)
     for hook in hooks:
@@ -47,17 +51,38 @@ def load_file(origin: Origin, data: bytes, places: Places, settings: HookSetting
     return LoadedFile(origin, hooks, problems, dialect.switch(document), has_gaps)
 
 
+def _inline_hooks(manifest: Any, within: tuple[str | int, ...]) -> Json:
+    """What a manifest holds inline, as a hook file would: one object or a list, with `hooks` or without."""
+    try:
+        written = reduce(getitem, within, manifest)
+    except (LookupError, TypeError):
+        return {}  # it has changed since it was found, and will be read again
+    events: Json = {}
+    for item in written if isinstance(written, list) else [written]:
+        inner = item.get("hooks", item) if isinstance(item, dict) else {}
+        if not isinstance(inner, dict):
+            return {"hooks": inner}
+        for event, groups in inner.items():
+            earlier = events.get(event)
+            events[event] = (
+                earlier + groups if isinstance(earlier, list) and isinstance(groups, list) else groups
+            )
+    return {"hooks": events}
+
+
 def build_hooks(
     entries: Iterable[Entry], origin: Origin, places: Places, settings: HookSettings
 ) -> list[Hook]:
     dialect = dialect_named(origin.dialect)
     copies: Counter[str] = Counter()
+    # One marketplace file may hold the hooks of several plugins.
+    file = f"{origin.path}{origin.plugin_key if origin.within else ''}"
     hooks = []
     for entry in entries:
         hook = dialect.build(entry, origin, settings.default_timeout)
         content = content_of(hook)
         copies[content] += 1
-        digest = hashlib.sha256(f"{origin.path}\n{content}\n{copies[content]}".encode(errors="replace"))
+        digest = hashlib.sha256(f"{file}\n{content}\n{copies[content]}".encode(errors="replace"))
         launch = plan_launch(hook, places) if hook.type == "command" and hook.state is State.ACTIVE else None
         hooks.append(replace(hook, id=digest.hexdigest()[:12], launch=launch))
     return hooks

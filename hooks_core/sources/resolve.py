@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
+from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.loader import LoadedFile, build_hooks
 from hooks_core.sources.settings import HookSettings
@@ -22,6 +23,7 @@ from hooks_core.sources.trust.grants import Grant, Granted
 from hooks_core.support.fingerprints import MISSING
 from hooks_core.support.places import Places
 
+_OFF_IN_FILE = 'Its file has "enabled": false.'
 _HIDDEN_BY_FAULT = "Its file changed since it was trusted, and now has a fault that keeps it from loading."
 
 
@@ -40,6 +42,7 @@ class Resolution:
     hooks: list[Hook] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    plugins: list[Plugin] = field(default_factory=list)
     comparisons: list[TrustComparison] = field(default_factory=list)
     removed: list[Granted] = field(default_factory=list)
     inactive_guards: list[InactiveGuard] = field(default_factory=list)
@@ -85,7 +88,9 @@ class Resolver:
         return resolution
 
     def _problems(self, files: list[LoadedFile], hooks: list[Hook]) -> list[Problem]:
-        wanted = [file for file in files if not self.settings.why_off(file.origin.dialect)]
+        wanted = [
+            file for file in files if file.origin.managed or not self.settings.why_off(file.origin.dialect)
+        ]
         problems = [problem for file in wanted for problem in file.problems]
         firsts: dict[tuple[str, str], Hook] = {}
         for hook in hooks:
@@ -125,11 +130,13 @@ class Resolver:
         return replace(hook, state=state, state_reason=reason)
 
     def _why_disabled(self, hook: Hook, off: Off | None) -> str:
+        if hook.origin.managed:
+            return off.reason if off else "" if hook.enabled else _OFF_IN_FILE
         if reason := self.settings.why_off(hook.dialect) or (off.reason if off else ""):
             return reason
         if hook.id in self.user_switches:
             return "" if self.user_switches[hook.id] else "You switched it off."
-        return "" if hook.enabled else 'Its file has "enabled": false.'
+        return "" if hook.enabled else _OFF_IN_FILE
 
     def _settle_declared(self, declaration: Declaration, doubt: TrustComparison | None) -> Declaration:
         if doubt is None:

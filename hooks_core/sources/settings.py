@@ -31,6 +31,10 @@ class HookSettings:
                 return f"{variable}={os.environ[variable]} turns all hooks off."
         if not self.enabled:
             return "[hooks] enabled is false in config.toml."
+        return self.why_left_out(dialect)
+
+    def why_left_out(self, dialect: str) -> str:
+        """Why nothing of another tool's is used, its plugins included; empty if it is."""
         if dialect == OWN_DIALECT or self.foreign is True or dialect in (self.foreign or ()):
             return ""
         return f"[hooks] foreign in config.toml leaves out {dialect}."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from hooks_core.dialects.base import Switch
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Hook, Origin, State
+from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin, State
 from hooks_core.sources.trust.compare import TrustComparison
 from hooks_core.support.places import Places
 
@@ -23,12 +23,15 @@ def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: 
     """Whether its own tool's settings turn the hook off. A project's reach only that project's hooks."""
     if hook.is_permission_rule:
         return None
+    if not hook.origin.managed and (off := _by_administrator(hook, switches)):
+        return off
     everything = single = None
     for origin, switch in switches:
         if (
             origin.dialect != hook.dialect
             or origin.plugin
             or (origin.scope, hook.scope) == ("project", "user")
+            or origin.managed != hook.origin.managed
         ):
             continue
         off = Off(
@@ -40,6 +43,16 @@ def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: 
         if not switch.keys.isdisjoint(hook.switch_keys):
             single = single or off
     return everything or single
+
+
+def _by_administrator(hook: Hook, switches: Sequence[tuple[Origin, Switch]]) -> Off | None:
+    """A managed file's switch reaches its own dialect, or every dialect if the file is Matcha's."""
+    for origin, switch in switches:
+        if origin.managed and not origin.plugin and origin.dialect in (hook.dialect, OWN_DIALECT):
+            is_off = switch.off or not switch.keys.isdisjoint(hook.switch_keys)
+            if setting := switch.managed_only or (switch.setting if is_off else ""):
+                return Off(f"{setting} in {origin.path} turns it off.", by_project=False)
+    return None
 
 
 def trust_state(comparison: TrustComparison) -> tuple[State, str]:

@@ -5,6 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ def parse_document(
     data: bytes, suffix: str = ".json", on_repeat: Callable[[str], None] | None = None
 ) -> Json:
     """Parse TOML, or JSON with comments and trailing commas. `on_repeat` hears of a key given twice."""
-    text = _decode(data)
+    text = decode_text(data)
     try:
         document = _parse_toml(text) if suffix.lower() == ".toml" else _parse_json(text, on_repeat)
     except RecursionError:
@@ -67,10 +68,10 @@ def parse_document(
 
 
 def has_comments(data: bytes) -> bool:
-    return any(found[1] for found in _COMMENT.finditer(_decode(data)))
+    return any(found[1] for found in _COMMENT.finditer(decode_text(data)))
 
 
-def _decode(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -98,6 +99,8 @@ def _parse_json(text: str, on_repeat: Callable[[str], None] | None) -> Any:
                 on_repeat(key)
         return built
 
+    with suppress(ValueError):  # most files are plain JSON, and blanking a large one is slow
+        return json.loads(text, object_pairs_hook=build)
     # Blanking keeps every position, so errors point at the right line and column.
     strict = _TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text))
     try:

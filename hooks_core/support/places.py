@@ -3,11 +3,15 @@
 import hashlib
 import os
 import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
+
+# No variable or flag moves it, since that would be a way to switch managed hooks off.
+SYSTEM_ROOT = Path("/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +93,13 @@ class Places:
         if path != self.root and self._holds(path):
             return str(path.relative_to(self.root))
         return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)
+
+
+def system_folder(name: str, on_macos: str = "") -> Path:
+    """Where an administrator keeps a tool's settings."""
+    if on_macos and sys.platform == "darwin":
+        return SYSTEM_ROOT / "Library" / "Application Support" / on_macos
+    return SYSTEM_ROOT / "etc" / name
 
 
 @cache

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.domain.hook import OWN_DIALECT, Origin
-from hooks_core.sources.discovery import PLUGIN_DIALECT, PLUGIN_FILE, discover
-from hooks_core.sources.preferences import Preferences
+from hooks_core.sources.catalog import Catalog
+from hooks_core.sources.plugins.named import plugin_origin_of, plugin_origins
 from hooks_core.support.errors import HookError
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -26,20 +26,17 @@ def open_file(places: Places, file: Path | str, dialect: str | None = None) -> H
     if dialect is not None and dialect not in DIALECT_NAMES:
         raise HookError(f"There is no dialect named {one_line(dialect)}. Use {', '.join(DIALECT_NAMES)}.")
     path = typed_path(places, file)
-    if os.path.isfile(path / PLUGIN_FILE):
-        path /= PLUGIN_FILE
     if path.is_dir():
-        raise HookError(f"{path} is a folder. Name a hook file, or a plugin's folder.")
-    origin = _origin(places, path)
-    if dialect not in (None, origin.dialect):
-        origin = replace(origin, dialect=dialect, plugin=None)
-    return HookSystem(places, only=origin, log=False)
+        return HookSystem(places, only=plugin_origins(path, dialect, places), log=False)
+    origin = _origin(places, path, dialect)
+    return HookSystem(places, only=[replace(origin, dialect=dialect or origin.dialect)], log=False)
 
 
-def _origin(places: Places, path: Path) -> Origin:
+def _origin(places: Places, path: Path, dialect: str | None) -> Origin:
     """What the file's place says: as it loads here, else as it would in the project that holds it."""
-    for origin in discover(places, Preferences()).origins:
-        if os.path.realpath(origin.path) == os.path.realpath(path):
+    for origin in Catalog(places).origins:
+        is_there = os.path.realpath(origin.path) == os.path.realpath(path)
+        if is_there and (not origin.plugin or dialect in (None, origin.dialect)):
             return origin
     folder = path.parent.parent
     for name in DIALECT_NAMES:
@@ -47,6 +44,8 @@ def _origin(places: Places, path: Path) -> Origin:
             return Origin(path, "project", name, folder)
     if path.parent.parts[-2:] == (".matcha", "hooks"):
         return Origin(path, "project", OWN_DIALECT, folder.parent)
-    if path == folder / PLUGIN_FILE:
-        return Origin(path, "user", PLUGIN_DIALECT, places.root, plugin=folder)
-    return Origin(path, "project", "codex" if path.suffix == ".toml" else OWN_DIALECT, places.root)
+    if in_plugin := plugin_origin_of(path, dialect, places):
+        return in_plugin
+    return Origin(
+        path, "project", "codex" if path.suffix in (".toml", ".rules") else OWN_DIALECT, places.root
+    )

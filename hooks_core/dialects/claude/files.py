@@ -1,7 +1,7 @@
 """Claude Code's hooks: in its settings files, and in plugins."""
 
-import hashlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -39,6 +39,9 @@ _FAIL_CLOSED = BLOCKABLE - STOP_EVENTS - {EventName.TASK_COMPLETED}
 _JUDGED = BLOCKABLE - {EventName.PRE_COMPACT, EventName.CONFIG_CHANGE, EventName.PRE_MODEL_SWITCH}
 # These hold the model's key and address, and set up Claude Code's own telemetry.
 _NOT_FOR_HOOKS = ("ANTHROPIC_", "OTEL_")
+OPTION_VARIABLE = "CLAUDE_PLUGIN_OPTION_"
+_OPTION = re.compile(r"\$\{user_config\.(\w+)\}")
+_MODULES = "modules"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,6 +64,8 @@ class Claude(Dialect):
         | {"url", "headers", "allowedEnvVars"}
         | {"prompt", "model"}
     )
+    system_names = ("claude-code", "ClaudeCode")
+    managed = ("managed-settings.json", "managed-settings.d/*.json")
     decode = staticmethod(read_answer)
 
     def user_files(self, places: Places) -> list[Path]:
@@ -74,16 +79,25 @@ class Claude(Dialect):
         for entry in super().entries(document, report):
             yield _SettingsEntry(entry.event, entry.matcher, entry.handler, entry.pointer, env=env)
         yield from claude_permissions.rule_entries(document, report)
+        modules = document.get(_MODULES)
+        for index, module in enumerate(modules if isinstance(modules, list) else ()):
+            yield Entry(_MODULES, None, {"type": "module", "command": module}, (_MODULES, index))
 
     def switch(self, document: Json) -> Switch:
         off = document.get("disableAllHooks")
-        return Switch(off if isinstance(off, bool) else None, setting="disableAllHooks")
+        only = "allowManagedHooksOnly" if document.get("allowManagedHooksOnly") is True else ""
+        return Switch(off if isinstance(off, bool) else None, setting="disableAllHooks", managed_only=only)
 
     def build(self, entry: Entry, origin: Origin, default_timeout: float) -> Hook:
         if entry.pointer[:1] == (claude_permissions.PERMISSIONS,):
             return claude_permissions.rule_hook(entry, origin)
         hook = super().build(entry, origin, default_timeout)
-        env = entry.env if isinstance(entry, _SettingsEntry) and origin.scope == "project" else {}
+        if entry.pointer[:1] == (_MODULES,):
+            return replace(
+                hook, state_reason="A TypeScript module runs only inside Claude Code's own process."
+            )
+        has_own_env = origin.scope == "project" or origin.managed
+        env = entry.env if isinstance(entry, _SettingsEntry) and has_own_env else {}
         if not (env and hook.state is State.ACTIVE and hook.type != "prompt"):
             return hook
         # A variable can change what a command runs, so it joins the entry that is reviewed and trusted.
@@ -105,6 +119,9 @@ class Claude(Dialect):
     def refine(self, hook: Hook) -> Hook:
         event = hook.triggers[0]
         _check_runs(hook, event)
+        if hook.origin.plugin:
+            args = hook.args and [options_as_variables(text) for text in hook.args]
+            hook = replace(hook, command=options_as_variables(hook.command), args=args)
         if hook.type == "command" and extra_field(hook, "asyncRewake", bool):
             hook = replace(hook, is_async=True)
         elif hook.is_async:
@@ -118,12 +135,7 @@ class Claude(Dialect):
         return claude_subjects(event)
 
     def variables(self, hook: Hook, places: Places) -> dict[str, str]:
-        variables = {"CLAUDECODE": "1"}
-        if plugin := hook.origin.plugin:
-            digest = hashlib.sha256(os.fsencode(plugin)).hexdigest()[:12]
-            data = places.matcha_home / "plugins" / f"{plugin.name}-{digest}"
-            variables |= {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(data)}
-        return variables
+        return {"CLAUDECODE": "1"}
 
     def inherited_variables(self, places: Places) -> Mapping[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
@@ -135,7 +147,8 @@ class Claude(Dialect):
     def limit_request(self, hook: Hook, places: Places) -> Hook:
         # An untrusted project must not widen what the user's own settings allow their hooks.
         project = self.project_files(hook.origin.folder) if hook.scope == "project" else []
-        return claude_permissions.limit_request(hook, [*self.user_files(places), *project])
+        user = [] if hook.origin.managed else self.user_files(places)
+        return claude_permissions.limit_request(hook, [*self.managed_files(), *user, *project])
 
     def encode(self, hook: Hook, event: Event, places: Places) -> Json:
         return claude_payload(event, places)
@@ -148,6 +161,11 @@ class Claude(Dialect):
             return Answer(message=f"The goal cannot be met: {answer.reason}")
         ends_turn = event.name in (EventName.PRE_TOOL_USE, EventName.POST_TOOL_USE)
         return replace(answer, halt=ends_turn and not hook.action.get("continueOnBlock"))
+
+
+def options_as_variables(text: str) -> str:
+    """`${user_config.KEY}` as the variable that holds it, so that a value is never shown or read as shell."""
+    return _OPTION.sub(lambda found: f"${{{OPTION_VARIABLE}{found[1].upper()}}}", text)
 
 
 def settings_env(document: Json) -> dict[str, str]:

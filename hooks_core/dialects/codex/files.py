@@ -1,7 +1,7 @@
 """Codex's hook files: `hooks.json`, and `[hooks]` in `config.toml`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -9,12 +9,13 @@ from typing import ClassVar
 from hooks_core.dialects.base import Dialect, Switch
 from hooks_core.dialects.claude.payload import claude_subjects
 from hooks_core.dialects.codex import payload as codex_payload
+from hooks_core.dialects.codex import rules
 from hooks_core.dialects.codex.answer import BLOCKABLE, read_answer
 from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.reply import Fields
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.domain.events import POWERS, Event, EventName
-from hooks_core.domain.hook import Entry, Hook
+from hooks_core.domain.hook import Entry, Hook, Origin
 from hooks_core.domain.matching import MatchStyle
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -44,7 +45,10 @@ class Codex(Dialect):
         "PreModelRequest": (),
         "PostModelRequest": (),
     }
-    not_events = ("state",)
+    not_events = ("state", "managed_dir", "windows_managed_dir")
+    system_names = ("codex", "")
+    rule_files = "rules/*.rules"
+    managed = ("requirements.toml", "managed_config.toml", *_FILES, rule_files)
     keys = frozenset({"command", "timeout", "statusMessage", "async", "onFailure"})
     encode = staticmethod(codex_payload.payload)
     decode = staticmethod(read_answer)
@@ -55,12 +59,23 @@ class Codex(Dialect):
     def project_files(self, folder: Path) -> list[Path]:
         return [folder / ".codex" / name for name in _FILES]
 
+    def parse(self, data: bytes, origin: Origin, on_repeat: Callable[[str], None]) -> Json:
+        if origin.path.suffix == ".rules":
+            return rules.parse_rules(data)
+        return super().parse(data, origin, on_repeat)
+
     def entries(self, document: Json, report: Report) -> Iterator[Entry]:
         def with_toml_hint(place: str, message: str) -> None:
             table = re.sub(r"\[\d+\]", "", place)
             report(place, f"{message} In TOML, write [[{table}]]." if message.endswith("[ ].") else message)
 
-        return super().entries(document, with_toml_hint)
+        yield from super().entries(document, with_toml_hint)
+        yield from rules.rule_entries(document, report)
+
+    def build(self, entry: Entry, origin: Origin, default_timeout: float) -> Hook:
+        if isinstance(entry, rules.RuleEntry):
+            return rules.rule_hook(entry, origin)
+        return super().build(entry, origin, default_timeout)
 
     def switch(self, document: Json) -> Switch:
         settings = Fields(document)
@@ -68,7 +83,8 @@ class Codex(Dialect):
         enabled = features.get("hooks", features.get("codex_hooks"))
         off = not enabled if isinstance(enabled, bool) else None
         keys = frozenset(key for key in states.written if states.part(key).get("enabled") is False)
-        return Switch(off, keys, "[features] hooks" if off else "[hooks.state]")
+        only = "allow_managed_hooks_only" if document.get("allow_managed_hooks_only") is True else ""
+        return Switch(off, keys, "[features] hooks" if off else "[hooks.state]", only)
 
     def match_style(self, native_event: str) -> MatchStyle:
         return MatchStyle.BARS_OR_REGEX
@@ -110,7 +126,10 @@ def _state_key(hook: Hook) -> str:
     """The hook's name under `[hooks.state]`, such as `/home/me/.codex/hooks.json:pre_tool_use:0:1`."""
     event = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", hook.native_event).lower()
     indexes = [str(step) for step in hook.entry.pointer if isinstance(step, int)]
-    return ":".join([str(hook.source), event, *indexes])
+    file, origin = str(hook.source), hook.origin
+    if origin.plugin and hook.source.is_relative_to(origin.plugin):
+        file = f"{origin.plugin_key.rpartition(':')[2]}:{hook.source.relative_to(origin.plugin)}"
+    return ":".join([file, event, *indexes])
 
 
 DIALECT = Codex()

@@ -20,6 +20,19 @@ def moved_folder(variable: str, default: Path) -> Path:
     return Path(os.path.expanduser(moved)).resolve() if moved else default
 
 
+def files_named(pattern: Path) -> list[Path]:
+    """The path itself, or if its name has a `*`, the files that fit. Dotfiles are editors' own."""
+    if "*" not in pattern.name:
+        return [pattern]
+    try:
+        found = sorted(pattern.parent.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError:
+        return [pattern]  # reading it gives the reason
+    return [path for path in found if path.match(pattern.name) and not path.name.startswith(".")]
+
+
 def read_settings(path: Path) -> Json:
     """A settings file as it is now; empty if it is missing or broken, which loading reports."""
     return _parsed(path, stamp(path))

@@ -64,6 +64,8 @@ class Cursor(Dialect):
     }
     types = frozenset({"command", "prompt"})
     keys = frozenset({"command", "prompt", "model", "timeout", "description"})
+    system_names = ("cursor", "Cursor")
+    managed = ("hooks.json",)
     encode = staticmethod(cursor_payload.payload)
     decode = staticmethod(read_answer)
 
@@ -116,7 +118,7 @@ class Cursor(Dialect):
         )
 
     def working_folder(self, hook: Hook, places: Places) -> Path:
-        return hook.source.parent if hook.scope == "user" else hook.origin.folder
+        return hook.origin.plugin or (hook.source.parent if hook.scope == "user" else hook.origin.folder)
 
     def variables(self, hook: Hook, places: Places) -> dict[str, str]:
         return {"CURSOR_PROJECT_DIR": str(hook.origin.folder), "CURSOR_VERSION": cursor_payload.VERSION}

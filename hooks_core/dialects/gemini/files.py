@@ -48,6 +48,8 @@ class Gemini(Dialect):
     not_events = ("enabled", "disabled", "notifications")
     keys = frozenset({"command", "name", "description", "timeout", "env"})
     timeouts_per_second = 1000
+    system_names = ("gemini-cli", "GeminiCli")
+    managed = ("settings.json",)
     encode = staticmethod(gemini_payload.payload)
     decode = staticmethod(read_answer)
 
@@ -82,9 +84,9 @@ class Gemini(Dialect):
     def refine(self, hook: Hook) -> Hook:
         hook = replace(
             hook,
-            command=with_quoted_variables_opened(hook.command),
+            command=with_quoted_variables_opened(hook.command.replace("${/}", "/")),
             matcher=expanded(hook.matcher),
-            env={name: expanded(value) for name, value in hook.env.items()},
+            env={name: expanded(value, dict(hook.origin.variables)) for name, value in hook.env.items()},
             sequential=isinstance(hook.entry, SequentialEntry),
             switch_keys=(hook.name or hook.command,),
         )

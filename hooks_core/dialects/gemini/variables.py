@@ -2,18 +2,22 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})")
 _QUOTING = re.compile(r"""\\.|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*|('[^']*')""", re.DOTALL)
-_PROVIDED = re.compile(r"GEMINI_(PROJECT_DIR|CWD|SESSION_ID|PLANS_DIR)|CLAUDE_PROJECT_DIR")
+_PROVIDED = re.compile(
+    r"GEMINI_(PROJECT_DIR|CWD|SESSION_ID|PLANS_DIR)|CLAUDE_PROJECT_DIR|(extension|workspace)Path"
+)
 
 
-def expanded(text: str) -> str:
+def expanded(text: str, provided: Mapping[str, str] | None = None) -> str:
     """A name that is not set, and has no default, stays as written."""
+    known = {**os.environ, **(provided or {})}
 
     def value(found: re.Match[str]) -> str:
         name, default = found[1] or found[2], found[3]
-        return os.environ.get(name, found[0]) if default is None else os.environ.get(name) or default
+        return known.get(name, found[0]) if default is None else known.get(name) or default
 
     return _VARIABLE.sub(value, text)
 

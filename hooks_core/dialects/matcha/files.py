@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from hooks_core.dialects.base import Dialect
+from hooks_core.dialects.base import Dialect, Switch
 from hooks_core.dialects.claude.payload import claude_subjects
 from hooks_core.dialects.matcha.answer import read_answer
 from hooks_core.dialects.matcha.payload import matcha_payload
@@ -12,6 +12,7 @@ from hooks_core.domain.events import POWERS, Event, EventName
 from hooks_core.domain.hook import OWN_DIALECT, Hook
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
+from hooks_core.support.text import Json
 
 # What each declared type needs of its event.
 _NEEDS = {"block": "block", "ask": "ask", "inject_context": "remind"}
@@ -26,12 +27,18 @@ class MatchaDialect(Dialect):
         "type name description enabled statusMessage timeout if onFailure agents paths watchOnly "
         "command args env async url headers allowedEnvVars prompt model reason halt message".split()
     )
+    system_names = ("matcha", "")
+    managed = ("hooks/*.json",)
 
     def user_files(self, places: Places) -> list[Path]:
         return self.project_files(places.home)
 
     def project_files(self, folder: Path) -> list[Path]:
         return [folder / ".hum" / "hooks.json"]
+
+    def switch(self, document: Json) -> Switch:
+        is_set = document.get("allowManagedHooksOnly") is True
+        return Switch(managed_only="allowManagedHooksOnly" if is_set else "")
 
     def native_event(self, spelling: str) -> str | None:
         name = EventName.parse(spelling)

@@ -4,6 +4,7 @@ import asyncio
 import shlex
 from abc import ABC, abstractmethod
 from importlib import import_module
+from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
 from hooks_core.domain.bus import Bus
@@ -50,7 +51,7 @@ class Server(ABC, Generic[SettingsT]):
         self._task: asyncio.Task[None] | None = None
         self._startup = asyncio.timeout(None)
         self._settled = asyncio.Event()
-        self._environment = server_variables(places)
+        self._environment = server_variables(places) | declaration.variables
         self._read_declaration()
 
     @property
@@ -126,6 +127,8 @@ class Server(ABC, Generic[SettingsT]):
     async def _live(self) -> None:
         settings = self.settings
         try:
+            if data := self.declaration.variables.get("CLAUDE_PLUGIN_DATA"):
+                Path(data).mkdir(parents=True, exist_ok=True)
             if settings.command:
                 argv, env = [settings.command, *settings.args], self._environment | settings.env
                 self._program = await Program.start(argv, self.declaration.folder, env)

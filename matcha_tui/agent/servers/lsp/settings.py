@@ -43,6 +43,7 @@ class LspSettings(ServerSettings):
     extensions: Names = Field(default_factory=list)
     files: Names = Field([], validation_alias=AliasChoices("files", "patterns"))
     language_id: Text = ""
+    language_ids: dict[Text, Text] = Field(default_factory=dict)
     initialization_options: Json | None = None
     settings: Json = Field(default_factory=dict)
     timeout: Timeout = 5
@@ -72,4 +73,5 @@ class LspSettings(ServerSettings):
 
     def language_of(self, path: Path) -> str:
         extension = path.suffix.removeprefix(".").lower()
-        return self.language_id or _BY_EXTENSION.get(extension, extension or path.name.lower())
+        named = self.language_ids.get(f".{extension}") or self.language_id
+        return named or _BY_EXTENSION.get(extension, extension or path.name.lower())

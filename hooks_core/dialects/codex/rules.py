@@ -1,0 +1,127 @@
+"""Codex's prefix rules, from `.rules` files and `requirements.toml`, as the hooks that they amount to."""
+
+import ast
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from hooks_core.dialects.common.nested import Report
+from hooks_core.dialects.common.plugins import table
+from hooks_core.domain.events import EventName
+from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.support.documents import decode_text
+from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.text import Json, encodable, one_line
+
+_TYPES = {"forbidden": "block", "prompt": "ask"}
+_ARGUMENTS = ("pattern", "decision", "match", "not_match", "justification")
+_EVENT = EventName.PRE_TOOL_USE
+_MAX_SPELLINGS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class RuleEntry(Entry):
+    """One spelling of a prefix rule, or with `unread`, a statement that Matcha cannot follow."""
+
+
+def parse_rules(data: bytes) -> Json:
+    """A `.rules` file, in the shape of `requirements.toml`. It is Starlark, so Python's parser reads it."""
+    text = decode_text(data)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(text).body
+    except SyntaxError as error:
+        raise UnreadableFileError(
+            f"line {error.lineno or 1}: It is not valid Starlark: {error.msg}."
+        ) from None
+    except (ValueError, RecursionError, MemoryError):
+        raise UnreadableFileError("It is not valid Starlark.") from None
+    names: dict[str, Any] = {}
+    rules = []
+    for statement in statements:
+        try:
+            rules += _rules_of(statement, names)
+        except (ValueError, TypeError, KeyError, RecursionError):
+            first_line = text.split("\n")[statement.lineno - 1]
+            rules.append({"unread": one_line(first_line, 80), "line": statement.lineno})
+    return {"rules": {"prefix_rules": rules}}
+
+
+def _rules_of(statement: ast.stmt, names: dict[str, Any]) -> list[Json]:
+    """Nothing is run: a call's arguments must be literals, or names that were given one."""
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            names[name] = _value(value, names)
+        case ast.Expr(value=ast.Call(func=ast.Name(id="prefix_rule"), args=args, keywords=keywords)):
+            given = [*zip(_ARGUMENTS, args, strict=False), *((word.arg, word.value) for word in keywords)]
+            return [{str(key): _value(value, names) for key, value in given} | {"line": statement.lineno}]
+        # `host_executable` only narrows which paths a rule's program may be spelled with.
+        case ast.Expr(value=ast.Constant() | ast.Call(func=ast.Name(id="host_executable"))):
+            pass
+        case _:
+            raise ValueError
+    return []
+
+
+def _value(node: ast.expr, names: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        return names[node.id]
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_value(item, names) for item in node.elts]
+    return ast.literal_eval(node)
+
+
+def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
+    rules = table(document, "rules").get("prefix_rules", [])
+    for index, written in enumerate(rules if isinstance(rules, list) else [rules]):
+        rule = table(written)
+        pointer = (f"line {rule['line']}",) if "line" in rule else ("rules", "prefix_rules", index)
+        place = RuleEntry("", None, None, pointer).place
+        decision, choices = rule.get("decision", "allow"), _choices(rule.get("pattern"))
+        if "unread" in rule:
+            yield RuleEntry(_EVENT.value, None, {"type": "ask", "unread": rule["unread"]}, pointer)
+        elif decision not in ("allow", *_TYPES):
+            report(place, 'The decision must be "allow", "prompt" or "forbidden".')
+        elif not choices:
+            report(place, 'The pattern must be a list of words, such as ["git", ["push", "pull"]].')
+        elif math.prod(map(len, choices)) > _MAX_SPELLINGS:
+            report(place, f"The pattern has more than {_MAX_SPELLINGS} spellings, the limit. Split it.")
+        elif decision in _TYPES:
+            for words in itertools.product(*choices):
+                prefix = " ".join(words).replace("*", r"\*")
+                handler = {"type": _TYPES[decision], "if": f"Bash({prefix} *)"}
+                why = rule.get("justification")
+                yield RuleEntry(_EVENT.value, None, handler | ({"reason": str(why)} if why else {}), pointer)
+
+
+def _choices(pattern: object) -> list[list[str]]:
+    """For each word of a pattern, what it may be. Empty if it is no pattern."""
+    items = pattern if isinstance(pattern, list) else []
+    items = [item.get("token", item.get("any_of")) if isinstance(item, dict) else item for item in items]
+    choices = [item if isinstance(item, list) else [item] for item in items]
+    are_words = all(choice and all(isinstance(word, str) and word for word in choice) for choice in choices)
+    return choices if are_words else []
+
+
+def rule_hook(entry: Entry, origin: Origin) -> Hook:
+    handler = {key: encodable(value) for key, value in entry.handler.items()}
+    rule = handler.get("if", "")
+    hook = Hook(
+        origin=origin,
+        entry=entry,
+        event=_EVENT.value,
+        native_event=_EVENT.value,
+        triggers=(_EVENT,),
+        type=handler["type"],
+        condition=rule,
+        status_message=f"{'Deny' if handler['type'] == 'block' else 'Ask'} rule {rule}",
+        reason=f"It matches {one_line(rule, 300)} in Codex's rules. {handler.get('reason', '')}".strip(),
+        is_permission_rule=True,
+    )
+    if "unread" not in handler:
+        return hook
+    why = "Matcha reads only prefix_rule calls whose values are written out."
+    return replace(hook, status_message=handler["unread"], state=State.UNSUPPORTED, state_reason=why)
