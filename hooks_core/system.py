@@ -15,12 +15,14 @@ from hooks_core.domain.hook import Hook, Origin, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.domain.questions import Approver, Nobody
 from hooks_core.domain.verdict import Verdict
+from hooks_core.engine.changes import ChangeEvents
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.rounds import InputCheck
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import AskModel
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
+from hooks_core.sources.extensions.instructions import subfolders_above
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.trust.review import Trust
 from hooks_core.sources.watching import watch
@@ -64,6 +66,7 @@ class HookSystem:
             ask_model=ask_model,
             log=lambda run: self.runs.add(run) if log else None,
         )
+        self._change_events = ChangeEvents(self.catalog, self.bus, self._engine.dispatch)
         self._watcher: asyncio.Task[None] | None = None
 
     @cached_property
@@ -91,7 +94,10 @@ class HookSystem:
         return ChangeTracker(self.catalog, self.bus)
 
     async def dispatch(self, event: Event, *, input_error: InputCheck | None = None) -> Verdict:
-        return await self._engine.dispatch(event, input_error=input_error)
+        await self._change_events.before(event)
+        verdict = await self._engine.dispatch(event, input_error=input_error)
+        self._change_events.after(verdict)
+        return verdict
 
     def explain(self, event: Event) -> list[Selection]:
         """Each hook of the event, and why it would not run. Runs nothing."""
@@ -107,7 +113,9 @@ class HookSystem:
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
         """What async hooks have left for the model since the last call."""
-        return self._engine.take_reminders(agent_id)
+        return self._engine.take_reminders(agent_id) + (
+            [] if agent_id else self._change_events.take_reminders()
+        )
 
     def env_file(self) -> Path | None:
         """What SessionStart hooks exported, for tool shells to source."""
@@ -121,7 +129,17 @@ class HookSystem:
 
     def start_watching(self) -> None:
         if self._watcher is None:
-            self._watcher = asyncio.create_task(watch(self.catalog, self.reload_if_stale))
+            self._watcher = asyncio.create_task(self._watch())
+
+    async def _watch(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(watch(self.catalog, self.reload_if_stale))
+            tasks.create_task(self._change_events.keep_announcing())
+
+    def look_above(self, path: Path) -> None:
+        """Load the commands and skills of the subfolders that hold `path`."""
+        if self.catalog.definitions.add_subfolders(subfolders_above(path, self.places)):
+            notices.reload_and_tell(self.catalog, self.bus, from_outside=False)
 
     def reload_if_stale(self) -> None:
         if self.catalog.is_stale():

@@ -23,6 +23,7 @@ _WORDINGS = {
     tools.EDIT: _Wording("Edit"),
     tools.GLOB: _Wording("Find"),
     tools.GREP: _Wording("Search"),
+    tools.SKILL: _Wording("Skill", ("skill",)),
     tools.SUBAGENT: _Wording("Delegate", ("description", "prompt")),
     tools.CREATE_TASK: _Wording("Add task", ("subject",)),
     tools.UPDATE_TASK: _Wording("Update task", ("taskId",)),

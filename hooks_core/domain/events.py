@@ -199,6 +199,8 @@ class Chat:
     context_tokens: int = 0
     context_window: int = 0
     message_count: int = 0
+    in_use: frozenset[str] | None = frozenset()
+    """The skills and agent files whose hooks run now, such as `skill deploy`. None, for a test, is all."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

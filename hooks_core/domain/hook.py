@@ -45,6 +45,8 @@ class Origin:
     dialect: str
     folder: Path
     """The folder that a project file belongs to, else the project root."""
+    owner: str = field(default="", kw_only=True)
+    """The skill or agent in whose front matter the hooks are, such as `skill deploy`."""
     added: Path | None = None
     """The path given to /hooks-add that brought it."""
     plugin: Path | None = None
@@ -206,6 +208,7 @@ class Hook:
             "if": self.condition or None,
             "label": self.label,
             "timeout": self.timeout,
+            "owner": self.origin.owner or None,
             "agents": self.agents,
             "source": str(self.source),
             "place": self.entry.place,

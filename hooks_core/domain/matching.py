@@ -41,6 +41,13 @@ def plain_names(matcher: str, style: MatchStyle) -> list[str] | None:
     return None
 
 
+def watched_names(matcher: str) -> list[str]:
+    """At FileChanged the matcher also names the files to watch, as in `.env|package.json`."""
+    return (
+        [] if matches_all(matcher) else [name.strip("^$ ").replace("\\", "") for name in matcher.split("|")]
+    )
+
+
 def matches_all(matcher: str) -> bool:
     return matcher.strip() in ("", "*")
 

@@ -16,6 +16,7 @@ GLOB = "glob"
 GREP = "grep"
 WEB_FETCH = "web_fetch"
 SUBAGENT = "spawn_subagent"
+SKILL = "use_skill"
 CLAUDE_OUTSIDE = "dangerouslyDisableSandbox"
 CREATE_TASK = "create_task"
 UPDATE_TASK = "update_task"
@@ -56,6 +57,7 @@ TOOLS = {
         "path",
     ),
     WEB_FETCH: ToolShape(("WebFetch",), {"url": str}, {"prompt": str, "offset": int}),
+    SKILL: ToolShape(("Skill",), {"skill": str}, {"args": str}),
     SUBAGENT: ToolShape(("Agent", "Task"), {"prompt": str}, {"description": str, "subagent_type": str}),
     CREATE_TASK: ToolShape(("TaskCreate",), {"subject": str}, {"description": str, "activeForm": str}),
     UPDATE_TASK: ToolShape(

@@ -55,6 +55,8 @@ class Answer:
     """Variables for this dialect's later hooks."""
     wakes: bool = False
     """An async hook wants the model to see its reminder now, even if the chat is idle."""
+    watch_paths: tuple[str, ...] | None = None
+    """Further files for FileChanged."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,6 +70,7 @@ class Verdict:
     gate_unpassed: bool = False
     """The turn ends although a stop hook was not satisfied."""
     runs: tuple[HookRun, ...] = ()
+    watch_paths: tuple[str, ...] | None = None
 
     @property
     def blocked(self) -> bool:
@@ -90,7 +93,9 @@ def combine(answers: Sequence[Answer], runs: Sequence[HookRun] = ()) -> Verdict:
         )
         if reason
     ]
+    watched = [answer.watch_paths for answer in answers if answer.watch_paths is not None]
     return Verdict(
+        watch_paths=tuple(path for paths in watched for path in paths) if watched else None,
         decision=max(decisions, key=_STRENGTH.__getitem__, default=Decision.PASS),
         reasons=tuple(dict.fromkeys(reasons)),
         reminders=tuple(answer.reminder for answer in answers if answer.reminder),

@@ -48,6 +48,8 @@ class Engine:
         self._guards = BrokenGuards(catalog, trust, self._runner, approver, bus)
         self._background = Background(self._runner, bus)
         self._turns = StopLimits()
+        self._spent: set[tuple[str, str]] = set()
+        """The chat and id of each skill's `once` hook that has passed."""
 
     @property
     def env_file(self) -> Path | None:
@@ -72,6 +74,7 @@ class Engine:
             await rounds.run()
         except _GuardMissingError as error:
             return self._without_guard(event, str(error), rounds)
+        self._note_spent(rounds)
         for selection in rounds.selections:
             if selection.hook.in_background and not selection.skipped:
                 self._background.start(selection, rounds.event)
@@ -94,6 +97,18 @@ class Engine:
         finally:
             if self.env_file:
                 self.env_file.unlink(missing_ok=True)
+
+    def _note_spent(self, rounds: Rounds) -> None:
+        """As in Claude Code, a `once` hook that fails or blocks stays."""
+        passed = [
+            hook
+            for hook, answer in rounds.last_answers()
+            if not (answer.failure or answer.halt or answer.decision is Decision.BLOCK)
+        ]
+        started = [s.hook for s in rounds.selections if s.hook.in_background and not s.skipped]
+        for hook in (*passed, *started):
+            if hook.origin.owner.startswith("skill ") and hook.action.get("once") is True:
+                self._spent.add((rounds.event.chat.session_id, hook.id))
 
     def _with_absolute_path(self, event: Event) -> Event:
         call = event.tool and with_absolute_path(event.tool, self._places.launch)
@@ -131,6 +146,8 @@ class Engine:
         if not all(catalog.still_holds(hook) for hook in catalog.for_event(event.name)):
             reload_and_tell(catalog, self._bus)
         hooks = catalog.for_event(event.name)
+        if self._spent:
+            hooks = [hook for hook in hooks if (event.chat.session_id, hook.id) not in self._spent]
         return select(
             hooks if only is None else [hook for hook in hooks if hook.id == only], event, self._places
         )

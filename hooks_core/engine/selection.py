@@ -67,6 +67,9 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     dialect = dialect_named(hook.dialect)
     if not dialect.applies(hook, event):
         return f"{dialect.title} does not fire {hook.native_event} for this."
+    owner, in_use = hook.origin.owner, event.chat.in_use
+    if owner and in_use is not None and owner not in in_use:
+        return f"It runs only while the {owner} is in use."
     subjects = dialect.subjects(hook, event) if hook.matcher else None
     if subjects is not None and not matches(hook.matcher, hook.match_style, subjects):
         return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."

@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hooks_core.dialects.common.plugins import Reader
+from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
 from hooks_core.sources.discovery import discover
+from hooks_core.sources.extensions.finding import Definitions
 from hooks_core.sources.files import HookFiles
+from hooks_core.sources.holds import Holds
 from hooks_core.sources.plugins.finding import PluginFinder
 from hooks_core.sources.plugins.trusting import apply_switches
 from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences
@@ -47,6 +50,9 @@ class Catalog:
         self._plugin_documents: dict[Path, Json] = {}
         self._by_event: dict[EventName, list[Hook]] = {}
         self._stamps: dict[Path, Stamp] = {}
+        self.holds = Holds()
+        self.definitions = Definitions(places, self.holds)
+        """Commands, skills and agent files."""
         self._load()
 
     @property
@@ -89,22 +95,37 @@ class Catalog:
             return hook
         raise HookNotFoundError
 
+    def why_limited(self, definition: Definition) -> str:
+        """Which parts of a project's file wait for the review; empty if none does."""
+        if definition.scope == "project":
+            for declared in self.declarations:
+                if declared.source == definition.path and declared.state in _WAITING:
+                    parts = [key for key in declared.fields if key != "shell lines" or not self.full_access]
+                    without = (
+                        f"The {definition.title} is not trusted, and runs without its {' and '.join(parts)}."
+                    )
+                    return f"{without} Review it with /hooks-trust." if parts else ""
+        return ""
+
     def to_json(self) -> Json:
         return {
             "hooks": [hook.to_json() for hook in self.hooks],
             "problems": [problem.to_json() for problem in self.problems],
         }
 
-    def reload(self) -> bool:
-        """Read everything again. True if anything is different."""
-        before = self.resolution
+    def reload(self, *, from_outside: bool = False) -> bool:
+        """Read everything again. True if anything is different. ConfigChange hooks judge outside changes."""
+        before = self.resolution, self.definitions.all
+        self.holds.is_on = from_outside and any(hook.runs for hook in self.for_event(EventName.CONFIG_CHANGE))
         self._load()
-        if changed := self.resolution != before:
+        if changed := (self.resolution, self.definitions.all) != before:
             self._on_change()
         return changed
 
     def is_stale(self) -> bool:
-        return any(stamp(path) != seen for path, seen in self._stamps.items())
+        return self.definitions.scan.is_stale() or any(
+            stamp(path) != seen for path, seen in self._stamps.items()
+        )
 
     def still_holds(self, hook: Hook) -> bool:
         """Whether the hook's trust is what it was at the last load. Ask before each run."""
@@ -120,7 +141,9 @@ class Catalog:
     def protected_paths(self) -> list[Path]:
         """The files and folders, existing or not, that decide what hooks, servers or git will run."""
         scripts = [script for hook in self.hooks if hook.launch for script in hook.launch.scripts]
-        return protected_paths(self.places, [*self._stamps, *self.added_paths, *scripts])
+        return protected_paths(
+            self.places, [*self._stamps, *self.added_paths, *self.definitions.places_in_use, *scripts]
+        )
 
     def _load(self) -> None:
         places = self.places
@@ -157,8 +180,11 @@ class Catalog:
         declarations, declaration_problems = load_declarations(config, places, plugins.declarations(places))
         above = (places.root, *places.root.parents)
         self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
+        self.definitions.load(plugins.plugins)
         self._resolve(found.origins, declarations, grant)
         apply_switches(plugins.plugins, self.resolution, places, self.full_access)
+        if any(now.runs != before.runs for now, before in zip(self.plugins, plugins.plugins, strict=True)):
+            self.definitions.load(self.plugins)
         self.resolution.problems[:0] = problems + reader.problems + found.problems + declaration_problems
         return stamps | reader.stamps
 
@@ -170,7 +196,7 @@ class Catalog:
             self.resolution.problems.append(Problem(origins[0].path, "There is no such file."))
 
     def _resolve(self, origins: list[Origin], declarations: list[Declaration], grant: Grant) -> None:
-        files = self._files.read(origins, self.settings)
+        files = self._files.read([*origins, *self.definitions.origins], self.settings, self.holds)
         self.origins = [file.origin for file in files]
         self.resolution = Resolver(
             places=self.places,
@@ -179,4 +205,6 @@ class Catalog:
             grant=grant,
             trusts_everything=bool(self._only or self.trusted_always),
             full_access=self.full_access,
-        ).resolve(files, declarations)
+        ).resolve(files, [*declarations, *self.definitions.declarations])
+        known = {problem.file for problem in self.problems if problem.file in self.resolution.broken}
+        self.problems.extend(problem for problem in self.definitions.problems if problem.file not in known)

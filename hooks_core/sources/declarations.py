@@ -13,8 +13,9 @@ from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
-Kind = Literal["mcp", "lsp", "agent", "plugin"]
+Kind = Literal["mcp", "lsp", "agent", "plugin", "command", "skill", "agent_file"]
 KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin switch"}
+KIND_TITLES |= {"command": "command", "skill": "skill", "agent_file": "agent file"}
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
@@ -30,6 +31,8 @@ class Declaration:
     """The folder that its file belongs to, else the project root. Its command starts there."""
     fields: Json = field(repr=False)
     """As written; the host checks them."""
+    scripts: tuple[Path, ...] = field(default=(), kw_only=True)
+    """The files that a command's shell lines run."""
     state: State = State.ACTIVE
     state_reason: str = ""
     plugin_key: str = ""

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem
+from hooks_core.sources.holds import Holds, config_source
 from hooks_core.sources.loader import LoadedFile, load_file
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.documents import read_bytes
@@ -19,12 +20,23 @@ class HookFiles:
         self._places = places
         self._last_good: dict[Origin, tuple[object, LoadedFile]] = {}
 
-    def read(self, origins: list[Origin], settings: HookSettings) -> list[LoadedFile]:
+    def read(self, origins: list[Origin], settings: HookSettings, holds: Holds) -> list[LoadedFile]:
         """The files that exist. One is loaded again only if it, or where its scripts are, is different."""
-        files = [file for origin in origins if (file := self._read(origin, settings))]
+        files = [file for origin in origins if (file := self._unless_held(origin, settings, holds))]
         present = {file.origin for file in files}
         self._last_good = {origin: kept for origin, kept in self._last_good.items() if origin in present}
         return files
+
+    def _unless_held(self, origin: Origin, settings: HookSettings, holds: Holds) -> LoadedFile | None:
+        before = self._last_good.get(origin)
+        file = self._read(origin, settings)
+        after = self._last_good.get(origin) if file else None
+        is_same = (before and before[0]) == (after and after[0])
+        if is_same or not holds.keeps_old(origin.path, config_source(origin)):
+            return file
+        self._last_good.pop(origin, None)
+        self._last_good |= {origin: before} if before else {}
+        return before[1] if before else None
 
     def _read(self, origin: Origin, settings: HookSettings) -> LoadedFile | None:
         seen, loaded = self._last_good.get(origin, (None, LoadedFile(origin)))

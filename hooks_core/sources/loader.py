@@ -11,9 +11,11 @@ from typing import Any
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.base import Switch
+from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.launch_plan import plan_launch
 from hooks_core.sources.settings import HookSettings
+from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
@@ -40,7 +42,10 @@ def load_file(origin: Origin, data: bytes, places: Places, settings: HookSetting
     def report(place: str, message: str) -> None:
         problems.append(Problem(origin.path, encodable(f"{place}: {message}" if place else message)))
 
-    document = dialect.parse(data, origin, lambda key: report(key, _REPEATED))
+    if is_markdown(origin.path):
+        document = hooks_of_markdown(data)
+    else:
+        document = dialect.parse(data, origin, lambda key: report(key, _REPEATED))
     if origin.within:
         document = _inline_hooks(document, origin.within)
     hooks = build_hooks(dialect.entries(document, report), origin, places, settings)
@@ -84,6 +89,8 @@ def build_hooks(
         copies[content] += 1
         digest = hashlib.sha256(f"{file}\n{content}\n{copies[content]}".encode(errors="replace"))
         launch = plan_launch(hook, places) if hook.type == "command" and hook.state is State.ACTIVE else None
+        if origin.owner.startswith("agent ") and hook.triggers == (EventName.STOP,):
+            hook = replace(hook, triggers=(EventName.STOP, EventName.SUBAGENT_STOP))  # wherever it stops
         hooks.append(replace(hook, id=digest.hexdigest()[:12], launch=launch))
     return hooks
 

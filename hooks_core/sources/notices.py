@@ -19,10 +19,10 @@ def launch_notices(catalog: Catalog) -> list[Notice]:
     return notices + _unsupported_notice(catalog.hooks, catalog)
 
 
-def reload_and_tell(catalog: Catalog, bus: Bus) -> None:
+def reload_and_tell(catalog: Catalog, bus: Bus, *, from_outside: bool = True) -> None:
     """Reload after a change made outside Matcha, and say what it did."""
     before, waiting = catalog.resolution, catalog.awaiting_review
-    if not catalog.reload():
+    if not catalog.reload(from_outside=from_outside):
         return
     old, new = ({hook.id: hook for hook in hooks} for hooks in (before.hooks, catalog.hooks))
     added = [hook for hook in catalog.hooks if hook.id not in old]

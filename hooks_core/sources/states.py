@@ -99,7 +99,9 @@ def mark_duplicates(hooks: Sequence[Hook], places: Places) -> list[Hook]:
     marked = []
     for hook in hooks:
         if hook.state is State.ACTIVE and hook.launch:
-            filters = json.dumps([hook.matcher.strip("*"), hook.condition, hook.agents, hook.paths])
+            filters = json.dumps(
+                [hook.matcher.strip("*"), hook.condition, hook.agents, hook.paths, hook.origin.owner]
+            )
             first = firsts.setdefault((run_key(hook), hook.event, filters), hook)
             if first is not hook and repeats(hook, first):
                 reason = f"The same command runs once, from {places.short(first.source)}."

@@ -34,7 +34,12 @@ _CALL_ID = "call_sample"
 _PROMPT = "Say hello."
 _REPLY = "Hello."
 _CHAT = Chat(
-    session_id="sample", turn_id="sample", model="sample", context_tokens=20_000, context_window=200_000
+    session_id="sample",
+    turn_id="sample",
+    model="sample",
+    context_tokens=20_000,
+    context_window=200_000,
+    in_use=None,
 )
 _INPUTS: dict[str, Json] = {
     tools.SHELL: {"command": SAMPLE_COMMAND},
@@ -44,6 +49,7 @@ _INPUTS: dict[str, Json] = {
     tools.GLOB: {"pattern": "*.txt"},
     tools.GREP: {"pattern": "hello"},
     tools.WEB_FETCH: {"url": "https://example.com/", "prompt": ""},
+    tools.SKILL: {"skill": "example"},
     tools.SUBAGENT: {"prompt": _PROMPT},
 }
 _MESSAGES = {

@@ -63,7 +63,16 @@ def _parser() -> argparse.ArgumentParser:
     add("--model", metavar="NAME", help="PROVIDER:MODEL; overrides MATCHA_MODEL and config.toml")
     add("-c", "--continue", dest="continue_last", action="store_true", help="go on with the last chat")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a chat; with no ID, pick one")
-    add("--agent", metavar="NAME", help="run the chat as an agent named in config.toml")
+    add("--agent", metavar="NAME", help="run the chat as a named agent")
+    for flag in ("init", "maintenance"):
+        add(
+            f"--{flag}",
+            dest="setup",
+            action="store_const",
+            const=flag,
+            help=f"first run the Setup hooks for {flag}",
+        )
+    add("--init-only", action="store_true", help="run the Setup and SessionStart hooks, and exit")
     add(
         "--add-dir", action="append", default=[], type=_folder, metavar="DIR", help="also work in this folder"
     )
@@ -91,6 +100,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     split = words.index("--") if "--" in words else len(words)
     arguments = parser.parse_intermixed_args(words[:split])
     arguments.acp, arguments.prompt = is_acp, " ".join([*arguments.prompt, *words[split + 1 :]])
+    arguments.print |= arguments.init_only
     if fault := _fault(arguments):
         parser.exit(2, f"matcha: {fault}\n")
     return arguments
@@ -100,6 +110,8 @@ def _fault(arguments: argparse.Namespace) -> str:
     resumes = arguments.continue_last or arguments.resume is not None
     if arguments.continue_last and arguments.resume is not None:
         return "Give --continue or --resume, not both."
+    if arguments.init_only and arguments.prompt:
+        return "--init-only takes no prompt. With one, use --init."
     if arguments.output_format and not arguments.print:
         return "--output-format needs -p."
     if (arguments.max_turns or arguments.max_cost) and not arguments.print:

@@ -14,7 +14,7 @@ from matcha_tui.agent.session.signals import on_ending_signals, skippable
 from matcha_tui.cli.piped import read_piped
 from matcha_tui.cli.printer import CardRefused, Printer
 from matcha_tui.commands.base import Screenless
-from matcha_tui.commands.table import is_command, submit
+from matcha_tui.commands.table import is_built_in, submit
 
 EXIT_CODES = {
     Ending.FINISHED: 0,
@@ -30,11 +30,13 @@ EXIT_CODES = {
 
 def run(options: Options, output_format: str) -> int:
     prompt, piped = options.first_prompt.strip(), ""
-    if prompt in ("", "-"):
+    if options.setup_only:
+        prompt = ""
+    elif prompt in ("", "-"):
         prompt = read_piped(required=True)
-    elif not (is_command(prompt) or prompt.startswith("!")):
+    elif not (is_built_in(prompt) or prompt.startswith("!")):
         piped = read_piped(required=False)
-    if not prompt:
+    if not (prompt or options.setup_only):
         print("matcha: -p needs a prompt, as an argument or on standard input.", file=sys.stderr)
         return EXIT_CODES[Ending.MISUSED]
     return asyncio.run(_Run(options, Printer(output_format, options.places)).complete(prompt, piped))
@@ -83,7 +85,7 @@ class _Run:
     async def _work(self, prompt: str, piped: str) -> Ending:
         session = self._session
         try:
-            if is_command(prompt):
+            if is_built_in(prompt):
                 # Managing hooks must not run them: /hooks-untrust would start the very hooks it revokes.
                 session.open()
             else:
@@ -91,5 +93,7 @@ class _Run:
         except MatchaError as error:
             session.bus.publish(Notice(str(error), "error"))
             return Ending.FAILED
+        if session.options.setup_only:
+            return await session.run_start_hooks()
         ending = await submit(session, Screenless(session.bus), prompt, piped)
         return await session.finish_jobs() if ending is Ending.FINISHED else ending

@@ -29,6 +29,8 @@ def launch(arguments: Namespace) -> int:
         continue_last=arguments.continue_last,
         pick_chat=arguments.resume == "",
         agent=arguments.agent,
+        setup=arguments.setup or ("init" if arguments.init_only else ""),
+        setup_only=arguments.init_only,
         first_prompt=prompt,
         appended_prompt=encodable(arguments.append_system_prompt),
         max_turns=arguments.max_turns,

@@ -7,18 +7,18 @@ from hooks_core.domain.facts import Notice
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands import chat, jobs, settings, status
+from matcha_tui.commands import chat, jobs, settings, skills, status
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
 
 # A path such as /etc/hosts starts a message, not a command.
-_COMMAND = re.compile(r"/([\w-]*)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"/([\w:-]*)(?:\s+(.*))?", re.DOTALL)
 
 
 async def _help(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("help"):
-        rows = [(f"/{command.name} {command.arguments}", command.summary) for command in COMMANDS]
+        rows = [(f"/{command.name} {command.arguments}", command.summary) for command in commands_of(session)]
         rows += [("!COMMAND", "Run a shell command"), ("@FILE", "Attach a file to a message")]
         frontend.say(columns(rows))
 
@@ -34,6 +34,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
     SlashCommand("jobs", "List or stop background commands", jobs.jobs, "[stop ID]"),
+    SlashCommand("skills", "Show skills, commands, agents and instruction files", skills.skills),
     SlashCommand("mcp", "Show the MCP servers", status.mcp),
     SlashCommand("lsp", "Show the language servers", status.lsp),
     SlashCommand("copy", "Copy the last reply", chat.copy),
@@ -49,9 +50,24 @@ def is_command(text: str) -> bool:
     return _COMMAND.fullmatch(text.strip()) is not None
 
 
+def is_built_in(text: str) -> bool:
+    return (found := _COMMAND.fullmatch(text.strip())) is not None and found[1].lower() in _BY_NAME
+
+
+def commands_of(session: Session) -> list[SlashCommand]:
+    """Matcha's own, then the user's, the project's and the plugins'."""
+    return [*COMMANDS, *skills.skill_commands(session, _BY_NAME)]
+
+
 async def submit(session: Session, frontend: Frontend, text: str, material: str = "") -> Ending:
     """Run a /command or a !shell command, or send a message with `material` after it."""
     text = text.strip()
+    if text.startswith("/") and not is_built_in(text):
+        name = text.split()[0][1:]
+        if (skill := skills.find_skill(session, name)) and skill.for_user:
+            return await session.use_skill(skill.name, text, material)
+        if why := skills.why_unusable(session, name):
+            return _misused(session, text, why)
     if found := _COMMAND.fullmatch(text):
         return await _run(session, frontend, text, found[1], found[2] or "")
     if text in ("", "!"):
@@ -64,7 +80,9 @@ async def submit(session: Session, frontend: Frontend, text: str, material: str 
 async def _run(session: Session, frontend: Frontend, text: str, name: str, arguments: str) -> Ending:
     command = _BY_NAME.get(name.lower())
     if command is None:
-        close = difflib.get_close_matches(name.lower(), _BY_NAME, n=1)
+        names = [*_BY_NAME, *(each.name for each in commands_of(session))]
+        close = difflib.get_close_matches(name.lower(), names, n=1)
+        close = [each for each in names if each.endswith(f":{name}")] or close
         hint = f"Did you mean /{close[0]}?" if close else "/help lists them."
         return _misused(session, text, f"There is no command /{name}. {hint}")
     if arguments and not command.arguments:

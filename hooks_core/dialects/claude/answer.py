@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hooks_core.dialects.claude.payload import tool_response
-from hooks_core.dialects.common.printed import output_text
+from hooks_core.dialects.common.printed import output_text, paths_of
 from hooks_core.dialects.common.reply import HookReply, bad_exit, blocking, cannot_block, with_note
 from hooks_core.dialects.common.views import rewriting
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
@@ -111,6 +111,8 @@ def _read_json(reply: HookReply, event: Event) -> Answer:
     if context and event.name in STOP_EVENTS and not reply.denies(event):
         return blocking(answer, context)
     answer = replace(answer, reminder=context)
+    if event.name in (EventName.SESSION_START, EventName.FILE_CHANGED):
+        return replace(answer, watch_paths=paths_of(reply.specific.get("watchPaths")))
     if event.name in (EventName.PRE_TOOL_USE, EventName.PRE_MODEL_SWITCH):
         return _read_permission(answer, reply, "allow" if legacy == "approve" else "")
     if event.name is EventName.PERMISSION_REQUEST:

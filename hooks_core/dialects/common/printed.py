@@ -4,7 +4,7 @@ import json
 import re
 
 from hooks_core.domain.verdict import Output
-from hooks_core.support.text import Json, compact_json, one_line
+from hooks_core.support.text import Json, compact_json, is_path, one_line
 
 _MAX_ATTEMPTS = 200
 # A banner may leave its colour reset or window title on the answer's line.
@@ -42,6 +42,15 @@ def exit_failure(output: Output) -> str:
     said = output.stderr.strip() or output.stdout.strip()
     last_line = one_line(said.rpartition("\n")[2], 300)
     return f"exit code {output.exit_code}" + (f": {last_line}" if last_line else "")
+
+
+def paths_of(value: object) -> tuple[str, ...] | None:
+    """The usable paths in a `watchPaths` list."""
+    return (
+        tuple(p for p in value[:1_000] if isinstance(p, str) and is_path(p))
+        if isinstance(value, list)
+        else None
+    )
 
 
 def text_of(value: object) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from hooks_core.dialects.common.printed import exit_failure, last_json_object, output_text, text_of
+from hooks_core.dialects.common.printed import exit_failure, last_json_object, output_text, paths_of, text_of
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
@@ -17,7 +17,7 @@ _BROKEN_ANSWER = re.compile(
 _KEYS = frozenset(
     "decision reason permissionDecision permissionDecisionReason updatedInput updatedToolOutput "
     "updatedMCPToolOutput additionalContext systemMessage continue stopReason hookSpecificOutput "
-    "hookEventName suppressOutput".split()
+    "hookEventName suppressOutput watchPaths".split()
 )
 _DENY = ("deny", "block")
 _NO_OBJECTION = ("", "allow", "approve")
@@ -75,6 +75,7 @@ def _read_json(reply: Json, event: Event) -> Answer:
         message=text_of(fields.get("systemMessage")),
         updated_input=rewrite if isinstance(rewrite, dict) else None,
         updated_output=None if replacement is None else output_text(replacement),
+        watch_paths=paths_of(fields.get("watchPaths")),
         notes=(f"Ignored keys: {one_line(', '.join(unknown), 300)}",) if unknown else (),
     )
     if answer.decision is Decision.BLOCK:

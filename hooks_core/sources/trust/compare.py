@@ -43,7 +43,7 @@ def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
     if isinstance(subject, Hook):
         scripts = subject.launch.scripts if subject.launch else ()
     else:
-        scripts = _server_scripts(subject, places)
+        scripts = subject.scripts or _server_scripts(subject, places)
     return [path for path in scripts if places.in_project(path)]
 
 

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
+from hooks_core.sources.extensions.folders import DEFINITION_FOLDERS
 from hooks_core.support.git import git_controls, git_folders
 from hooks_core.support.places import Places
 
@@ -35,6 +37,8 @@ def _is_place_for_hooks(path: Path, places: Places) -> bool:
     if not _NAMES.isdisjoint((path.relative_to(root) if path.is_relative_to(root) else path).parts):
         return True
     # In any folder, since a later launch may start there.
+    if any(pair in DEFINITION_FOLDERS for pair in pairwise(path.parts)):
+        return True
     return any(path in dialect_named(name).project_files(path.parent.parent) for name in DIALECT_NAMES)
 
 

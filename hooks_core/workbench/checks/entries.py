@@ -10,14 +10,15 @@ from hooks_core.domain.schema import HANDLERS, keys_of
 from hooks_core.domain.tools import TOOLS
 from hooks_core.handlers.http import HEADER_VARIABLE
 from hooks_core.rules import parse_rule
-from hooks_core.support.documents import read_document
+from hooks_core.support.documents import read_bytes, read_document
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
 from hooks_core.support.text import Json, one_line
 from hooks_core.workbench.vocabulary import closest, event_named, native_name, only_elsewhere
 
 # Keys that a dialect knows besides `Dialect.keys`, whether or not Matcha has a use for them.
 _MORE_KEYS = {
-    "matcha": "failClosed",
+    "matcha": "failClosed once",
     "claude": "shell once asyncRewake rewakeMessage rewakeSummary continueOnBlock server tool input",
     "codex": "commandWindows command_windows additionalContextLimit server tool input prompt",
     "cursor": "failClosed loop_limit",
@@ -42,7 +43,11 @@ def in_handler(hook: Hook) -> Iterator[str]:
 def outside_handlers(origin: Origin) -> Iterator[str]:
     """Misspelt keys at the top of the file and in its groups, with their places."""
     try:
-        document = read_document(origin.path)
+        document = (
+            hooks_of_markdown(read_bytes(origin.path))
+            if is_markdown(origin.path)
+            else read_document(origin.path)
+        )
     except (UnreadableFileError, OSError):
         return  # the loader has said so
     stray = [key for key in _unknown(document, ()) if key in dialect_named(OWN_DIALECT).keys]

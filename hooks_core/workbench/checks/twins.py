@@ -27,7 +27,8 @@ def faults(hook: Hook, hooks: Sequence[Hook], places: Places) -> Iterator[str]:
     for other in hooks:
         if other is hook:
             return
-        if other.dialect != hook.dialect and other.event == hook.event and _are_twins(hook, other):
+        run_together = (other.event, other.origin.owner) == (hook.event, hook.origin.owner)
+        if other.dialect != hook.dialect and run_together and _are_twins(hook, other):
             yield (
                 f"It nearly repeats {other.entry.place} in {places.short(other.source)}, and both run. "
                 f"Make the commands equal, or run: matcha hooks disable {hook.id}"

@@ -95,7 +95,7 @@ class Conversation:
 
     def start_call(self, call: ToolCall, *, by_user: bool = False) -> None:
         self._open_calls[call.id] = call
-        if by_user:
+        if by_user or call.id not in self.history.unanswered:  # such as a command's shell line
             self._store(kinds.UserCall(call.id, call.name, call.input))
         self._bus.publish(ToolStarted(call, by_user, self.parent_id))
 

@@ -1,1 +1,1 @@
-"""What the user and the project add to the agent: instruction files and named agents."""
+"""What the user and the project add to the agent: instruction files, commands, skills and named agents."""

@@ -1,16 +1,20 @@
-"""Named agents: the `[agents.NAME]` tables of config.toml."""
+"""Named agents: agent files, and the `[agents.NAME]` tables of config.toml."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import McpTool, ToolCall
 from hooks_core.domain.hook import State
-from hooks_core.domain.tools import claude_names
+from hooks_core.domain.tools import GLOB, GREP, READ, SKILL, WEB_FETCH, claude_names
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
+from hooks_core.sources.extensions.template import fill, variables_of
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.text import one_line
 
 _TEXT_KEYS = ("description", "instructions", "model")
+_READING_TOOLS = (READ, GLOB, GREP, WEB_FETCH, SKILL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,22 +25,49 @@ class Profile:
     model: str = ""
     tools: tuple[str, ...] | None = None
     """Names or globs, in Matcha's or Claude Code's spelling. None means all."""
+    denied_tools: tuple[str, ...] = ()
+    read_only: bool = False
+    max_turns: int | None = None
+    file: Definition | None = None
+    hook_owners: tuple[str, ...] = ()
+    """The keys of its file and of the skills that it starts with."""
 
     def may_use(self, tool: str, mcp: McpTool | None) -> bool:
-        if self.tools is None:
-            return True
-        names = (tool, *claude_names(ToolCall(tool, {}, mcp=mcp)))
-        return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
+        if self.read_only and tool not in _READING_TOOLS:
+            return False
+        if self.denied_tools and names_tool(self.denied_tools, tool, mcp):
+            return False
+        return self.tools is None or names_tool(self.tools, tool, mcp)
+
+    @property
+    def summary(self) -> str:
+        tools = (
+            "read-only"
+            if self.read_only
+            else f"tools: {', '.join(self.tools) or 'none'}"
+            if self.tools is not None
+            else ""
+        )
+        return f"{self.description} ({tools})".strip() if tools else self.description
 
 
 MAIN = Profile("main")
 GENERAL = Profile("general-purpose", "Any task, with the chat's own tools")
+# Claude Code's skills and commands count on these two.
+_UNLISTED = {name: Profile(name, read_only=True) for name in ("Explore", "Plan")}
+
+
+def names_tool(patterns: tuple[str, ...], tool: str, mcp: McpTool | None) -> bool:
+    names = (tool, *claude_names(ToolCall(tool, {}, mcp=mcp)))
+    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def subagent_profiles(catalog: Catalog) -> dict[str, Profile]:
     """The agents that can run now: trusted, and written correctly."""
     usable = [entry for entry in _declared(catalog) if entry.state is State.ACTIVE and not _fault(entry)]
-    return {GENERAL.name: GENERAL} | {entry.name: _profile(entry) for entry in usable}
+    files = [each for each in catalog.definitions.all if each.kind == "agent" and each.is_active]
+    from_files = {file.name: _file_profile(file, catalog) for file in files}
+    return {GENERAL.name: GENERAL} | from_files | {entry.name: _profile(entry) for entry in usable}
 
 
 def profile_problems(catalog: Catalog) -> list[str]:
@@ -51,14 +82,48 @@ def find_profile(catalog: Catalog, name: str) -> Profile:
     """Raises MatchaError, saying why there is none."""
     profiles = subagent_profiles(catalog)
     if name in profiles:
-        return profiles[name]
+        return _with_skills(profiles[name], catalog)
+    if name in _UNLISTED:
+        return _UNLISTED[name]
     for entry in _declared(catalog):
         if entry.name == name:
             why = _fault(entry) or "it is not trusted as it stands. Review it with /hooks-trust"
             raise MatchaError(
                 f'The agent "{name}" in {catalog.places.short(entry.source)} cannot run: {why}.'
             )
-    raise MatchaError(f'There is no agent "{name}". The agents are: {", ".join(profiles)}.')
+    for file in catalog.definitions.all:
+        if file.kind == "agent" and file.state is State.INVALID and file.name.endswith(name):
+            raise MatchaError(f"{catalog.places.short(file.path)} cannot run: {file.state_reason}")
+    if len(fitting := [each for each in profiles if each.lower().rpartition(":")[2] == name.lower()]) == 1:
+        return find_profile(catalog, fitting[0])
+    raise MatchaError(f'There is no agent "{name}". The agents are: {one_line(", ".join(profiles), 2_000)}.')
+
+
+def _file_profile(file: Definition, catalog: Catalog) -> Profile:
+    return Profile(
+        file.name,
+        file.description,
+        model="" if catalog.why_limited(file) else file.model,
+        tools=file.tools,
+        denied_tools=file.denied_tools,
+        read_only=file.read_only,
+        max_turns=file.max_turns,
+        file=file,
+    )
+
+
+def _with_skills(profile: Profile, catalog: Catalog) -> Profile:
+    """An agent file's text, then that of the skills which it names. Their shell lines do not run."""
+    if (file := profile.file) is None:
+        return profile
+    skills = list(filter(None, (catalog.definitions.preloaded(file, name) for name in file.skills)))
+    texts = [file.plugin.fill(file.body) if file.plugin else file.body]
+    for skill in skills:
+        pieces = fill(skill, "", variables_of(skill))
+        text = "".join(f"(run `{piece.text}` for this)" if piece.is_shell else piece.text for piece in pieces)
+        texts.append(f"# Skill {skill.name}, from {skill.path.parent}\n{text}")
+    owners = tuple(each.key for each in (file, *skills))
+    return replace(profile, instructions="\n\n".join(texts), hook_owners=owners)
 
 
 def _declared(catalog: Catalog) -> list[Declaration]:

@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hooks_core.domain.events import Agent, Chat, Event, EventName, PermissionMode, ToolCall
+from hooks_core.domain.definition import Definition
+from hooks_core.domain.events import Agent, Chat, Event, EventName, McpTool, PermissionMode, ToolCall
 from hooks_core.domain.questions import REFUSE, Approver, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.conversation import Conversation
-from matcha_tui.agent.extensions.agents import MAIN, Profile
+from matcha_tui.agent.extensions.agents import MAIN, Profile, names_tool
+from matcha_tui.agent.extensions.briefing import Briefing
+from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.model.interface import Model
@@ -62,8 +65,6 @@ class SessionState:
     """Switches to a mode, and saves it for next time."""
     has_offered_sandbox: bool = False
     turn_id: str = ""
-    guidance: str = ""
-    """The project's AGENTS.md files."""
     approvals: set[tuple[str, str]] = field(default_factory=set)
     """What the user has allowed for this chat."""
     turn_rules: list[str] = field(default_factory=list)
@@ -84,6 +85,13 @@ class Actor:
     prompt: str = ""
     """The message or task that it is working on."""
     last_reply: str = ""
+    starting: list[str] = field(default_factory=list)
+    """The keys of the skills whose shell lines are running."""
+    turn_skills: list[Definition] = field(default_factory=list)
+    """Those used in this turn, whose `model` and `disallowed-tools` hold until it ends."""
+
+    def __post_init__(self) -> None:
+        self.briefing = Briefing(self.state.hooks, self.conversation.history)
 
     @property
     def main(self) -> "Actor":
@@ -91,8 +99,25 @@ class Actor:
 
     @property
     def model(self) -> Model | None:
-        own = self.profile.model if self.parent else ""
-        return self.state.models.get(own) if own else self.state.models.current
+        models = self.state.models
+        wanted = next((skill.model for skill in reversed(self.turn_skills) if skill.model), "")
+        if not wanted and self.parent and self.profile.model:
+            if self.profile.file is None:
+                return models.get(self.profile.model)
+            wanted = self.profile.model
+        own = wanted and full_model_name(wanted, models.current.name if models.current else "")
+        return models.get(own) if own else models.current
+
+    @property
+    def in_use(self) -> frozenset[str]:
+        """The skills and agent files whose hooks run. A sub-agent is under the chat's too."""
+        skills = (f"skill {name}" for name in self.briefing.skills_in_use)
+        inherited = self.parent.in_use if self.parent else ()
+        return frozenset((*skills, *self.starting, *self.profile.hook_owners, *inherited))
+
+    def may_use(self, tool: str, mcp: McpTool | None) -> bool:
+        denied = tuple(name for skill in self.turn_skills for name in skill.denied_tools)
+        return self.profile.may_use(tool, mcp) and not (denied and names_tool(denied, tool, mcp))
 
     @property
     def chat(self) -> Chat:
@@ -106,6 +131,7 @@ class Actor:
             context_tokens=history.context_tokens,
             context_window=model.context_window if model else 0,
             message_count=len(history.messages),
+            in_use=self.in_use,
         )
 
     async def fire(

@@ -73,6 +73,9 @@ class Approval:
 
     def _mode_need(self) -> Need:
         need = need_of(self.call, self._tool.effect, self._state.mode, self._state.hooks.catalog)
+        is_free = self._state.mode is PermissionMode.FULL_ACCESS
+        if need is Need.NOTHING and not is_free and self._tool.needs_approval(self.call):
+            need = Need.APPROVAL
         return Need.NOTHING if self._by_user and need is Need.APPROVAL else need
 
     def _refusal(self) -> Denial | None:

@@ -51,6 +51,8 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
     async with hooks.changes.track(call) as changed:
         result = await _run_tool(actor, tool, call)
     hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
+    if not result.failed:
+        actor.briefing.touch(call)
     return await _conclude(actor, tool, call, result, changed.paths)
 
 

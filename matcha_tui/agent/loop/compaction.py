@@ -9,6 +9,7 @@ from hooks_core.support.text import compact_json, cut, tail
 from matcha_tui.agent.chat.history import CHARACTERS_PER_TOKEN, History, is_reminder
 from matcha_tui.agent.facts import StatusChanged
 from matcha_tui.agent.loop.actor import Actor, halt_if_asked
+from matcha_tui.agent.loop.briefing import brief_again
 from matcha_tui.agent.model.interface import Message, Model, ModelError, Progress, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.pool import required
 
@@ -56,6 +57,7 @@ async def compact(actor: Actor, trigger: str, wishes: str = "") -> bool:
     conversation.replace_with_summary(summary, text)
     if images:
         conversation.tell("The latest request came with these images.", images)
+    await brief_again(actor, model.context_window)
     actor.state.hooks.bus.publish(StatusChanged())
     halt_if_asked(
         EventName.POST_COMPACT,

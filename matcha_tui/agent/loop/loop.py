@@ -11,9 +11,10 @@ from matcha_tui.agent.chat.streaming import ReplyStream
 from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.batch import Batch
+from matcha_tui.agent.loop.briefing import load_instructions
 from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_full
 from matcha_tui.agent.loop.git_state import describe_checkout
-from matcha_tui.agent.loop.limits import Repeats
+from matcha_tui.agent.loop.limits import LimitError, Repeats
 from matcha_tui.agent.loop.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply
 from matcha_tui.agent.model.pool import required
@@ -45,7 +46,7 @@ class Loop:
         """Raises ModelError, HaltedError and LimitError."""
         while True:
             await self._begin_step()
-            may_use = self._actor.profile.may_use
+            may_use = self._actor.may_use
             tools = {tool.spec.name: tool for tool in self._tools() if may_use(tool.spec.name, tool.mcp)}
             reply = await self._next_reply(tools)
             if reply.calls:
@@ -62,6 +63,8 @@ class Loop:
     async def _begin_step(self) -> None:
         actor, budget = self._actor, self._actor.state.budget
         budget.check(self._replies if actor.parent else budget.turns, actor.main.conversation.history.cost)
+        if actor.parent and (most := actor.profile.max_turns) and self._replies >= most:
+            raise LimitError(f"The agent stopped at its maxTurns, {most}.")
         if self._replies and self._steer and await self._steer():
             self._repeats.forget()
         self._conversation.reminders += self._repeats.check()
@@ -92,6 +95,7 @@ class Loop:
 
     async def _request(self, tools: dict[str, Tool]) -> Reply:
         actor, conversation, model = self._actor, self._conversation, required(self._actor.model)
+        await load_instructions(actor)
         conversation.reminders += self._hooks.take_reminders(actor.agent.id)
         conversation.reminders += [] if actor.parent else actor.state.shell.jobs.take_news()
         conversation.deliver_reminders()

@@ -11,6 +11,7 @@ from hooks_core.domain.tools import (
     GREP,
     READ,
     SHELL,
+    SKILL,
     SUBAGENT,
     WRITE,
     leaves_sandbox,
@@ -27,6 +28,7 @@ CARD_TITLES = {
     EDIT: "Edit this file?",
     GLOB: "Search this folder?",
     GREP: "Search this folder?",
+    SKILL: "Use this skill?",
     SUBAGENT: "Start this sub-agent?",
 }
 

@@ -4,15 +4,19 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 
+from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import Agent, EventName, ToolCall, ToolResult
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SUBAGENT
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import GENERAL, Profile, find_profile, subagent_profiles
+from matcha_tui.agent.extensions.listing import bounded_list
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
+from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
+from matcha_tui.agent.loop.skills import Skills
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
@@ -28,13 +32,16 @@ class SubagentTool(Tool):
     effect = Effect.NONE
     concurrent = True
 
-    def __init__(self, parent: Actor, tools: Callable[[], Sequence[Tool]]) -> None:
-        self._parent, self._tools = parent, tools
+    def __init__(
+        self, parent: Actor, tools: Callable[[], Sequence[Tool]], skill: Definition | None = None
+    ) -> None:
+        """`skill` is the one that forks, if the call is not the model's."""
+        self._parent, self._tools, self._skill = parent, tools, skill
         profiles = subagent_profiles(parent.state.hooks.catalog).values()
-        agents = "".join(f"\n- {profile.name}: {profile.description}".rstrip(": ") for profile in profiles)
+        agents = bounded_list({profile.name: profile.summary for profile in profiles}, "\n- ")
         self.spec = builtin_spec(
             SUBAGENT,
-            _DESCRIPTION + agents,
+            "".join([_DESCRIPTION, *agents]),
             prompt="The task",
             description="The task in a few words, for the user",
             subagent_type=f"The agent; by default {GENERAL.name}",
@@ -51,6 +58,8 @@ class SubagentTool(Tool):
             return await self._work(actor)
         except ModelError as error:
             raise ToolError(f"The sub-agent's model failed: {error}") from error
+        except LimitError as error:
+            raise ToolError(f"{error}\n\n{trim(actor.last_reply)}".strip()) from error
         except (asyncio.CancelledError, HaltedError):
             actor.conversation.settle("The turn was ended.")
             raise
@@ -79,7 +88,10 @@ class SubagentTool(Tool):
         bus, session_id = parent.state.hooks.bus, parent.conversation.session_id
         conversation = Conversation(bus, session_id, path, parent_id=call.id)
         conversation.name_agent(profile.name)
-        return Actor(parent.state, conversation, agent, profile, parent, call.input["prompt"])
+        actor = Actor(parent.state, conversation, agent, profile, parent, call.input["prompt"])
+        if self._skill:
+            actor.turn_skills.append(self._skill)
+        return actor
 
     async def _work(self, actor: Actor) -> ToolResult:
         verdict = await actor.admit(EventName.SUBAGENT_START, subject=actor.agent.name, prompt=actor.prompt)
@@ -87,7 +99,8 @@ class SubagentTool(Tool):
         if verdict.blocked:
             return ToolResult(text=blocked_by(EventName.SUBAGENT_START, verdict), failed=True, denied=True)
         actor.conversation.add_message(actor.prompt)
-        ending = await Loop(actor, self._inherited_tools).run()
+        skills = Skills(actor, self._inherited_tools)
+        ending = await Loop(actor, lambda: self._inherited_tools(skills.tools())).run()
         # The next request is the chat's, so it gets what the sub-agent's last hooks left.
         left = actor.conversation.reminders + actor.state.hooks.take_reminders(actor.agent.id)
         self._parent.conversation.reminders += left
@@ -96,6 +109,6 @@ class SubagentTool(Tool):
             report += "\n\nThe sub-agent stopped without satisfying a SubagentStop hook."
         return ToolResult(text=report)
 
-    def _inherited_tools(self) -> list[Tool]:
+    def _inherited_tools(self, own: Sequence[Tool] = ()) -> list[Tool]:
         """Delegating gives no tool that the chat itself lacks."""
-        return [tool for tool in self._tools() if self._parent.profile.may_use(tool.spec.name, tool.mcp)]
+        return [tool for tool in (*self._tools(), *own) if self._parent.may_use(tool.spec.name, tool.mcp)]

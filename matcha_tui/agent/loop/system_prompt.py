@@ -4,6 +4,7 @@ import sys
 from datetime import date
 
 from hooks_core.domain.events import PermissionMode
+from hooks_core.domain.tools import SKILL
 from hooks_core.support.places import Places
 from hooks_core.support.text import count
 from matcha_tui.agent.loop.actor import Actor
@@ -51,7 +52,7 @@ def system_prompt(actor: Actor, checkout: str) -> str:
         checkout,
         f"{count(changed, 'tracked file')} had uncommitted changes before this session." if changed else "",
         f"Mode: {state.mode.label}. {_MODES[state.mode]}{planning}",
-        state.guidance,
+        actor.briefing.text(with_skills=actor.may_use(SKILL, None)),
         actor.profile.instructions,
         "" if is_subagent else state.appended_prompt,
     )

@@ -20,6 +20,10 @@ class Options:
     """Open the list of chats at the start."""
     agent: str | None = None
     """The named agent that the chat itself runs as."""
+    setup: str = ""
+    """`init` or `maintenance`: the Setup event fires before the first SessionStart."""
+    setup_only: bool = False
+    """Run the Setup and SessionStart hooks, and send nothing."""
     interactive: bool = False
     """A person is at the prompt, so it can be idle and an async hook can wake it."""
     unattended: bool = False

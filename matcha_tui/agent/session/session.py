@@ -16,9 +16,11 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.stored import OpenedChat, new_chat, resumed_chat
 from matcha_tui.agent.extensions.agents import profile_problems, subagent_profiles
-from matcha_tui.agent.extensions.instructions import read_guidance
+from matcha_tui.agent.extensions.models import full_model_name
+from matcha_tui.agent.extensions.overview import Extension, extensions
 from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
-from matcha_tui.agent.loop.actor import Actor, SessionState
+from matcha_tui.agent.loop.actor import Actor, SessionState, blocked_by
+from matcha_tui.agent.loop.briefing import instruction_notices
 from matcha_tui.agent.loop.git_state import count_changed_files
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
@@ -90,10 +92,9 @@ class Session:
 
     def _choose_first_model(self) -> None:
         profile = subagent_profiles(self.hooks.catalog).get(self.options.agent or "")
-        wanted = (
-            self.options.model or (profile and profile.model) or os.environ.get("MATCHA_MODEL", "").strip()
-        )
-        if model := wanted or self.config.model:
+        usual = os.environ.get("MATCHA_MODEL", "").strip() or self.config.model or ""
+        own = profile and (full_model_name(profile.model, usual) if profile.file else profile.model)
+        if model := self.options.model or own or usual:
             self._models.choose(model)
 
     @property
@@ -175,9 +176,8 @@ class Session:
             for notice in (*self.hooks.launch_notices(), *problems):
                 self.bus.publish(notice)
 
-    async def run_start_hooks(self) -> None:
-        if not self._closing:
-            await self._jobs.run(self.open().start)
+    async def run_start_hooks(self) -> Ending:
+        return Ending.INTERRUPTED if self._closing else await self._jobs.run(self.open().start)
 
     async def send(self, text: str, material: str = "") -> Ending:
         """`material` follows the message; an `@path` in it attaches nothing."""
@@ -189,6 +189,18 @@ class Session:
             lambda agent: agent.message(text, material),
             text,
             lambda: self.open().steer(text, material),
+        )
+
+    async def use_skill(self, name: str, typed: str, material: str = "") -> Ending:
+        """Send a command or skill. `typed` is `/name` with its arguments."""
+        self._wakes = 0
+        if not self.options.interactive:
+            await self.mcp.ready()
+        return await self._queue("Working", lambda agent: agent.message(typed, material, name), typed)
+
+    def extensions(self) -> list[Extension]:
+        return extensions(
+            self.hooks.catalog, self._agent.actor.briefing.instructions if self._agent else None
         )
 
     async def run_shell(self, command: str) -> Ending:
@@ -240,9 +252,17 @@ class Session:
     async def set_model(self, name: str) -> None:
         """Switch, and save it for next time. Raises ModelError, keeping the old one, if it cannot be used."""
         await self._models.get(name).prepare()
+        actor, details = (
+            self.open().actor,
+            {"from_model": self.model_name, "requested_model": name, "source": "command"},
+        )
+        verdict = await actor.admit(EventName.PRE_MODEL_SWITCH, subject=name, prompt="", details=details)
+        if verdict.blocked:
+            raise MatchaError(f"The model stays as it is: {blocked_by(EventName.PRE_MODEL_SWITCH, verdict)}")
         self._models.choose(name)
         self.bus.publish(StatusChanged())
         self.config.save("model", name)
+        await actor.fire(EventName.POST_MODEL_SWITCH, subject=name, prompt="", details=details)
 
     async def close(self, reason: str = "other") -> None:
         """End what is running, fire SessionEnd and stop the servers. A second call waits for the first."""
@@ -316,11 +336,11 @@ class Session:
     def _enter(self, chat: OpenedChat, source: str) -> MainAgent:
         self._attention.stop_idling()
         self._state.approvals.clear()
-        self._state.guidance, problems = read_guidance(self.places)
         agent = Agent(name=self.options.agent) if self.options.agent else Agent()
         actor = Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply)
-        self._agent = MainAgent(actor, source, self._jobs.steer)
+        self._agent = MainAgent(actor, source, self._jobs.steer, "" if self._agent else self.options.setup)
         self.budget.earlier_cost = chat.conversation.history.cost or 0
+        problems = instruction_notices(actor)
         for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
             self.bus.publish(fact)
         return self._agent

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
@@ -22,6 +23,7 @@ from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact
 from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
 from matcha_tui.agent.loop.plan import ExitPlanTool
+from matcha_tui.agent.loop.skills import Skills, find_command
 from matcha_tui.agent.loop.subagents import SubagentTool
 from matcha_tui.agent.loop.tasks import CreateTask, ListTasks, UpdateTask, describe_tasks
 from matcha_tui.agent.model.interface import ModelError
@@ -51,14 +53,18 @@ async def _report_cut_short(actor: Actor, call: ToolCall, output: str) -> None:
 class MainAgent:
     """The main agent of one chat."""
 
-    def __init__(self, actor: Actor, source: str, steer: Callable[[], Awaitable[bool]]) -> None:
-        self.actor, self._steer = actor, steer
+    def __init__(self, actor: Actor, source: str, steer: Callable[[], Awaitable[bool]], setup: str) -> None:
+        """`setup` is the trigger of a Setup event to fire first, if any."""
+        self.actor, self._steer, self._setup = actor, steer, setup
         self.has_started = False
         """SessionStart has fired, so SessionEnd is owed."""
         self._pending_start = source
         """The source of a SessionStart that has yet to pass."""
         self._state, self._conversation, self._bus = actor.state, actor.conversation, actor.state.hooks.bus
         self._tools = {tool.spec.name: tool for tool in builtin_tools(actor.state.hooks, actor.state.shell)}
+        self._skills = Skills(
+            actor, self._delegable_tools, partial(SubagentTool, actor, self._delegable_tools)
+        )
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
@@ -90,6 +96,7 @@ class MainAgent:
             return Ending.FAILED
         finally:
             self._state.turn_rules.clear()
+            self.actor.turn_skills.clear()
 
     async def _wind_down(self, why: str, event: EventName, subject: str, details: str = "") -> None:
         printed, self._state.printed = self._state.printed, {}
@@ -107,6 +114,11 @@ class MainAgent:
         """Fire SessionStart, unless it has passed."""
         if self._pending_start:
             self.has_started = True
+            with suppress(MatchaError):  # the first message says it
+                self._take_profile()
+            if trigger := self._setup:
+                self._setup = ""
+                await self.actor.fire(EventName.SETUP, subject=trigger, prompt="")
             verdict = await self.actor.admit(EventName.SESSION_START, subject=self._pending_start, prompt="")
             if verdict.blocked:
                 self._bus.publish(Notice(_KILL_SWITCH, "warning"))
@@ -114,7 +126,7 @@ class MainAgent:
             self._pending_start = ""
         return Ending.FINISHED
 
-    async def message(self, typed: str, material: str) -> Ending:
+    async def message(self, typed: str, material: str, command: str = "") -> Ending:
         """Until the model has answered it, a message that goes no further returns to the prompt box."""
         is_sent = False
         try:
@@ -122,10 +134,16 @@ class MainAgent:
             files = mentioned_files(typed, self._state.hooks.places.launch)
             if not await self._admit(text, files):
                 return Ending.BLOCKED
+            skill = find_command(self._state.hooks.catalog, command) if command else None
+            if skill and not await self._skills.admit(skill, typed):
+                return Ending.BLOCKED
             self._conversation.add_message(text)
             is_sent, self.actor.prompt = True, text
             for path in files:
                 await self._attach(path)
+            self._skills.use_mentioned(typed)
+            if skill and await self._skills.run_typed(skill, typed):
+                return Ending.FINISHED
             return await self.go_on()
         except ModelError:
             is_sent = self._loop is not None and self._loop.has_replied
@@ -143,6 +161,7 @@ class MainAgent:
             return False
         self._conversation.add_message(text)
         self.actor.prompt += f"\n\n{text}"
+        self._skills.use_mentioned(typed)
         for path in files:
             await self._attach(path)
         return True
@@ -151,10 +170,13 @@ class MainAgent:
         if await self.start() is Ending.BLOCKED:
             return False
         required(self.actor.model)
-        if self.actor.agent.name != MAIN.name:  # with --agent, its table or its trust may have changed
-            self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
+        self._take_profile()
         verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=files)
         return not verdict.blocked
+
+    def _take_profile(self) -> None:
+        if self.actor.agent.name != MAIN.name:  # with --agent, its file or its trust may have changed
+            self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
 
     async def _attach(self, path: Path) -> None:
         outcome = await self._call_for_user(READ, {"file_path": str(path)})
@@ -169,7 +191,10 @@ class MainAgent:
         ]
         self.actor.last_reply = ""
         self._loop = Loop(
-            self.actor, lambda: [*self._delegable_tools(), *own], self._after_compaction, self._steer
+            self.actor,
+            lambda: [*self._delegable_tools(), *own, *self._skills.tools()],
+            self._after_compaction,
+            self._steer,
         )
         return await self._loop.run()
 

@@ -54,6 +54,10 @@ class Tool(ABC):
         """Why `input` does not fit the arguments; empty if it does. Rewrites are held to this too."""
         return input_error(ToolCall(self.spec.name, input))
 
+    def needs_approval(self, call: ToolCall) -> bool:
+        """Whether this call needs a card although the tool's effect needs none."""
+        return False
+
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         """What an approval card shows. Raises ToolError if the call is bound to fail."""
         return (Section("Input", json.dumps(call.input, indent=2, ensure_ascii=False), "json"),)

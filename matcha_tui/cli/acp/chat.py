@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import PermissionMode
-from hooks_core.domain.facts import Notice
+from hooks_core.domain.facts import HooksChanged, Notice
 from hooks_core.domain.questions import REFUSE, Question
 from hooks_core.domain.tools import target_path
 from hooks_core.sources.declarations import Declaration
@@ -25,7 +25,7 @@ from matcha_tui.cli.acp.markdown import fenced
 from matcha_tui.cli.acp.requests import invalid
 from matcha_tui.cli.acp.updates import Translator, Update
 from matcha_tui.commands.base import Screenless
-from matcha_tui.commands.table import COMMANDS, submit
+from matcha_tui.commands.table import commands_of, submit
 
 # The editor has its own ways to do these.
 _NOT_OFFERED = ("clear", "resume", "copy", "theme", "quit")
@@ -143,8 +143,10 @@ class EditorChat:
         return await submit(self._session, Screenless(self._session.bus), text, material)
 
     async def _relay_facts(self) -> None:
-        await self._send(_available_commands())
+        await self._send(offered := _available_commands(self._session))
         async for fact in self._facts:
+            if isinstance(fact, HooksChanged) and (now := _available_commands(self._session)) != offered:
+                await self._send(offered := now)
             if isinstance(fact, Notice) and fact.level == "error":
                 self._last_error = plain(fact.text)
             try:
@@ -160,7 +162,7 @@ class EditorChat:
             await self._editor.session_update(session_id=self.id, update=update)
 
 
-def _available_commands() -> Update:
+def _available_commands(session: Session) -> Update:
     """Editors refuse a command that is not listed, so the hidden ones are listed too."""
     commands = [
         schema.AvailableCommand(
@@ -170,7 +172,7 @@ def _available_commands() -> Update:
             if command.arguments
             else None,
         )
-        for command in COMMANDS
+        for command in commands_of(session)
         if command.name not in _NOT_OFFERED
     ]
     return schema.AvailableCommandsUpdate(available_commands=commands)

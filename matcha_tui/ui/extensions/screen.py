@@ -21,6 +21,7 @@ from matcha_tui.ui.extensions.installed import InstalledView
 from matcha_tui.ui.extensions.problems import CheckView
 from matcha_tui.ui.extensions.runs import CallFinder, RunsView
 from matcha_tui.ui.extensions.servers import LspView, McpView
+from matcha_tui.ui.extensions.skills import SkillsView
 from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
 from matcha_tui.ui.extensions.versions import VersionsView
 from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
@@ -28,8 +29,8 @@ from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
 if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
 
-Tab = Literal["hooks", "mcp", "lsp"]
-_TAB_NAMES: dict[Tab, str] = {"hooks": "Hooks", "mcp": "MCP", "lsp": "LSP"}
+Tab = Literal["hooks", "skills", "mcp", "lsp"]
+_TAB_NAMES: dict[Tab, str] = {"hooks": "Hooks", "skills": "Skills", "mcp": "MCP", "lsp": "LSP"}
 
 
 class ExtensionsScreen(HooksDialog[None]):
@@ -63,6 +64,7 @@ class ExtensionsScreen(HooksDialog[None]):
                 "Versions": VersionsView,
                 "Check": CheckView,
             },
+            "skills": {"Skills": partial(SkillsView, extensions=session.extensions)},
             "mcp": {"MCP servers": partial(McpView, servers=session.mcp)},
             "lsp": {"Language servers": partial(LspView, servers=session.lsp)},
         }

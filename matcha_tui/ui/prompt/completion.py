@@ -12,7 +12,7 @@ from threading import Lock
 from hooks_core.support.text import visible
 from matcha_tui.commands.base import SlashCommand
 
-_COMMAND = re.compile(r"/[\w-]*")
+_COMMAND = re.compile(r"/[\w:.-]*")
 _MENTION = re.compile(r'(?<!\S)@(?:"[^"]*|[^\s"]*)$')
 _MOST_OFFERED = 50
 _LISTING_SECONDS = 2
@@ -37,7 +37,7 @@ def word_to_complete(text: str, before_cursor: str) -> str:
 
 def complete_command(word: str, commands: Iterable[SlashCommand]) -> list[Completion]:
     typed = word[1:].lower()
-    found = [command for command in commands if typed in command.name and not command.hidden]
+    found = [command for command in commands if typed in command.name.lower() and not command.hidden]
     found.sort(key=lambda command: (command.name != typed, not command.name.startswith(typed)))
     return [Completion(f"/{command.name}", command.arguments, command.summary) for command in found]
 

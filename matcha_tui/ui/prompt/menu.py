@@ -70,6 +70,9 @@ class CompletionMenu(Typeset):
         height = min(max(self.app.size.height // 3, 3), 10)
         first = max(min(self._index - height // 2, total - height), 0)
         column = max((len(f"{each.text} {each.arguments}") for each in self._completions), default=0)
+        column = min(
+            column, max(width // 2 - 4, 24)
+        )  # one long name must not push every summary out of sight
         lines = [self._line(index, column, width) for index in range(first, min(first + height, total))]
         if total > height:
             lines.append(Content.styled(f"  {self._index + 1} of {total}", MUTED))
@@ -82,6 +85,6 @@ class CompletionMenu(Typeset):
         line = Content.assemble(
             "› " if is_chosen else "  ",
             (text, "bold $text-primary" if is_chosen else ""),
-            (f" {completion.arguments:<{column - len(text)}} {completion.note}".rstrip(), MUTED),
+            (f" {completion.arguments:<{max(column - len(text), 0)}} {completion.note}".rstrip(), MUTED),
         ).truncate(width, ellipsis=True, pad=True)
         return line.stylize_before("on $chosen-menu-tint") if is_chosen else line

@@ -15,7 +15,7 @@ from matcha_tui.agent.model.connect import NO_MODEL_HELP
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import View
-from matcha_tui.commands.table import COMMANDS, is_command, submit
+from matcha_tui.commands.table import commands_of, is_command, submit
 from matcha_tui.ui.chat.log import CommandOutput
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.screens.status import Status
@@ -39,7 +39,7 @@ class SessionLink:
         self._tasks: set[asyncio.Task[object]] = set()
         self._open_views: set[View] = set()
         self._start_is_held = False
-        screen.menu.set_commands(COMMANDS)
+        screen.menu.set_commands(commands_of(self.session))
 
     @property
     def is_idle(self) -> bool:
@@ -142,6 +142,8 @@ class SessionLink:
                 screen.prompt.give_back(text)
             case facts.AttentionWanted() if not self._app.app_focus:
                 self._app.bell()
+        if isinstance(fact, HooksChanged):
+            screen.menu.set_commands(commands_of(self.session))
         if isinstance(fact, _STATUS_FACTS):
             screen.status_line.show(_status(self.session))
             screen.activity.show_queue(self.session.queued)

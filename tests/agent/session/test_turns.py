@@ -119,15 +119,6 @@ async def test_an_async_hook_wakes_an_idle_chat(workspace):
         assert await until(lambda: chat.model.saw("CI is red"))
 
 
-async def test_agents_md_wins_over_claude_md(workspace):
-    workspace.write("AGENTS.md", "\ufeffUse tabs.\r\n")
-    workspace.write("CLAUDE.md", "Use spaces.")
-    async with chatting(workspace) as chat:
-        await chat.type()
-    assert chat.model.saw("AGENTS.md\nUse tabs.")
-    assert not chat.model.saw("Use spaces.")
-
-
 async def test_a_prompt_hook_asks_the_chats_model_and_its_cost_counts(workspace):
     workspace.hook("PreToolUse", type="prompt", prompt="Is it safe?", model="haiku")
     model = ScriptedModel([shell("touch ran"), say('{"ok": false, "reason": "Too risky"}')], cost=1)

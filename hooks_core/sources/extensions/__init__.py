@@ -1,0 +1,1 @@
+"""Finding and reading instruction files, commands, skills and agent files."""

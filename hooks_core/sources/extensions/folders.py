@@ -1,0 +1,123 @@
+"""Where each tool keeps its commands, skills, agents and rules, and listing the files there."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from hooks_core.dialects import dialect_named
+from hooks_core.domain.definition import DefinitionKind
+from hooks_core.domain.hook import OWN_DIALECT, Problem
+from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.places import Places
+
+MAX_DEPTH = 6
+MAX_FOLDERS = 2_000
+SKILL_FILE = "SKILL.md"
+KIND_FOLDERS: dict[DefinitionKind, str] = {"skill": "skills", "command": "commands", "agent": "agents"}
+_ALL: tuple[DefinitionKind, ...] = tuple(KIND_FOLDERS)
+# Of two files with one name, the one from the earlier folder counts.
+TOOL_FOLDERS: dict[str, tuple[str, tuple[DefinitionKind, ...]]] = {
+    ".matcha": (OWN_DIALECT, _ALL),
+    ".claude": ("claude", _ALL),
+    ".agents": ("codex", ("skill",)),
+    ".codex": ("codex", ("skill", "agent")),
+}
+DEFINITION_FOLDERS = tuple(
+    (name, KIND_FOLDERS[kind]) for name, (_, kinds) in TOOL_FOLDERS.items() for kind in kinds
+)
+
+
+def user_folder(name: str, places: Places) -> Path:
+    """The user's own `.claude` or the like, which a variable may have moved."""
+    if name == ".matcha":
+        return places.matcha_home
+    if name == ".agents":
+        return places.home / name
+    return dialect_named(TOOL_FOLDERS[name][0]).user_files(places)[0].parent
+
+
+class Scan:
+    """Lists folders, and remembers how each place stood, so that a change can be noticed."""
+
+    def __init__(self) -> None:
+        self.stamps: dict[Path, Stamp] = {}
+        self.problems: list[Problem] = []
+        self.links: list[Path] = []
+
+    def note(self, path: Path) -> Stamp:
+        seen = self.stamps[path] = stamp(path)
+        return seen
+
+    def is_stale(self) -> bool:
+        return any(stamp(path) != seen for path, seen in self.stamps.items())
+
+    def files(self, top: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+        """`top` if it is a file, else the files at any depth below it."""
+        for folder, names, _ in self._walk(top):
+            yield from (folder / name for name in names if name.lower().endswith(suffixes))
+        if os.path.isfile(top):
+            yield top
+
+    def skill_files(self, top: Path) -> Iterator[Path]:
+        """A skill's own subfolders hold its material, not more skills."""
+        for folder, names, subfolders in self._walk(top):
+            if found := next((name for name in names if name.lower() == SKILL_FILE.lower()), None):
+                subfolders.clear()
+                yield folder / found
+            elif folder != top and os.path.isdir(folder / ".claude-plugin"):
+                subfolders.clear()  # a plugin, which loads as one
+
+    def _walk(self, top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+        waiting, visited = [(top, 0)], set[int]()
+        while waiting:
+            folder, depth = waiting.pop()
+            if (seen := self.note(folder)) is None or seen[3] in visited:  # links can make a loop
+                continue
+            visited.add(seen[3])
+            if depth > MAX_DEPTH or len(visited) > MAX_FOLDERS:
+                limit = f"{MAX_DEPTH} levels and {MAX_FOLDERS:,} folders"
+                self.problems.append(Problem(folder, f"It is not read: Matcha looks through {limit}."))
+                if depth <= MAX_DEPTH:
+                    return
+                continue
+            try:
+                with os.scandir(folder) as listing:
+                    entries = sorted((e.name, os.path.isdir(e), e.is_symlink()) for e in listing)
+            except NotADirectoryError:
+                continue
+            except OSError as error:
+                self.problems.append(Problem(folder, f"The folder cannot be read: {error.strerror}."))
+                continue
+            names: list[str] = []
+            subfolders: list[str] = []
+            for name, is_folder, is_link in entries:
+                # Dotfiles are editors' swap files, macOS's resource forks and other tools' own.
+                if name.startswith(".") or name == "node_modules":
+                    continue
+                if is_link and not os.path.exists(folder / name):
+                    gone = "It links to something that is gone. Mend the link, or delete it."
+                    self.problems.append(Problem(folder / name, gone))
+                else:
+                    (subfolders if is_folder else names).append(name)
+                    self.links += [Path(os.path.realpath(folder / name))] if is_link else []
+            yield folder, names, subfolders
+            waiting += [(folder / name, depth + 1) for name in reversed(subfolders)]
+
+
+def fits_globs(path: Path, globs: Sequence[str], bases: Iterable[Path]) -> bool:
+    """As in `.gitignore`, a glob with no slash is at any depth, and a folder stands for all in it."""
+    from wcmatch import glob
+
+    patterns = []
+    for written in globs:
+        sign, text = ("!", written[1:]) if written.startswith("!") else ("", written)
+        text = text.rstrip("/").removeprefix("./")
+        text = text.removeprefix("/") if "/" in text else f"**/{text}"
+        patterns += [f"{sign}{text}", f"{sign}{text}/**"]
+    names = [str(path.relative_to(base)) for base in bases if path.is_relative_to(base)]
+    try:
+        return bool(
+            glob.globfilter(names, patterns, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.NEGATE)
+        )
+    except Exception:  # the library has no common base for its errors; in doubt, a rule applies
+        return True

@@ -1,0 +1,98 @@
+"""The body of a command or skill: text with placeholders, and shell lines."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hooks_core.domain.definition import Definition
+
+_SHELL = re.compile(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[^`]+)`")
+_GEMINI_SHELL = re.compile(r"!\{(?P<line>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_GEMINI_FILE = re.compile(r"@\{([^{}\n]+)\}")
+_GEMINI_ARGUMENTS = "{{args}}"
+_PLACEHOLDER = re.compile(
+    r"(?P<escape>\\)?\$(?:\{(?P<variable>\w+)\}|ARGUMENTS\[(?P<index>\d{1,9})\]|(?P<word>\w+))"
+)
+
+
+class Piece(NamedTuple):
+    text: str
+    is_shell: bool = False
+
+
+def pieces_of(definition: Definition) -> list[Piece]:
+    """Shell lines are found before arguments are filled in, so that an argument never makes one."""
+    body, pieces, end = definition.body, [], 0
+    if definition.dialect == "codex":  # it has no shell lines, so "!`" there is prose
+        return [Piece(body)]
+    for found in (_GEMINI_SHELL if _is_gemini(definition) else _SHELL).finditer(body):
+        command = found["line"] if found["line"] is not None else found["block"]
+        pieces += [Piece(body[end : found.start()]), Piece(command.strip(), is_shell=True)]
+        end = found.end()
+    return [piece for piece in (*pieces, Piece(body[end:])) if piece.text]
+
+
+def shell_lines(definition: Definition) -> list[str]:
+    has_any = definition.kind != "agent" and "!" in definition.body
+    return [piece.text for piece in pieces_of(definition) if piece.is_shell] if has_any else []
+
+
+def variables_of(definition: Definition) -> dict[str, str]:
+    """What `${NAME}` may name before there is a chat."""
+    names = {"PROJECT_DIR": definition.folder}
+    if definition.kind == "skill":
+        names["SKILL_DIR"] = definition.path.parent
+    return {f"{tool}_{name}": str(path) for tool in ("CLAUDE", "MATCHA") for name, path in names.items()}
+
+
+def fill(definition: Definition, arguments: str, variables: Mapping[str, str]) -> list[Piece]:
+    """The body with its placeholders filled. Arguments that it has no place for are added at the end."""
+    filler = _Filler(definition, arguments, variables)
+    pieces = [Piece(filler.fill(piece), piece.is_shell) for piece in pieces_of(definition)]
+    unplaced = arguments and not filler.has_placed
+    return [*pieces, Piece(f"\n\nARGUMENTS: {arguments}")] if unplaced else pieces
+
+
+def _is_gemini(definition: Definition) -> bool:
+    return definition.kind == "command" and definition.path.suffix == ".toml"
+
+
+class _Filler:
+    def __init__(self, definition: Definition, arguments: str, variables: Mapping[str, str]) -> None:
+        self._definition, self._arguments, self._variables = definition, arguments, variables
+        self.has_placed = False
+        try:
+            self._words = shlex.split(arguments)
+        except ValueError:  # an apostrophe in prose
+            self._words = arguments.split()
+
+    def fill(self, piece: Piece) -> str:
+        plugin = self._definition.plugin
+        text = plugin.fill(piece.text) if plugin else piece.text
+        if not _is_gemini(self._definition):
+            return _PLACEHOLDER.sub(self._value, text)
+        self.has_placed |= _GEMINI_ARGUMENTS in text
+        if piece.is_shell:
+            return text.replace(_GEMINI_ARGUMENTS, shlex.quote(self._arguments))
+        return _GEMINI_FILE.sub(r'@"\1"', text).replace(_GEMINI_ARGUMENTS, self._arguments)
+
+    def _value(self, found: re.Match[str]) -> str:
+        if found["variable"]:
+            return found[0] if found["escape"] else self._variables.get(found["variable"], found[0])
+        word, names = found["index"] or found["word"], self._definition.argument_names
+        is_index = word.isdecimal() and len(word) < 10
+        if not (is_index or word == "ARGUMENTS" or word in names):
+            return found[0]
+        if found["escape"]:
+            return found[0][1:]
+        if word == "ARGUMENTS":
+            value = self._arguments
+        elif (index := int(word) if is_index else names.index(word)) < len(self._words):
+            value = self._words[index]
+        elif is_index:
+            return found[0]
+        else:
+            value = ""
+        self.has_placed = True
+        return value
