@@ -5,8 +5,8 @@ import stat
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
-from hooks_core.worktree.ignore import IgnoreRules
-from hooks_core.worktree.watch import Suspects, Watch
+from hooks_core.support.folder_watch import Suspects, Watch
+from hooks_core.support.ignore import IgnoreRules
 
 MAX_ENTRIES = 500_000
 _ROOT = "."

@@ -122,7 +122,7 @@ def tool_response(call: ToolCall, result: ToolResult) -> object:
             return _found(result) | {"truncated": False, "durationMs": result.duration_ms}
         case tools.GREP:
             return _found(result) | {
-                "mode": "content",
+                "mode": call.input.get("output_mode") or "content",
                 "content": result.text,
                 "numLines": len(result.text.splitlines()),
             }

@@ -1,94 +1,178 @@
-"""Finding files by name and lines by content. It blocks, so the tools run it in a thread."""
+"""Finding files by name and lines by content, among those that git tracks or would not ignore."""
 
-import math
+import os
+import re
 import threading
-import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
-import regex
-
-from hooks_core.domain.matching import MAX_LENGTH, MAX_REPEATS
+from hooks_core.domain.matching import MAX_LENGTH
+from hooks_core.support.errors import HookError
+from hooks_core.support.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
-from matcha_tui.agent.tools.output import clip_line
-from matcha_tui.agent.tools.textfile import read_text
-from matcha_tui.agent.tools.walk import MATCH_SECONDS, PathTest, glob_test, walk
+from matcha_tui.agent.tools.ripgrep import Ripgrep
 
 SEARCH_SECONDS = 30
-_LINE_LIMIT = 300
+_MATCH_SECONDS = 2
+_BRACE_LIMIT = 200
+_FILES_A_RUN = 500
+_OUTPUT = re.compile(r"\./([^\0]+?)(?:\0(\d+)([:-]?)(.*)|: binary file matches \(found .*)\n")
+_UNREADABLE = re.compile(r"^(?:rg: )?(\./.*?): (.*?)(?: \(os error \d+\))?$", re.MULTILINE)
+_PLAIN_NAME = re.compile(r"(?!.*\*\*)[\w.*-]*(\{[\w.*,-]+\})?[\w.*-]*", re.ASCII)
+_PLAIN_FOLDERS = re.compile(r"(?:[^*?\[{\\/]+/)*")
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
-    path: Path
-    where: str = ""
-    """`:12:the line`, for a match in the content."""
+class Hit(NamedTuple):
+    path: str
+    number: int = 0
+    """The line's number, or the count of matching lines."""
+    mark: str = ""
+    """`:` for a line that matches, `-` for one near it."""
+    text: str = ""
 
 
-@dataclass
-class Search:
-    top: Path
-    stopped: threading.Event
-    deadline: float = field(default_factory=lambda: time.monotonic() + SEARCH_SECONDS)
+class _Names:
+    """A glob. With no slash it matches a name at any depth."""
 
-    def files(self, pattern: str) -> Iterator[Hit]:
-        return map(Hit, self._named(pattern))
+    def __init__(self, pattern: str, top: Path) -> None:
+        prefix = os.path.join(top, "")  # noqa: PTH118 (a Path drops the slash)
+        self._is_negated, pattern = pattern.startswith("!"), pattern.removeprefix("!")[:MAX_LENGTH]
+        if pattern.startswith((prefix, "./")):
+            pattern = "/" + pattern.removeprefix(prefix).removeprefix("./")
+        elif pattern.startswith(("/", "../", "~/")):
+            raise ToolError(f"The glob {pattern} leads out of {prefix}. Put its folder in `path`.")
+        glob = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
+        self._fits = _compile(glob) if glob != "**/*" else None
+        # ripgrep's own --glob would bring ignored files back, so it gets only these two hints.
+        name = glob.rpartition("/")[2]
+        self.name = name if not self._is_negated and _PLAIN_NAME.fullmatch(name) else "*"
+        folder = "" if self._is_negated else _PLAIN_FOLDERS.findall(glob)[0]
+        is_plain = os.path.isdir(top / folder) and (top / folder).resolve() == top.resolve() / folder
+        self.folder = folder if is_plain else ""
 
-    def lines(self, pattern: str, names: str) -> Iterator[Hit]:
-        compiled = _compile(pattern)
-        if not self.top.is_dir():
-            yield from self._matches(compiled, self.top, read_text(self.top))
-            return
-        for path in self._named(names or "*"):
-            try:
-                text = read_text(path)
-            except ToolError:  # binary, huge or unreadable
-                continue
-            yield from self._matches(compiled, path, text)
+    def __call__(self, path: str) -> bool:
+        return (self._fits is None or self._fits(path)) != self._is_negated
 
-    def _named(self, pattern: str) -> Iterable[Path]:
-        if not self.top.is_dir():
-            raise ToolError(f"{self.top} {'is not a folder' if self.top.exists() else 'does not exist'}.")
-        prefix = f"{self.top}/".replace("//", "/")
-        wanted = _name_test(pattern, prefix)
-        return (path for path in walk(self.top, self._check) if wanted(str(path)[len(prefix) :]))
-
-    def _matches(self, pattern: "regex.Pattern[str]", path: Path, text: str) -> Iterator[Hit]:
-        position, number = 0, 1
-        while position < len(text):
-            self._check()
-            found = pattern.search(text, position, timeout=MATCH_SECONDS, concurrent=True)
-            if not found or (start := text.rfind("\n", 0, found.start()) + 1) == len(text):
-                return
-            end = text.find("\n", found.start()) % (len(text) + 1)
-            number += text.count("\n", position, start)
-            yield Hit(path, f":{number}:{clip_line(text[start:end], _LINE_LIMIT)}")
-            position, number = end + 1, number + 1
-
-    def _check(self) -> None:
-        if self.stopped.is_set() or time.monotonic() > self.deadline:
-            raise TimeoutError
+    @property
+    def pathspecs(self) -> list[str]:
+        """Git's patterns for these names and perhaps more."""
+        start, _, rest = self.name.partition("{")
+        choices, _, end = rest.partition("}")
+        return [f"*{start}{choice}{end}" for choice in choices.split(",")]
 
 
-def _name_test(pattern: str, prefix: str) -> PathTest:
-    if pattern.startswith((prefix, "./")):
-        pattern = "/" + pattern.removeprefix(prefix).removeprefix("./")
-    elif pattern.startswith(("/", "../", "~/")):
-        raise ToolError(f"The glob {pattern} leads out of {prefix}. Put its folder in `path`.")
+def _compile(pattern: str) -> Callable[[str], bool]:
+    import regex
+    from wcmatch import glob
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.BRACE
     try:
-        wanted = glob_test(pattern.removeprefix("!")[:MAX_LENGTH], braces=True)
+        wanted, _ = glob.translate(pattern, flags=flags, limit=_BRACE_LIMIT)
     except Exception as error:  # too many braces, among others; the library exports no error class
-        raise ToolError(f"{pattern} is not a usable glob: {error}.") from None
-    return (lambda path: not wanted(path)) if pattern.startswith("!") else wanted
+        raise ToolError(f"{pattern.removeprefix('**/')} is not a usable glob: {error}.") from None
+    compiled = regex.compile("|".join(wanted) or "(?!)")
+    return lambda path: bool(compiled.match(path, timeout=_MATCH_SECONDS))
 
 
-def _compile(pattern: str) -> "regex.Pattern[str]":
-    # The library unrolls counted repeats while compiling, where no timeout applies.
-    repeats = math.prod(int(n[:9]) or 1 for n in regex.findall(r"(?<!\\)\{(\d+)", pattern))
-    if len(pattern) > MAX_LENGTH or repeats > MAX_REPEATS:
-        raise ToolError(f"The pattern must hold at most {MAX_LENGTH} characters and {MAX_REPEATS:,} repeats.")
-    try:
-        return regex.compile(pattern, regex.MULTILINE)
-    except Exception as error:  # odd patterns also raise KeyError, RecursionError and others
-        raise ToolError(f"{pattern} is not a valid regular expression: {error}.") from None
+class Search:
+    """One search below `top`, as a `with` block. Hits come in no order, and some twice.
+
+    It blocks, and raises TimeoutError when its time is up.
+    """
+
+    def __init__(self, top: Path, seconds: float | None = None) -> None:
+        self.folder = top if os.path.isdir(top) else top.parent
+        """What the hits' paths start from."""
+        self._top, self._ripgrep = top, Ripgrep()
+        self._binaries: dict[str, str] = {}
+        self._timer = threading.Timer(seconds or SEARCH_SECONDS, self.stop)
+        self._git = ThreadPoolExecutor(1)
+        self._root = next((up for up in (top, *top.parents) if os.path.lexists(up / ".git")), None)
+
+    def __enter__(self) -> Self:
+        if not os.path.exists(self._top):
+            raise ToolError(f"{self._top} does not exist.")
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        self.stop()
+        self._git.shutdown(wait=False)
+
+    def stop(self) -> None:
+        self._ripgrep.stop()
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Why each file or folder that could hold a match is not among the hits."""
+        unreadable = _UNREADABLE.findall(self._ripgrep.errors)
+        return self._binaries | {path[2:]: why.lower() for path, why in unreadable}
+
+    def files(self, pattern: str) -> Iterator[str]:
+        if self.folder != self._top:
+            raise ToolError(f"{self._top} is not a folder.")
+        names = _Names(pattern, self._top)
+        tracked = self._git.submit(self._tracked, *names.pathspecs)
+        listed: set[str] = set()
+        for piece in self._ripgrep.run(["--files", *self._walk(names)], self.folder, b"\0"):
+            paths = [path[2:] for path in piece.split("\0")[:-1]]
+            listed.update(paths)
+            yield from filter(names, paths)
+        yield from self._present([path for path in tracked.result() if path not in listed and names(path)])
+
+    def lines(self, pattern: str, glob: str, options: list[str]) -> Iterator[Hit]:
+        options = [*options, "--crlf", "--binary", "--with-filename", "--line-number", "--no-heading"]
+        options += ["--no-context-separator", f"--regexp={pattern}"]
+        if self.folder != self._top:
+            if not os.path.isfile(self._top):
+                raise ToolError(f"{self._top} is a pipe, socket or device, not a regular file.")
+            yield from self._matches([*options, f"./{self._top.name}"], bool)
+            return
+        names = _Names(glob or "*", self._top)
+        tracked = self._git.submit(self._tracked, *names.pathspecs, only_ignored=True)
+        yield from self._matches([*options, *self._walk(names)], cache(names.__call__))
+        # ripgrep follows a link that it is given by name.
+        present = self._present(list(filter(names, tracked.result())))
+        missed = [f"./{path}" for path in present if not os.path.islink(self.folder / path)]
+        for start in range(0, len(missed), _FILES_A_RUN):
+            yield from self._matches([*options, *missed[start : start + _FILES_A_RUN]], bool)
+
+    def _matches(self, arguments: list[str], is_wanted: Callable[[str], bool]) -> Iterator[Hit]:
+        for piece in self._ripgrep.run(arguments, self.folder, b"\n"):
+            for path, number, mark, text in _OUTPUT.findall(piece):
+                if not is_wanted(path):
+                    continue
+                if not number:
+                    self._binaries[path] = "a binary file that matches"
+                else:
+                    yield Hit(path, int(number), mark, text.removesuffix("\r"))
+        if (errors := self._ripgrep.errors) and not _UNREADABLE.match(errors):
+            why = errors.removeprefix("rg: ").partition("\n\n")[0].strip()
+            raise ToolError(f"The pattern is not a valid regular expression for ripgrep: {why}")
+
+    def _walk(self, names: _Names) -> list[str]:
+        outside = [] if self._root else ["--no-require-git"]
+        typed = [f"--type-add=wanted:{names.name}", "--type=wanted"] if names.name.strip("*") else []
+        return [*outside, *typed, f"./{names.folder}"]
+
+    def _tracked(self, *pathspecs: str, only_ignored: bool = False) -> list[str]:
+        """ripgrep never reads git's index, so it misses a tracked file that an ignore rule fits."""
+        if self._root is None:
+            return []
+        below = "".join(f"{part}/" for part in self.folder.relative_to(self._root).parts)
+        try:
+            paths = IgnoreRules(self._root).tracked(*pathspecs, only_ignored=only_ignored)
+        except HookError:  # with no git, or a broken repository, nothing is tracked
+            return []
+        return [path[len(below) :] for path in paths if path.startswith(below)] if below else paths
+
+    def _present(self, paths: list[str]) -> Iterator[str]:
+        """The index may list what is gone, or lies behind a link that leads out."""
+        inside = self.folder.resolve()
+        for path in paths:
+            if os.path.isfile(file := self.folder / path) and file.resolve().is_relative_to(inside):
+                yield path

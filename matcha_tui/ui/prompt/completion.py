@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
 
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import visible
 from matcha_tui.commands.base import SlashCommand
 
@@ -66,19 +67,11 @@ class FileIndex:
             return self._paths
 
     def _list(self) -> list[str]:
-        from matcha_tui.agent.tools.walk import walk
+        from matcha_tui.agent.tools.finder import Search
 
-        deadline = time.monotonic() + _LISTING_SECONDS
-
-        def check() -> None:
-            if time.monotonic() > deadline:
-                raise TimeoutError
-
-        paths = []
-        skip = len(str(self._folder).rstrip("/")) + 1
-        with suppress(TimeoutError):
-            for path in walk(self._folder, check):
-                paths.append(str(path)[skip:])
+        paths: list[str] = []
+        with suppress(OSError, MatchaError), Search(self._folder, _LISTING_SECONDS) as search:
+            paths.extend(search.files("*"))  # a timeout keeps what has come
         return [path for path in paths if path.isprintable() and visible(path) == path]
 
 

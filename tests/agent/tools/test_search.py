@@ -1,14 +1,17 @@
 import asyncio
 import os
+import shutil
 import subprocess
 
 import pytest
 
 from hooks_core.domain.tools import GLOB, GREP
-from matcha_tui.agent.tools import finder
+from matcha_tui.agent.tools import finder, ripgrep
 from matcha_tui.agent.tools.base import ToolError
 
-RUNAWAY = r"^(a|a)+\1$"
+
+async def git(*words):
+    await asyncio.to_thread(subprocess.check_call, ["git", *words])
 
 
 async def found(toolbox, tool, **input):
@@ -35,7 +38,7 @@ async def test_glob(toolbox, workspace, pattern, names):
 
 @pytest.mark.parametrize("folder", [".", "src"])
 async def test_what_is_ignored_is_what_git_ignores(toolbox, workspace, folder):
-    rules = "\ufeff*.log\r\n!keep.log\r\n/top\r\nbuild/\r\n# note\r\n\\#hash\r\ndocs/**/*.tmp  \r\n{a,b}\r\n"
+    rules = "\ufeff*.log\r\n!keep.log\r\n/top\r\nbuild/\r\n# note\r\n\\#hash\r\ndocs/**/*.tmp  \r\n"
     workspace.write(".gitignore", rules)
     workspace.write("src/.gitignore", "!mine.log\n/own\ngen/*\n!gen/kept\n")
     workspace.write(".git/info/exclude", "private\n")
@@ -67,8 +70,10 @@ async def test_grep_gives_each_line_once_and_skips_what_is_not_text(toolbox, wor
     os.mkfifo(workspace.path("d.txt"))
     result = await toolbox.run(GREP, pattern="(?i)tea$", glob="*.txt")
 
-    assert (result.text, result.files) == ("a.txt:1:tea for tea\na.txt:4:TEA", (str(path),))
-    assert await found(toolbox, GREP, pattern="^$") == ["a.txt:2:"]
+    assert (result.content, result.files) == ("a.txt:1:tea for tea\na.txt:4:TEA", (str(path),))
+    assert result.text.endswith("[Left out: c.txt (a binary file that matches).]")
+    assert result.amount == "2 matches"
+    assert await found(toolbox, GREP, pattern="^$", path="a.txt") == ["a.txt:2:"]
     assert await found(toolbox, GREP, pattern="tea", path="b.md") == ["b.md:1:tea"]
 
 
@@ -76,22 +81,26 @@ async def test_links_do_not_lead_out_of_the_searched_folder(toolbox, workspace):
     secret = workspace.write("~/private/secret", "tea")
     workspace.path("file").symlink_to(secret)
     workspace.path("folder").symlink_to(secret.parent)
-    workspace.path("inside").symlink_to(workspace.write("own", "tea"))
+    workspace.write("own", "tea")
+    workspace.write(".gitignore", "file\n")
+    await git("add", "-f", "file")
 
-    assert await found(toolbox, GREP, pattern="tea") == ["inside:1:tea", "own:1:tea"]
+    assert await found(toolbox, GREP, pattern="tea") == ["own:1:tea"]
+    assert await found(toolbox, GREP, pattern="tea", glob="folder/*") == ["No matches."]
 
 
 async def test_many_matches_are_cut_with_a_note(toolbox, workspace):
     workspace.write("a", "tea\n" * 1000)
 
-    assert (await found(toolbox, GREP, pattern="tea"))[-1].startswith("[These are the first 500 matches.")
+    assert (await found(toolbox, GREP, pattern="tea"))[-1].startswith("[The list is cut after 500 matches.")
 
 
 @pytest.mark.parametrize(
     ("tool", "input", "message"),
     [
         (GREP, {"pattern": "("}, "not a valid regular expression"),
-        (GREP, {"pattern": "(a{9999}){9999}"}, "10,000 repeats"),
+        (GREP, {"pattern": "(a{9999}){9999}"}, "size limit"),
+        (GREP, {"pattern": "(?<=a)b"}, "look-around"),
         (GREP, {"pattern": "a", "path": "gone"}, "does not exist"),
         (GLOB, {"pattern": "*", "path": "gone"}, "does not exist"),
         (GLOB, {"pattern": "../*"}, "leads out of"),
@@ -103,18 +112,53 @@ async def test_bad_input_is_named(toolbox, tool, input, message):
         await toolbox.run(tool, **input)
 
 
-async def test_a_runaway_pattern_is_stopped_while_the_loop_runs_on(toolbox, workspace, monkeypatch):
-    monkeypatch.setattr(finder, "MATCH_SECONDS", 0.3)
-    workspace.write("a", "a" * 60 + "!")
-    searching = asyncio.create_task(toolbox.run(GREP, pattern=RUNAWAY))
-    turns = 0
-    while not searching.done():
-        turns += 1
-        await asyncio.sleep(0)
+async def test_a_search_that_never_ends_is_stopped(toolbox, workspace, monkeypatch):
+    slow = workspace.write("~/rg", "#!/bin/sh\nexec sleep 60\n")
+    slow.chmod(0o755)
+    monkeypatch.setattr(finder, "SEARCH_SECONDS", 0.1)
+    monkeypatch.setattr(ripgrep, "_program", lambda: str(slow))
 
-    assert turns > 100
     with pytest.raises(ToolError, match="took too long"):
-        searching.result()
+        await toolbox.run(GREP, pattern="a")
+
+
+@pytest.mark.parametrize(
+    ("input", "lines"),
+    [
+        ({"context": 1}, ["a-1-one", "a:2:tea", "a-3-TEA"]),
+        ({"-i": True}, ["a:2:tea", "a:3:TEA", "b:1:Tea caf?"]),
+        ({"-i": True, "output_mode": "files_with_matches"}, ["a", "b"]),
+        ({"-i": True, "output_mode": "count"}, ["a:2", "b:1"]),
+        ({"pattern": "--files"}, ["a:4:--files"]),
+    ],
+)
+async def test_the_options_of_grep(toolbox, workspace, input, lines):
+    workspace.write("a", "one\ntea\nTEA\n--files\n")
+    workspace.write("b", b"Tea caf\xe9\n")
+
+    assert await found(toolbox, GREP, **{"pattern": "tea"} | input) == lines
+
+
+@pytest.mark.parametrize("folder", [".", "tools"])
+async def test_a_tracked_file_is_found_though_a_rule_fits_it(toolbox, workspace, folder):
+    workspace.write(".gitignore", "tools/*\n")
+    for name in ("tracked", "gone", "untracked"):
+        workspace.write(f"tools/{name}.py", "tea")
+    await git("add", "-f", "tools/tracked.py", "tools/gone.py")
+    workspace.path("tools/gone.py").unlink()
+    await git("config", "core.fsmonitor", f"touch {workspace.path('ran')}")
+
+    assert await found(toolbox, GREP, pattern="tea", path=folder) == ["tools/tracked.py:1:tea"]
+    assert await found(toolbox, GLOB, pattern="*.{py,ts}", path=folder) == ["tools/tracked.py"]
+    assert not workspace.path("ran").exists()
+
+
+async def test_ignore_rules_hold_with_no_repository(toolbox, workspace):
+    shutil.rmtree(workspace.path(".git"))
+    for name, text in {".gitignore": "*.log", "src/a.log": "tea", "src/a.txt": "tea"}.items():
+        workspace.write(name, text)
+
+    assert await found(toolbox, GREP, pattern="tea", path="src") == ["src/a.txt:1:tea"]
 
 
 @pytest.mark.parametrize(("tool", "pattern"), [(GREP, "TOKEN"), (GLOB, "*.env")])

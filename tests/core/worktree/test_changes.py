@@ -10,8 +10,9 @@ import pytest
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.tools import EDIT, SHELL, WRITE
+from hooks_core.support import folder_watch as watch
 from hooks_core.system import HookSystem
-from hooks_core.worktree import snapshot, watch
+from hooks_core.worktree import snapshot
 
 GIT = "git -c user.name=T -c user.email=t@example.com"
 

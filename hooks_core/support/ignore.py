@@ -1,4 +1,4 @@
-"""Asking git which paths it ignores.
+"""Asking git which paths it tracks and ignores.
 
 The repository may be a stranger's. The two commands used here read no file's content, so no filter runs,
 and the other ways for its config to name a program are switched off.
@@ -7,6 +7,7 @@ and the other ways for its config to name a program are switched off.
 import os
 import subprocess
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
@@ -17,24 +18,36 @@ _OTHER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 class IgnoreRules:
-    """Paths are relative to the root and start with `./`, so that git takes none for pathspec magic."""
+    """Paths are relative to the root and start with `./`, so that git takes none for pathspec magic.
 
-    def __init__(self, root: Path) -> None:
+    With `git_folder`, an empty repository there stands in for one that the root lacks. Raises HookError.
+    """
+
+    def __init__(self, root: Path, git_folder: Path | None = None) -> None:
         self._root = root
-        forced = self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
-        self._tracked = {f"./{path}" for name in forced for path in (name, *Path(name).parents)}
+        self._options = [f"--git-dir={git_folder}"] if git_folder else []
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         if not paths:
             return set()
         found = self._git("check-ignore", "-z", "--stdin", "--no-index", stdin="\0".join(paths))
-        return set(found) - self._tracked
+        return set(found) - self._tracked_anyway if found else set()
+
+    def tracked(self, *pathspecs: str, only_ignored: bool = False) -> list[str]:
+        """What the index lists, with no `./`."""
+        ignored = ["--ignored", "--exclude-standard"] if only_ignored else []
+        return self._git("ls-files", "-z", "--cached", *ignored, "--", *pathspecs)
+
+    @cached_property
+    def _tracked_anyway(self) -> set[str]:
+        forced = self.tracked(only_ignored=True)
+        return {f"./{path}" for name in forced for path in (name, *Path(name).parents)}
 
     def _git(self, *words: str, stdin: str = "") -> list[str]:
         env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
         try:
             done = subprocess.run(
-                ["git", "-c", "core.fsmonitor=", f"--work-tree={self._root}", *words],
+                ["git", "-c", "core.fsmonitor=", *self._options, f"--work-tree={self._root}", *words],
                 cwd=self._root,
                 env=env | {"GIT_ALLOW_PROTOCOL": ""},  # a partial clone would fetch through its own commands
                 input=os.fsencode(stdin),
