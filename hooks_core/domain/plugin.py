@@ -66,6 +66,10 @@ class Plugin:
         return f"plugin:{self.dialect}:{self.files_scope}:{self.id}"
 
     @property
+    def title(self) -> str:
+        return self.name if self.id == str(self.root) else self.id
+
+    @property
     def runs(self) -> bool:
         return self.state is State.ACTIVE
 

@@ -11,10 +11,12 @@ _USAGE = """\
 matcha [options] [PROMPT]
        matcha -p [options] [PROMPT]
        matcha hooks [COMMAND]
+       matcha doctor [--json]
        matcha acp [options]"""
 _EPILOG = """\
 commands:
   hooks   list, check, test, replay, edit and trust hooks (matcha hooks --help)
+  doctor  list all that is in your set-up, and whether it works
   acp     serve an editor over the Agent Client Protocol
 
 exit codes of -p:

@@ -35,6 +35,10 @@ def _run(words: list[str]) -> int:
         from matcha_tui.cli import hooks
 
         return hooks.main(words[1:])
+    if words[:1] == ["doctor"]:
+        from matcha_tui.cli import doctor
+
+        return doctor.main(words[1:])
     from matcha_tui.cli.arguments import parse_arguments
 
     arguments = parse_arguments(words)

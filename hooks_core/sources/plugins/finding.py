@@ -59,7 +59,7 @@ class PluginFinder:
             plugin = self._settle(dialect, install)
             found.plugins.append(plugin)
             if plugin.state is State.INVALID:
-                name = one_line(plugin.id if not install.added else plugin.name, 120)
+                name = one_line(plugin.title, 120)
                 self._reader.report(plugin.source, f"The plugin {name} does not load. {plugin.state_reason}")
         return found
 

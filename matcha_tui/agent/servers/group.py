@@ -41,6 +41,11 @@ class ServerGroup(ABC, Generic[ServerT]):
         self._match_declarations()
         return [server.status() for server in self._servers]
 
+    async def try_all(self) -> None:
+        """Start every server that may, needed or not, and wait until each runs or has failed."""
+        self._launch(lambda server: True)
+        await asyncio.gather(*(server.settled() for server in self._servers))
+
     async def restart(self, name: str) -> None:
         """Stop the server and begin to start it again; its status tells how that goes."""
         self.start()

@@ -92,6 +92,9 @@ class ShellHost:
         """Raises OSError, ValueError or SandboxError."""
         script, env_file = call.input["command"], self._hooks.env_file()
         env = _environment(context.chat.session_id)
+        # Last, so that a plugin's program never stands in for one of the system's.
+        folders = [str(plugin.bin) for plugin in self._hooks.catalog.plugins if plugin.runs and plugin.bin]
+        env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), *folders])
         if call.sandboxed:
             sandbox, exports = self._sandbox(context.chat.permission_mode), ""
             await sandbox.prepare()  # the mode may have changed since the call was cleared

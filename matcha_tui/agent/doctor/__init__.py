@@ -1,0 +1,28 @@
+"""`matcha doctor`: all that this user's and project's set-up holds. It runs no hook, and asks no model."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+
+from matcha_tui.agent.doctor import machine, setup
+from matcha_tui.agent.doctor.finding import Finding
+from matcha_tui.agent.session.session import Session
+
+# In the order in which they are listed. Each gets a session that has not been started.
+FINDERS: tuple[Callable[[Session], Iterable[Finding] | Awaitable[Iterable[Finding]]], ...] = (
+    machine.model,
+    machine.sandbox,
+    setup.plugins,
+    setup.hooks,
+    setup.declared,
+    machine.servers,
+    setup.left_out,
+    setup.problems,
+)
+
+
+async def examine(session: Session) -> list[Finding]:
+    findings: list[Finding] = []
+    for finder in FINDERS:
+        found = finder(session)
+        findings += await found if inspect.isawaitable(found) else found
+    return findings

@@ -1,0 +1,46 @@
+"""One thing in the user's set-up, and whether it works."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from hooks_core.domain.hook import State
+from hooks_core.support.text import Json
+
+
+class Status(StrEnum):
+    WORKING = "working"
+    WAITING = "waiting for trust"
+    UNSUPPORTED = "unsupported"
+    BROKEN = "broken"
+    OFF = "off"
+
+
+STATUS_OF = {
+    State.ACTIVE: Status.WORKING,
+    State.UNTRUSTED: Status.WAITING,
+    State.CHANGED: Status.WAITING,
+    State.UNSUPPORTED: Status.UNSUPPORTED,
+    State.INVALID: Status.BROKEN,
+    State.DISABLED: Status.OFF,
+    State.DUPLICATE: Status.OFF,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    area: str
+    """The heading that it is listed under, such as Plugins."""
+    name: str
+    status: Status
+    reason: str = ""
+    source: Path | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "area": self.area,
+            "name": self.name,
+            "status": self.status.value,
+            "reason": self.reason or None,
+            "source": str(self.source) if self.source else None,
+        }
