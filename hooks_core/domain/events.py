@@ -31,6 +31,8 @@ class EventName(StrEnum):
     TASK_CREATED = "TaskCreated"
     TASK_COMPLETED = "TaskCompleted"
     MESSAGE_DISPLAY = "MessageDisplay"
+    PRE_MODEL_REQUEST = "PreModelRequest"
+    POST_MODEL_REQUEST = "PostModelRequest"
     PRE_MODEL_SWITCH = "PreModelSwitch"
     POST_MODEL_SWITCH = "PostModelSwitch"
     CONFIG_CHANGE = "ConfigChange"
@@ -110,6 +112,8 @@ POWERS: dict[EventName, Powers] = {
     EventName.TASK_CREATED: Powers(block=True, remind=True),
     EventName.TASK_COMPLETED: Powers(block=True, remind=True),
     EventName.MESSAGE_DISPLAY: Powers(),
+    EventName.PRE_MODEL_REQUEST: Powers(block=True, remind=True),
+    EventName.POST_MODEL_REQUEST: Powers(remind=True),
     EventName.PRE_MODEL_SWITCH: Powers("to_model", block=True, ask=True),
     EventName.POST_MODEL_SWITCH: Powers("to_model", remind=True, stdout_reminds=True),
     EventName.CONFIG_CHANGE: Powers("source", _CONFIG_SOURCES, block=True),
@@ -117,6 +121,7 @@ POWERS: dict[EventName, Powers] = {
 }
 
 STOP_EVENTS = frozenset({EventName.STOP, EventName.SUBAGENT_STOP})
+REQUEST_EVENTS = frozenset({EventName.PRE_MODEL_REQUEST, EventName.POST_MODEL_REQUEST})
 AFTER_TOOL_EVENTS = frozenset({EventName.POST_TOOL_USE, EventName.POST_TOOL_USE_FAILURE})
 
 

@@ -47,6 +47,8 @@ _HEADLINES = {
     EventName.TASK_CREATED: "A task was added",
     EventName.TASK_COMPLETED: "A task was completed",
     EventName.MESSAGE_DISPLAY: "A reply was shown",
+    EventName.PRE_MODEL_REQUEST: "The model is about to be asked",
+    EventName.POST_MODEL_REQUEST: "A request to the model ended",
     EventName.PRE_MODEL_SWITCH: "The model is about to change",
     EventName.POST_MODEL_SWITCH: "The model changed",
     EventName.CONFIG_CHANGE: "The set-up changed",

@@ -18,6 +18,7 @@ from hooks_core.workbench.vocabulary import closest, event_named, only_elsewhere
 _TEXT_KEYS = {
     EventName.USER_PROMPT_SUBMIT: {"prompt": "prompt"},
     EventName.USER_PROMPT_EXPANSION: {"prompt": "prompt"},
+    EventName.POST_MODEL_REQUEST: {"text": "message"},
     EventName.MESSAGE_DISPLAY: {"delta": "message"},
     EventName.STOP: {"last_assistant_message": "message"},
     EventName.SUBAGENT_STOP: {"last_assistant_message": "message"},
@@ -110,6 +111,18 @@ def _with_input(call: ToolCall, given: Json) -> ToolCall:
     return filled
 
 
+def _is_shaped_like(value: object, sample: object) -> bool:
+    if isinstance(sample, list) and isinstance(value, list):
+        return all(isinstance(item, dict) and item.keys() >= sample[0].keys() for item in value)
+    return sample is None or (value is None and not isinstance(sample, list)) or type(value) is type(sample)
+
+
+def _with_batch(event: Event, calls: object, places: Places) -> Event:
+    if not (isinstance(calls, list) and calls and all(isinstance(call, dict) for call in calls)):
+        raise HookError('tool_calls must be a list such as [{"tool_name": "Bash", "tool_input": {}}].')
+    return replace(event, batch=tuple(_finished_call(call, places) for call in calls))
+
+
 def _finished_call(given: Json, places: Places) -> tuple[ToolCall, ToolResult]:
     call = sample_call(_known_tool(str(given.get("tool_name", "Bash"))))
     if isinstance(arguments := given.get("tool_input"), dict):
@@ -161,11 +174,11 @@ def _with_field(event: Event, key: str, value: object, places: Places) -> Event:
             if event.powers.values and value not in event.powers.values:
                 raise HookError(f"{key} must be one of {', '.join(event.powers.values)}.")
             return replace(event, subject=str(value))
-        case "tool_calls", list(calls) if all(isinstance(call, dict) for call in calls):
-            return replace(event, batch=tuple(_finished_call(call, places) for call in calls))
         case "tool_calls", _:
-            raise HookError('tool_calls must be a list such as [{"tool_name": "Bash", "tool_input": {}}].')
+            return _with_batch(event, value, places)
         case _ if key in event.details:
+            if not _is_shaped_like(value, sample := event.details[key]):
+                raise HookError(f"{key} must be like {json.dumps(sample)}.")
             return replace(event, details=event.details | {key: value})
         case _, str() | None if key != "agent_type":
             change: Json = {_TEXT_KEYS[event.name][key]: value or ""}

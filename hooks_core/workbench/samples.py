@@ -59,6 +59,13 @@ _MESSAGES = {
 _SUBJECTS = {"command_name": "example", "to_model": "other-model", "file_path": "example.txt"}
 _TASK = {"task_id": "1", "task_subject": "Say hello", "task_description": "Greet the user."}
 _SWITCH = {"from_model": _CHAT.model, "requested_model": _SUBJECTS["to_model"], "source": "command"}
+_REQUEST = {
+    "kind": "sampling",
+    "request_id": "sample",
+    "attempt_number": 1,
+    "messages": [{"role": "user", "content": _PROMPT}],
+}
+_USAGE = {"input_tokens": 20, "output_tokens": 2, "total_tokens": 22}
 _DETAILS: dict[EventName, Json] = {
     EventName.INSTRUCTIONS_LOADED: {"file_path": "AGENTS.md", "memory_type": "Project"},
     EventName.USER_PROMPT_EXPANSION: {
@@ -74,6 +81,9 @@ _DETAILS: dict[EventName, Json] = {
     EventName.TASK_CREATED: _TASK,
     EventName.TASK_COMPLETED: _TASK,
     EventName.MESSAGE_DISPLAY: {"message_id": "sample", "index": 0, "final": True},
+    EventName.PRE_MODEL_REQUEST: _REQUEST,
+    EventName.POST_MODEL_REQUEST: _REQUEST
+    | {"status": "completed", "error": None, "token_usage": _USAGE, "reasoning": "A greeting will do."},
     EventName.PRE_MODEL_SWITCH: _SWITCH,
     EventName.POST_MODEL_SWITCH: _SWITCH,
     EventName.CONFIG_CHANGE: {"file_path": ".claude/settings.json"},

@@ -13,7 +13,7 @@ from hooks_core.dialects.claude.answer import BLOCKABLE, read_answer
 from hooks_core.dialects.claude.payload import claude_payload, claude_subjects
 from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import extra_field, moved_folder, read_settings, variables_in
-from hooks_core.domain.events import POWERS, STOP_EVENTS, Event, EventName
+from hooks_core.domain.events import POWERS, REQUEST_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.matching import MatchStyle
 from hooks_core.domain.verdict import Answer
@@ -54,7 +54,7 @@ class Claude(Dialect):
     name = "claude"
     title = "Claude Code"
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
-        **{name.value: (name,) for name in EventName},
+        **{name.value: (name,) for name in EventName if name not in REQUEST_EVENTS},
         **dict.fromkeys(_NO_COUNTERPART, ()),
     }
     types = frozenset({"command", "http", "prompt"})

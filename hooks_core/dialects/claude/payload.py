@@ -83,6 +83,7 @@ def _event_fields(event: Event) -> Json:
         EventName.USER_PROMPT_SUBMIT: {"prompt": event.prompt},
         EventName.USER_PROMPT_EXPANSION: {"prompt": event.prompt},
         EventName.MESSAGE_DISPLAY: {"turn_id": event.chat.turn_id, "delta": event.message},
+        EventName.POST_MODEL_REQUEST: {"text": event.message},
         EventName.NOTIFICATION: {"message": event.message, "title": "Matcha"},
         EventName.PRE_COMPACT: {"custom_instructions": event.prompt or None},
         EventName.POST_COMPACT: {"compact_summary": event.message},

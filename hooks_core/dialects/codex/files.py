@@ -42,8 +42,8 @@ class Codex(Dialect):
         "PostCompact": (EventName.POST_COMPACT,),
         "Interrupt": (EventName.INTERRUPT,),
         "SessionEnd": (EventName.SESSION_END,),
-        "PreModelRequest": (),
-        "PostModelRequest": (),
+        "PreModelRequest": (EventName.PRE_MODEL_REQUEST,),
+        "PostModelRequest": (EventName.POST_MODEL_REQUEST,),
     }
     not_events = ("state", "managed_dir", "windows_managed_dir")
     system_names = ("codex", "")

@@ -5,7 +5,7 @@ from pathlib import Path
 from hooks_core.dialects.claude.payload import PERMISSION_MODES
 from hooks_core.dialects.codex.patch import from_patch, patch_path, to_patch
 from hooks_core.dialects.common.views import BadRewriteError, argument, path_or_null, renamed
-from hooks_core.domain.events import STOP_EVENTS, Event, EventName, ToolCall, ToolResult
+from hooks_core.domain.events import REQUEST_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.tools import EDIT, SHELL, SUBAGENT, WRITE, claude_names
 from hooks_core.support.places import Places
@@ -35,6 +35,9 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
     fields["model"] = chat.model
     if event.name is not EventName.SESSION_START:
         fields["turn_id"] = chat.turn_id
+    if event.name in REQUEST_EVENTS:
+        details = {key: value for key, value in event.details.items() if key not in ("messages", "reasoning")}
+        return fields | details | {"thread_id": event.agent.id or chat.session_id}
     if event.name not in _COMPACTIONS:
         fields["permission_mode"] = PERMISSION_MODES[chat.permission_mode]
     if event.agent.id or event.powers.subject == "agent":

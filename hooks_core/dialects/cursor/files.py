@@ -26,6 +26,7 @@ _NO_MATCHER = ("sessionStart", "preCompact", "sessionEnd")
 _FIXED_SUBJECTS = {
     "beforeSubmitPrompt": "UserPromptSubmit",
     "afterAgentResponse": "AgentResponse",
+    "afterAgentThought": "AgentThought",
     "stop": "Stop",
 }
 _TOOLS = {
@@ -57,7 +58,7 @@ class Cursor(Dialect):
         "subagentStop": (EventName.SUBAGENT_STOP,),
         "preCompact": (EventName.PRE_COMPACT,),
         "sessionEnd": (EventName.SESSION_END,),
-        "afterAgentThought": (),
+        "afterAgentThought": (EventName.POST_MODEL_REQUEST,),
         "beforeTabFileRead": (),
         "afterTabFileEdit": (),
         "workspaceOpen": (),
@@ -99,6 +100,8 @@ class Cursor(Dialect):
         native, call, result = hook.native_event, event.tool, event.result
         if native == "sessionStart":
             return event.subject != "compact"
+        if native == "afterAgentThought":
+            return bool(event.details.get("reasoning"))
         if result and result.denied:
             return native == "postToolUseFailure"
         if call and "MCP" in native:

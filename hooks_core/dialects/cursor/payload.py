@@ -71,6 +71,8 @@ def _event_fields(native_event: str, event: Event) -> Json:
             return {"prompt": event.prompt, "attachments": attachments}
         case "afterAgentResponse":
             return {"text": event.message}
+        case "afterAgentThought":
+            return {"text": event.details.get("reasoning", "")}
         case "stop":
             return {"status": _STATUSES.get(event.name, "completed"), "loop_count": event.continuations}
         case "preCompact":

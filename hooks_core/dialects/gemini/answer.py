@@ -12,7 +12,7 @@ from hooks_core.domain.events import Event
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
 
-_BLOCKABLE = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent")
+_BLOCKABLE = ("BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent")
 _TAKE_CONTEXT = ("SessionStart", "BeforeAgent", "AfterTool")
 
 
@@ -61,6 +61,8 @@ def _read_json(reply: HookReply, native_event: str, event: Event) -> Answer:
         return blocking(answer, reply.denial_reason() or message)
     if reply.written.get("decision") in ("allow", "approve"):
         reply.accept("decision", "reason")
+    if reply.specific.get("llm_request") or reply.specific.get("llm_response"):
+        return replace(answer, failure="Matcha lets no hook rewrite a request to the model, or its reply.")
     if native_event != "BeforeTool" or not event.tool:
         return answer
     if reply.written.get("decision") == "ask":

@@ -41,8 +41,8 @@ class Gemini(Dialect):
         "Notification": (EventName.NOTIFICATION,),
         "PreCompress": (EventName.PRE_COMPACT,),
         "SessionEnd": (EventName.SESSION_END,),
-        "BeforeModel": (),
-        "AfterModel": (),
+        "BeforeModel": (EventName.PRE_MODEL_REQUEST,),
+        "AfterModel": (EventName.POST_MODEL_REQUEST,),
         "BeforeToolSelection": (),
     }
     not_events = ("enabled", "disabled", "notifications")
@@ -99,6 +99,8 @@ class Gemini(Dialect):
     def applies(self, hook: Hook, event: Event) -> bool:
         if event.name is EventName.NOTIFICATION:
             return event.subject == "permission_prompt"
+        if event.name is EventName.POST_MODEL_REQUEST:
+            return event.details.get("status") == "completed"
         if event.name is EventName.SESSION_START:
             return event.subject != "compact"
         return super().applies(hook, event)

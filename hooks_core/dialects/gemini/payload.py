@@ -63,6 +63,26 @@ def restore_input(call: ToolCall, rewrite: Json) -> Json:
     return merged(call, renamed(changed, names))
 
 
+def _model_request(event: Event) -> Json:
+    messages = [
+        {"role": "model" if message["role"] == "assistant" else "user", "content": message["content"]}
+        for message in event.details.get("messages", ())
+        if message["role"] != "tool" and message["content"]
+    ]
+    return {"model": event.chat.model, "messages": messages, "config": {}}
+
+
+def _model_response(event: Event) -> Json:
+    usage = event.details.get("token_usage") or {}
+    names = {
+        "input_tokens": "promptTokenCount",
+        "output_tokens": "candidatesTokenCount",
+        "total_tokens": "totalTokenCount",
+    }
+    candidate = {"content": {"role": "model", "parts": [event.message]}, "finishReason": "STOP"}
+    return {"text": event.message, "candidates": [candidate], "usageMetadata": renamed(usage, names)}
+
+
 def _event_fields(event: Event) -> Json:
     match event.name:
         case EventName.NOTIFICATION:
@@ -70,6 +90,10 @@ def _event_fields(event: Event) -> Json:
             return {"notification_type": "ToolPermission", "message": event.message, "details": details}
         case EventName.USER_PROMPT_SUBMIT:
             return {"prompt": event.prompt}
+        case EventName.PRE_MODEL_REQUEST:
+            return {"llm_request": _model_request(event)}
+        case EventName.POST_MODEL_REQUEST:
+            return {"llm_request": _model_request(event), "llm_response": _model_response(event)}
         case EventName.STOP:
             return {
                 "prompt": event.prompt,

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from hooks_core.dialects import dialect_named
 from hooks_core.dialects.common.settings import read_settings
-from hooks_core.domain.hook import Problem
+from hooks_core.domain.hook import OWN_DIALECT, Problem
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.extensions.folders import Scan, fits_globs, user_folder
 from hooks_core.sources.extensions.markdown import imports_in, without_comments
@@ -112,7 +113,7 @@ class Instructions:
     def _candidates(self) -> Iterator[InstructionFile]:
         places = self._places
         user = InstructionFile(path=places.home, kind="User", folder=places.root)
-        systems = (system_folder("matcha", "Matcha"), system_folder("claude-code", "ClaudeCode"))
+        systems = [system_folder(*dialect_named(name).system_names) for name in (OWN_DIALECT, "claude")]
         managed = [folder / name for folder in systems for name in (_AGENTS, _CLAUDE)]
         yield from self._present(replace(user, kind="Managed"), managed)
         for name in (".matcha", ".claude", ".codex"):

@@ -15,6 +15,7 @@ from matcha_tui.agent.loop.briefing import load_instructions
 from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_full
 from matcha_tui.agent.loop.git_state import describe_checkout
 from matcha_tui.agent.loop.limits import LimitError, Repeats
+from matcha_tui.agent.loop.request_events import with_request_events
 from matcha_tui.agent.loop.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply
 from matcha_tui.agent.model.pool import required
@@ -94,6 +95,9 @@ class Loop:
         return self._may_compact
 
     async def _request(self, tools: dict[str, Tool]) -> Reply:
+        return await with_request_events(self._actor, lambda: self._ask_model(tools))
+
+    async def _ask_model(self, tools: dict[str, Tool]) -> Reply:
         actor, conversation, model = self._actor, self._conversation, required(self._actor.model)
         await load_instructions(actor)
         conversation.reminders += self._hooks.take_reminders(actor.agent.id)

@@ -132,7 +132,7 @@ async def test_changed_files_can_be_given_or_follow_from_the_tool(workspace):
     [
         (("PreToolUs",), "Did you mean PreToolUse?"),
         (("Lunch",), "The events are SessionStart"),
-        (("BeforeModel",), "no counterpart of Gemini CLI's BeforeModel"),
+        (("BeforeToolSelection",), "no counterpart of Gemini CLI's BeforeToolSelection"),
         (("PreToolUse", "bash"), "Did you mean Bash?"),
         (("PreToolUse", "Hammer"), "The tools are Bash"),
         (("PreToolUse", "Bash", {"cmd": "ls"}), "command is missing"),
