@@ -20,7 +20,7 @@ def launch(arguments: Namespace) -> int:
 
         with demo_options(unattended=arguments.print) as demo:
             prompt = prompt or demo.first_prompt
-            return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt), arguments)
+            return _start(replace(demo, mode=mode or demo.mode, first_prompt=prompt, is_demo=True), arguments)
     options = Options(
         places=replace(Places.find(), added=tuple(map(Path, arguments.add_dir))),
         model=arguments.model,

@@ -43,6 +43,8 @@ class MatchaApp(App[None], inherit_bindings=False):
     PAUSE_GC_ON_SCROLL = True
     CSS = """
     ToastRack { dock: top; align: right top; margin: 1 0; }
+    /* Textual crashes when it wraps text into no columns. */
+    TextArea, Input, OptionList { min-width: 12; }
     TextArea:ansi > .text-area--placeholder { text-style: dim; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [

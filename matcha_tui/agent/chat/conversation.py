@@ -43,6 +43,7 @@ class Conversation:
         self._runs = bus.subscribe(HookFinished)
         self._open_calls: dict[str, ToolCall] = {}
         self._warned = False
+        self._unsaved: OSError | None = None
         self._is_blank = resumed is None
         self._transcript: Transcript | None
         self._transcript, self.history = resumed or (self._create(), History())
@@ -137,13 +138,15 @@ class Conversation:
     def settle(self, why: str, printed: dict[str, str] | None = None) -> None:
         """Answer every call that has no result, since a provider refuses a history with one."""
         for call in list(self._open_calls.values()):
-            shown = (printed or {}).get(call.id) or None
+            shown = (printed or {}).get(call.id, "")
             self.finish_call(
                 call, ToolStatus.INTERRUPTED, f"{why} The call may have run in part.", shown=shown
             )
         for requested in list(self.history.unanswered.values()):
             call = ToolCall(requested.name, requested.arguments, requested.id)
-            self.finish_call(call, ToolStatus.INTERRUPTED, f"{why} The call did not run.")
+            self.finish_call(
+                call, ToolStatus.INTERRUPTED, f"{why} The call did not run.", shown="Did not run."
+            )
 
     def store_lost_result(self, call_id: str, text: str) -> None:
         """Complete a resumed transcript for the hooks that read it. The history has this result already."""
@@ -200,6 +203,8 @@ class Conversation:
 
     def _store(self, record: kinds.Record) -> None:
         self._is_blank = False
+        if self._unsaved:
+            self._warn(self._unsaved)
         self.store_hook_runs()
         self._append(record)
 
@@ -207,7 +212,7 @@ class Conversation:
         try:
             return Transcript.create(self.path, self.session_id)
         except OSError as error:
-            self._warn(error)
+            self._unsaved = error  # said once there is something to save: opening a chat clears the screen
             return None
 
     def _append(self, record: kinds.Record) -> None:

@@ -32,7 +32,10 @@ that you need."""
 _MODES = {
     PermissionMode.ASK: "The user approves each edit and command on a card, so just make the call.",
     PermissionMode.ACCEPT_EDITS: "Edits in the project run at once; the user approves commands on a card.",
-    PermissionMode.SANDBOXED: "Edits run at once, and commands in a sandbox that writes only to the project.",
+    PermissionMode.SANDBOXED: (
+        "Edits and commands run unasked. Commands are sandboxed: they write only to the project and a "
+        "private /tmp, and by default have no network."
+    ),
     PermissionMode.PLAN: "Change nothing: only reads, and commands that write nothing, can run.",
     PermissionMode.READ_ONLY: "You can only read and search. Edits and commands are refused.",
     PermissionMode.FULL_ACCESS: "Every call runs unasked, so take care with what cannot be undone.",

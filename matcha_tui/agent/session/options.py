@@ -26,6 +26,7 @@ class Options:
     """Run the Setup and SessionStart hooks, and send nothing."""
     interactive: bool = False
     """A person is at the prompt, so it can be idle and an async hook can wake it."""
+    is_demo: bool = False
     unattended: bool = False
     """Nobody can answer a card."""
     first_prompt: str = ""

@@ -29,6 +29,7 @@ _KINDS = {
     tools.GLOB: "search",
     tools.GREP: "search",
     tools.SUBAGENT: "think",
+    tools.EXIT_PLAN: "switch_mode",
 }
 _LANGUAGES = {"shell": "sh", "json": "json", "diff": "diff"}
 _OBJECTIONS = (Outcome.BLOCKED, Outcome.HALTED, Outcome.FAILED, Outcome.INTERRUPTED)
@@ -90,6 +91,8 @@ def card_content(sections: tuple[Section, ...], path: Path | None) -> list[Conte
         label, text = visible(f"{section.label}:" if section.label else ""), visible(section.text)
         if section.style == "diff" and path and _HUNK.search(section.text):
             content += _diffs(path, section.text)
+        elif section.style == "markdown":
+            content.append(text_content(text))
         elif section.style in _LANGUAGES or "\n" in text:
             block = fenced(text, _LANGUAGES.get(section.style, ""))
             content.append(text_content(f"{escaped(label)}\n{block}".lstrip()))

@@ -7,6 +7,7 @@ from acp import schema
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact, HookFinished, Notice
+from hooks_core.records.kinds import TaskRecord
 from hooks_core.support.masking import redact
 from hooks_core.support.text import encodable, plain
 from matcha_tui.agent.facts import (
@@ -35,6 +36,7 @@ Update = (
     | schema.ToolCallProgress
     | schema.CurrentModeUpdate
     | schema.UsageUpdate
+    | schema.AgentPlanUpdate
     | schema.SessionUpdateNotice
     | schema.AvailableCommandsUpdate
 )
@@ -52,6 +54,7 @@ class Translator:
         self.open_calls: dict[str, OpenCall] = {}
         self._session, self._shows_notices = session, shows_notices
         self._mode, self._usage = session.mode, session.usage
+        self._tasks: list[TaskRecord] = []
         self._is_streaming = False
         self._text_precedes = False
 
@@ -146,6 +149,14 @@ class Translator:
             cost = None if usage.cost is None else schema.Cost(amount=usage.cost, currency="USD")
             yield schema.UsageUpdate(used=usage.context_tokens, size=usage.context_window, cost=cost)
         self._mode, self._usage = mode, usage
+        if (tasks := self._session.tasks) != self._tasks:
+            self._tasks = tasks
+            entries = [
+                schema.PlanEntry(content=encodable(task.subject), priority="medium", status=task.status)
+                for task in tasks
+                if task.status != "deleted"
+            ]
+            yield schema.AgentPlanUpdate(entries=entries)
 
 
 def _text(text: str) -> schema.TextContentBlock:

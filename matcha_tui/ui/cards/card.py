@@ -20,16 +20,20 @@ from matcha_tui.ui.cards.guard import wait_while_deaf
 from matcha_tui.ui.cards.sections import section_content
 from matcha_tui.ui.widgets.typeset import MUTED, Paragraph, Typeset, flowed, hanging
 
-_GRAVE_KINDS = ("trust", "mode")
+_NO_DEFAULT = ("trust", "mode")
+_IN_WORDS = "in_words"
+_IN_WORDS_LABELS = {"question": "Type an answer", "plan": "Say what to change"}
 
 
 class _Choices(Typeset):
     ALLOW_SELECT = False
 
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, *, takes_words: bool) -> None:
         super().__init__()
-        self.choices = question.choices
-        self.current: int | None = None if question.kind in _GRAVE_KINDS else 0
+        in_words = Choice(_IN_WORDS, _IN_WORDS_LABELS.get(question.kind, "Say why"), "t")
+        self.choices = (*question.choices, in_words) if takes_words else question.choices
+        self.ticked = {choice.id: False for choice in question.choices[:-1] if question.multiple}
+        self.current: int | None = None if question.kind in _NO_DEFAULT or question.multiple else 0
         self.listening = False
 
     def typeset(self, width: int) -> Content:
@@ -40,6 +44,7 @@ class _Choices(Typeset):
         button = Content.assemble(
             "›" if is_current else " ",
             (choice.key, "bold $text-primary" if self.listening else MUTED),
+            {True: " [x]", False: " [ ]", None: ""}[self.ticked.get(choice.id)],
             (f" {visible(choice.label)} ", "" if self.listening else MUTED),
         )
         background = "$marked-style on $chosen-button-tint" if is_current else "on $button-tint"
@@ -79,21 +84,28 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     @dataclass
     class TypedOver(Message):
-        """A character that is none of the card's keys was typed."""
+        """A key that is meant for the prompt was pressed."""
 
-        text: str
+        key: str
+        character: str | None
 
-    def __init__(self, question: Question, *, room: Callable[[], int]) -> None:
-        """`room` gives the most lines that it may take."""
+    class WordsWanted(Message):
+        """The person wants to type a reason, or an answer of their own."""
+
+    def __init__(
+        self, question: Question, *, room: Callable[[], int], draft: Callable[[], str] | None = None
+    ) -> None:
+        """`room` gives the most lines that it may take, and `draft` what the prompt holds, if one is near."""
         super().__init__()
         self.question = question
-        self._room = room
+        self.awaits_words = False
+        self._room, self._draft = room, draft
         self._typed_over = False
         title = Content.styled(visible(question.title), "bold")
         self._title = Paragraph(partial(hanging, Content.styled("? ", "bold $text-warning"), title))
         sections = (partial(section_content, each, among=question.sections) for each in question.sections)
         self._details = VerticalScroll(*map(Paragraph, sections))
-        self._choices = _Choices(question)
+        self._choices = _Choices(question, takes_words=bool(draft and question.call_id))
 
     @property
     def listening(self) -> bool:
@@ -107,15 +119,17 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         yield from (self._title, self._details, self._choices)
 
     def on_mount(self) -> None:
-        self._fit()
-        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._fit())
+        self.fit()
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self.fit())
 
-    def _fit(self) -> None:
+    def fit(self) -> None:
         fixed = 3 + max(self._title.size.height, 1) + max(self._choices.size.height, 1)
         self._details.styles.max_height = max(self._room() - fixed, 1)
         subtitle = "↑↓ scroll for more" if self.overflows else None
-        if self.screen.focused is not self:
-            subtitle = "waits for a pause in typing"
+        if self.awaits_words:
+            subtitle = "type it below"
+        elif self.screen.focused is not self:
+            subtitle = "tab comes here" if self._draft and self._draft() else "waits for a pause in typing"
         if subtitle != self.border_subtitle:
             self.border_subtitle = subtitle
 
@@ -123,7 +137,7 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         self.restart_guard()
 
     def restart_guard(self) -> None:
-        self._typed_over = False
+        self._typed_over = self.awaits_words = False
         self._listen(False)
         self._start_listening()
 
@@ -138,39 +152,60 @@ class Card(Widget, can_focus=True, can_focus_children=False):
 
     def _listen(self, listening: bool) -> None:
         self._choices.listening = listening
-        self._fit()
+        self.fit()
         self._choices.redraw()
 
     def on_key(self, event: events.Key) -> None:
-        if not (event.is_printable and event.character):
+        edits = self._draft is not None and (self._typed_over or event.key in ("backspace", "delete"))
+        if not (edits or event.is_printable):
             return
         event.stop()
-        keys = {choice.key: choice.id for choice in self.question.choices}
+        keys = {choice.key: choice.id for choice in self._choices.choices}
         if event.character in keys and not self._typed_over:
             self.action_answer(keys[event.character])
+        elif event.key == "space" and self.question.multiple and not self._typed_over:
+            self._choose_current()
         else:
             # The rest of the word may be queued behind this key already.
             self._typed_over = True
             self._listen(False)
-            self.post_message(self.TypedOver(event.character))
+            self.post_message(self.TypedOver(event.key, event.character))
 
     def on_click(self, event: events.Click) -> None:
         if choice_id := event.style.meta.get("choice"):
             self.action_answer(choice_id)
 
     def action_answer(self, choice_id: str) -> None:
-        if self.listening:
-            self._listen(False)
-            self.post_message(self.Answered(choice_id))
+        if not self.listening:
+            return
+        if choice_id in (ticked := self._choices.ticked):
+            ticked[choice_id] = not ticked[choice_id]
+            self._choices.redraw()
+        elif choice_id == _IN_WORDS:
+            self._typed_over = self.awaits_words = True
+            self._send(self.WordsWanted())
+        else:
+            self._send(self.Answered(choice_id))
+
+    def _send(self, message: Message) -> None:
+        self._listen(False)
+        self.post_message(message)
 
     def action_confirm(self) -> None:
+        if self.listening and (ticked := [id for id, is_ticked in self._choices.ticked.items() if is_ticked]):
+            self._send(self.Answered(",".join(ticked)))
+        else:
+            self._choose_current()
+
+    def _choose_current(self) -> None:
         if self._choices.current is not None:
-            self.action_answer(self.question.choices[self._choices.current].id)
+            self.action_answer(self._choices.choices[self._choices.current].id)
 
     def action_move(self, step: int) -> None:
         if self.listening:
-            current, total = self._choices.current, len(self.question.choices)
-            self._choices.current = total - 1 if current is None else (current + step) % total
+            current, total = self._choices.current, len(self._choices.choices)
+            first = 0 if self.question.multiple else len(self.question.choices) - 1
+            self._choices.current = first if current is None else (current + step) % total
             self._choices.redraw()
 
     def action_scroll_details(self, lines: int) -> None:

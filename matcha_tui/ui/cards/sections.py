@@ -6,7 +6,7 @@ from textual.content import Content
 
 from hooks_core.domain.questions import Section
 from hooks_core.support.text import visible
-from matcha_tui.ui.widgets.code import LONGEST_HIGHLIGHTED
+from matcha_tui.ui.widgets.code import LONGEST_HIGHLIGHTED, highlighted
 from matcha_tui.ui.widgets.diff import diff_content
 from matcha_tui.ui.widgets.lines import Lines
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
@@ -47,6 +47,8 @@ def _styled(section: Section) -> Content:
         from textual.highlight import highlight
 
         return highlight(text, language=_LANGUAGES[section.style])
+    if section.style == "markdown" and len(text) <= LONGEST_HIGHLIGHTED:
+        return highlighted(text, "md")
     return Content.styled(text, "$text-warning" if section.style == "warning" else "")
 
 

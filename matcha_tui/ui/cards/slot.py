@@ -6,6 +6,7 @@ from textual import work
 from textual.containers import VerticalGroup
 from textual.message import Message
 from textual.widget import Widget
+from textual.widgets import TextArea
 
 from hooks_core.domain.questions import REFUSE, Question
 from matcha_tui.ui.cards.card import Card
@@ -18,11 +19,11 @@ class CardSlot(VerticalGroup):
     class Changed(Message):
         """A card came or went."""
 
-    def __init__(self, typing: Typing, prompt: Widget) -> None:
+    def __init__(self, typing: Typing, chat: Widget, prompt: TextArea) -> None:
         super().__init__()
         self.card: Card | None = None
         self._typing = typing
-        self._prompt = prompt
+        self._chat, self._prompt = chat, prompt
         self._turn = asyncio.Lock()
         self._answer: asyncio.Future[str] | None = None
 
@@ -32,19 +33,25 @@ class CardSlot(VerticalGroup):
 
     @work(exclusive=True)
     async def focus_after_pause(self) -> None:
-        """Give the card focus, if there is one, once typing has stopped."""
+        """Give the card focus, if there is one, once typing has stopped.
+
+        Not while the prompt holds a draft: its next letter, after a moment's thought, could answer the card.
+        """
+        if self.card and self.card.is_mounted:
+            self.card.fit()
         await self._typing.pause()
-        if self.card:
+        if self.card and not (self.card.awaits_words or self._prompt.text):
             self.card.focus()
 
     def _room(self) -> int:
-        """All but the widgets beneath it, and a line of the chat."""
-        beneath = self.screen.children[self.screen.children.index(self) + 1 :]
-        return self.app.size.height - sum(widget.outer_size.height for widget in beneath) - 1
+        """All but the other widgets beneath the chat, and a line of that."""
+        beneath = self.screen.children[self.screen.children.index(self._chat) + 1 :]
+        others = (widget for widget in beneath if widget is not self and widget.display)
+        return self.app.size.height - sum(widget.outer_size.height for widget in others) - 1
 
     async def _ask_here(self, question: Question) -> str:
         self._answer = asyncio.get_running_loop().create_future()
-        self.card = card = Card(question, room=self._room)
+        self.card = card = Card(question, room=self._room, draft=lambda: self._prompt.text)
         try:
             self.post_message(self.Changed())
             await self.mount(card)
@@ -67,6 +74,14 @@ class CardSlot(VerticalGroup):
             screen.withdraw()
 
     def on_card_answered(self, message: Card.Answered) -> None:
+        self.answer(message.choice_id)
+
+    def answer(self, choice_id: str) -> None:
         self._typing.forget()
         if self._answer and not self._answer.done():
-            self._answer.set_result(message.choice_id)
+            self._answer.set_result(choice_id)
+
+    @property
+    def awaiting_words(self) -> Card | None:
+        """The card that what is typed now will answer."""
+        return self.card if self.card and self.card.awaits_words else None

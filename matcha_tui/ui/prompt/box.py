@@ -16,6 +16,7 @@ from matcha_tui.ui.prompt.menu import CompletionMenu
 from matcha_tui.ui.prompt.pastes import Pastes
 from matcha_tui.ui.widgets.line_keys import LINE_KEYS
 
+PLACEHOLDER = "Message Matcha…   / commands   @ files   ! shell"
 _MOST_PASTED_LINES = 12
 _MOST_DRAFT_LINES = 200
 
@@ -50,9 +51,7 @@ class PromptBox(TextArea):
             self.text = text
 
     def __init__(self, places: Places, menu: CompletionMenu) -> None:
-        super().__init__(
-            placeholder="Message Matcha…   / commands   @ files   ! shell", highlight_cursor_line=False
-        )
+        super().__init__(placeholder=PLACEHOLDER, highlight_cursor_line=False)
         self.cursor_blink = False
         self._menu = menu
         self._prompts = PromptHistory(places)

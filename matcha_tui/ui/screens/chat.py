@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
+from hooks_core.domain.questions import RefusalWithReason
 from hooks_core.support.places import Places
 from matcha_tui.ui.cards.card import Card
 from matcha_tui.ui.cards.guard import Typing
@@ -15,11 +16,15 @@ from matcha_tui.ui.cards.slot import CardSlot
 from matcha_tui.ui.chat.entries import Greeting, can_fold
 from matcha_tui.ui.chat.pane import ChatPane
 from matcha_tui.ui.chat.rows import ViewState
-from matcha_tui.ui.prompt.box import PromptBox
+from matcha_tui.ui.prompt.box import PLACEHOLDER, PromptBox
 from matcha_tui.ui.prompt.menu import CompletionMenu
 from matcha_tui.ui.screens.status import ActivityLine, KeyLine, StatusLine, TrustOffer
+from matcha_tui.ui.screens.tasks import TaskPanel
 
 Hints = list[tuple[str, str]]
+
+_REASON_WANTED = "Why not, or what to do instead…"
+_WORDS_WANTED = {"question": "Your answer…", "plan": "What to change in the plan…"}
 
 
 class ChatScreen(Screen[None]):
@@ -50,30 +55,47 @@ class ChatScreen(Screen[None]):
         super().__init__()
         self.pane = ChatPane(ViewState(places))
         self.pane.chat.add(Greeting())
+        self.tasks = TaskPanel()
         self.activity = ActivityLine()
         self.trust_offer = TrustOffer()
         self.menu = CompletionMenu(places.launch)
         self.prompt = PromptBox(places, self.menu)
-        self.cards = CardSlot(typing, self.prompt)
+        self.cards = CardSlot(typing, self.pane, self.prompt)
         self.status_line = StatusLine(_folder_name(places))
         self.keys = KeyLine(self._hints)
         self.quit_key = ""
         """The key that quits if it is pressed again now."""
 
     def compose(self) -> ComposeResult:
-        yield from (self.pane, self.activity, self.cards, self.trust_offer, self.menu, self.prompt)
-        yield from (self.status_line, self.keys)
+        yield from (self.pane, self.tasks, self.activity, self.cards, self.trust_offer, self.menu)
+        yield from (self.prompt, self.status_line, self.keys)
 
     def on_mount(self) -> None:
         self.pane.follow()
         self.screen_layout_refresh_signal.subscribe(self, lambda _: self.keys.update())
 
     def on_card_slot_changed(self) -> None:
-        self.activity.display = self.cards.card is None
+        self.tasks.display = self.cards.card is None
+        self.activity.show_paused(self.cards.card is not None)
+        self._name_prompt()
+
+    def on_text_area_changed(self) -> None:
+        if self.cards.card:
+            self.cards.focus_after_pause()
+
+    def on_card_words_wanted(self) -> None:
+        self._to_prompt()
+
+    def _name_prompt(self) -> None:
+        card = self.cards.awaiting_words
+        self.prompt.placeholder = (
+            _WORDS_WANTED.get(card.question.kind, _REASON_WANTED) if card else PLACEHOLDER
+        )
 
     def on_descendant_focus(self) -> None:
         if not isinstance(self.focused, Card):
             self.cards.focus_after_pause()
+        self._name_prompt()
         self.keys.update()
 
     def on_screen_resume(self) -> None:
@@ -89,12 +111,15 @@ class ChatScreen(Screen[None]):
         self.pane.leave()
 
     def on_card_typed_over(self, message: Card.TypedOver) -> None:
-        self._to_prompt().insert(message.text)
+        self._to_prompt().post_message(events.Key(message.key, message.character))
 
     def on_paste(self, event: events.Paste) -> None:
         self._to_prompt().paste(event.text)
 
-    def on_prompt_box_submitted(self) -> None:
+    def on_prompt_box_submitted(self, message: PromptBox.Submitted) -> None:
+        if self.cards.awaiting_words:
+            message.stop()
+            self.cards.answer(RefusalWithReason(message.text))
         self.pane.leave()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -110,6 +135,9 @@ class ChatScreen(Screen[None]):
     def action_escape(self) -> None:
         if self.focused is self.pane:
             self._to_prompt()
+        elif card := self.cards.awaiting_words:
+            card.restart_guard()
+            self.set_focus(card)
         else:
             self.pane.follow()
             self.post_message(self.StopWanted())
@@ -117,6 +145,8 @@ class ChatScreen(Screen[None]):
     def action_browse(self) -> None:
         if self.focused is self.pane:
             self._to_prompt()
+        elif card := self.cards.card:
+            self.set_focus(card)
         elif any(map(can_fold, self.pane.chat.entries)):
             self.set_focus(self.pane)
 
@@ -141,7 +171,12 @@ class ChatScreen(Screen[None]):
             return [("↑↓", "move"), ("enter", "expand"), ("w", "why"), ("esc", "back"), ("^o", "expand all")]
         if isinstance(self.focused, Card):
             stop = [("^c", "Stop generating")] if self.activity.activity else []
-            return [("←→", "choose"), ("enter", "confirm"), ("esc", "refuse"), *stop]
+            leave = ("esc", "skip" if self.focused.question.kind == "question" else "refuse")
+            tick = [("space", "tick")] if self.focused.question.multiple else []
+            return [("←→", "choose"), *tick, ("enter", "confirm"), leave, *stop]
+        if card := self.cards.awaiting_words:
+            does = "answer" if card.question.kind == "question" else "refuse, and say this"
+            return [("enter", does), ("esc", "back to the card")]
         if self.menu.chosen:
             return [("↑↓", "choose"), ("tab", "complete"), ("enter", "accept"), ("esc", "close")]
         return self._prompt_hints()
@@ -150,12 +185,13 @@ class ChatScreen(Screen[None]):
         status = self.status_line.status
         hints = [
             ("esc", "Stop generating", bool(self.activity.activity)),
+            ("tab", "to the card", self.cards.card is not None),
             ("pgdn", "later messages", not self.pane.following),
             ("^t", "review trust", bool(status and status.to_review)),
             ("f1", "help", True),
             ("f2", "hooks", True),
             ("shift+tab", "mode", True),
-            ("tab", "rows", True),
+            ("tab", "rows", self.cards.card is None),
             ("^o", "expand", True),
             ("^j", "new line", True),
             ("^c", "quit", True),

@@ -15,7 +15,7 @@ from matcha_tui.ui.widgets.typeset import NEWLINE, hanging
 
 _KEYS = {
     "Writing": (
-        ("Enter", "Send. During a turn, the message is queued"),
+        ("Enter", "Send. During a turn, the model gets it at its next step"),
         ("Ctrl+J", "New line; so are Shift+Enter, and \\ then Enter"),
         ("↑ ↓", "Earlier messages"),
         ("/ @ !", "A command, a file, a shell command"),

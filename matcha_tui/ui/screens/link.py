@@ -19,6 +19,7 @@ from matcha_tui.commands.table import commands_of, is_command, submit
 from matcha_tui.ui.chat.log import CommandOutput
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.screens.status import Status
+from matcha_tui.ui.screens.tasks import TaskLine
 from matcha_tui.ui.screens.views import Views
 from matcha_tui.ui.widgets.wording import dotted
 
@@ -98,7 +99,8 @@ class SessionLink:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
-            return plain("\n".join(filter(None, map(_last_words, last_facts.take()))))
+            lines = [*map(_last_words, last_facts.take()), _resume_hint(self.session)]
+            return plain("\n".join(filter(None, lines)))
 
     async def start(self) -> None:
         session, options = self.session, self._options
@@ -146,6 +148,7 @@ class SessionLink:
             screen.menu.set_commands(commands_of(self.session))
         if isinstance(fact, _STATUS_FACTS):
             screen.status_line.show(_status(self.session))
+            screen.tasks.show([TaskLine(task.subject, task.status) for task in self.session.tasks])
             screen.activity.show_queue(self.session.queued)
             screen.keys.update()
 
@@ -178,6 +181,12 @@ def _status(session: Session) -> Status:
         problems=len(catalog.problems),
         jobs=len(session.shell.jobs.running),
     )
+
+
+def _resume_hint(session: Session) -> str:
+    """A blank chat leaves no file, and the demo's goes with its folder."""
+    is_kept = (session.places.chats / f"{session.id}.jsonl").exists() and not session.options.is_demo
+    return f"To go on with this chat: matcha --resume {session.id[:8]}" if is_kept else ""
 
 
 def _last_words(fact: Fact) -> str:

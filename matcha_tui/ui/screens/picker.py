@@ -16,6 +16,8 @@ from matcha_tui.ui.widgets.marked_list import MarkedList
 from matcha_tui.ui.widgets.typeset import MUTED
 from matcha_tui.ui.widgets.wording import OFF
 
+_AHEAD = 60
+
 
 @dataclass(frozen=True, slots=True)
 class Pick:
@@ -73,6 +75,7 @@ class Picker(Dialog[str]):
         super().__init__(title)
         self._picks, self._current, self._other, self._preview = picks, current, other, preview
         self._shown: list[Pick] = []
+        self._column = 0
         self._search = _Filter(placeholder=hint, compact=True)
         self._list = MarkedList()
         self._list.can_focus = False
@@ -91,19 +94,27 @@ class Picker(Dialog[str]):
         if (other := self._other(typed)) and all(pick.value != other.value for pick in self._shown):
             self._shown.insert(0, other)
         widest = max(min(self.app.size.width, 90) - 36, 30)
-        column = min(max((len(pick.label) for pick in self._shown), default=0), widest)
-        self._list.set_options(self._line(pick, column) for pick in self._shown)
+        self._column = min(max((len(pick.label) for pick in self._shown), default=0), widest)
         values = [pick.value for pick in self._shown]
-        self._list.highlighted = values.index(self._current) if self._current in values and not typed else 0
+        start = values.index(self._current) if self._current in values and not typed else 0
+        self._list.clear_options()
+        self._list_up_to(start)
+        self._list.highlighted = start
         self.report(None if self._shown else "Nothing matches.", OFF)
 
-    def _line(self, pick: Pick, column: int) -> Content:
-        label = Content(one_line(visible(pick.label), 200)).truncate(column, ellipsis=True, pad=True)
+    def _list_up_to(self, index: int) -> None:
+        """Rows are made as the cursor nears them: Textual measures every one that it is given."""
+        if (listed := self._list.option_count) < min(index + _AHEAD, len(self._shown)):
+            self._list.add_options(map(self._line, self._shown[listed : index + 2 * _AHEAD]))
+
+    def _line(self, pick: Pick) -> Content:
+        label = Content(one_line(visible(pick.label), 200)).truncate(self._column, ellipsis=True, pad=True)
         mark = ("● " if pick.value == self._current else "  ", "$text-primary")
         return Content.assemble(mark, label, (f"  {visible(pick.note)}", MUTED))
 
     def on_option_list_option_highlighted(self, message: OptionList.OptionHighlighted) -> None:
         if self.is_active and message.option_index < len(self._shown):
+            self._list_up_to(message.option_index)
             self._preview(self._shown[message.option_index].value)
 
     async def action_move(self, action: str) -> None:

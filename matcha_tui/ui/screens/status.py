@@ -111,10 +111,16 @@ class ActivityLine(Typeset):
         super().__init__()
         self.activity = ""
         self._since = 0.0
+        self._is_paused = False
         self._queued: Sequence[str] = ()
 
     def show_activity(self, activity: str) -> None:
         self.activity, self._since = activity, clock.monotonic()
+        self.redraw()
+
+    def show_paused(self, is_paused: bool) -> None:
+        """While a card waits, only the queue shows."""
+        self._is_paused = is_paused
         self.redraw()
 
     def show_queue(self, queued: Sequence[str]) -> None:
@@ -136,7 +142,7 @@ class ActivityLine(Typeset):
         ]
         if (more := len(self._queued) - _MOST_QUEUED_SHOWN) > 0:
             lines.append(Content.styled(f"  and {more:,} more", MUTED))
-        if self.activity:
+        if self.activity and not self._is_paused:
             seconds = clock.monotonic() - self._since
             frame = _SPINNER[int(seconds / _SPIN_SECONDS) % len(_SPINNER)]
             elapsed = f" {clock.duration(int(seconds) * 1000)}" if seconds >= 1 else ""

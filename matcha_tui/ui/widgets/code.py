@@ -32,6 +32,7 @@ _STYLES = {
     ("Name", "Class"): "bold",
     ("Name", "Decorator"): "$text-warning",
     ("Name", "Tag"): "$text-accent",
+    ("Generic", "Strong"): "bold",
     ("Generic", "Heading"): "bold",
     ("Generic", "Subheading"): "bold",
 }

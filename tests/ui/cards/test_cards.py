@@ -131,9 +131,7 @@ async def test_typing_cannot_answer_a_card(matcha, workspace, guarded):
         await ui.picture("waiting")
         assert ui.app.focused is chat.prompt
 
-        guarded.seconds += 1.1
-        await until(lambda: ui.app.focused is chat.cards.card)
-        await ui.settle()
+        await ui.press("tab")
         guarded.seconds += 0.4
         await ui.press("y", "enter", "escape")
         assert chat.cards.card is ui.app.focused
@@ -142,9 +140,10 @@ async def test_typing_cannot_answer_a_card(matcha, workspace, guarded):
         assert ui.app.focused is chat.prompt
         assert chat.prompt.text == "yay many"
 
-        guarded.seconds += 1.1
-        await until(lambda: ui.app.focused is chat.cards.card)
+        guarded.seconds += 60
         await ui.settle()
+        await ui.type("y")
+        await ui.press("backspace", "tab")
         assert not workspace.path("made").exists()
         guarded.seconds += 0.6
         await ui.answer("y")
