@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from matcha_tui.agent.sandbox.inside.fences import READ, WRITE, Fence, Fences
-from matcha_tui.agent.sandbox.patterns import INSIDE, LinkFollower, any_of, literal
-from matcha_tui.agent.sandbox.policy import RUNS_OUTSIDE
+from matcha_tui.agent.sandbox.patterns import INSIDE, LinkFollower, any_path
+from matcha_tui.agent.sandbox.policy import RUNS_OUTSIDE, pinned
 
 
 class Aliases:
@@ -47,9 +47,10 @@ class Aliases:
                     others = [other for other in names if not test.against(fence.forbids, other)]
                     found.setdefault((fence.forbids, fence.why), []).extend(_same_files(name, others))
         return [
-            Fence(forbids, any_of(map(literal, paths)) + INSIDE, why)
+            fence
             for (forbids, why), paths in found.items()
             if paths
+            for fence in (Fence(forbids, any_path(paths) + INSIDE, why), pinned(paths, why))
         ]
 
 

@@ -31,6 +31,15 @@ def any_of(patterns: Iterable[str]) -> str:
     return f"({'|'.join(patterns)})"
 
 
+def any_path(paths: Iterable[str]) -> str:
+    """Grouped by folder, which makes a long list quick to test."""
+    folders: dict[str, list[str]] = {}
+    for path in dict.fromkeys(paths):
+        folder, _, name = path.rpartition("/")
+        folders.setdefault(folder, []).append(literal(name))
+    return any_of(f"{literal(folder)}/{any_of(names)}" for folder, names in folders.items())
+
+
 def split_glob(glob: str) -> tuple[str, str]:
     """Its leading plain names, and the pattern for the rest. Each is empty or starts with a slash."""
     parts = [part for part in glob.split("/") if part]

@@ -11,7 +11,15 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.support.git import git_folders
 from matcha_tui.agent.sandbox.inside.fences import LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
-from matcha_tui.agent.sandbox.patterns import ANY_DEPTH, INSIDE, LinkFollower, any_of, literal, split_glob
+from matcha_tui.agent.sandbox.patterns import (
+    ANY_DEPTH,
+    INSIDE,
+    LinkFollower,
+    any_of,
+    any_path,
+    literal,
+    split_glob,
+)
 
 RUNS_OUTSIDE = "It decides what runs outside the sandbox: hooks, guards, settings or Git's config."
 CREDENTIALS = "Credentials and Matcha's own files are out of the sandbox's view."
@@ -50,10 +58,11 @@ def _rule_fences(rule: FileRule, links: LinkFollower) -> Iterator[Fence]:
     why = f"The hook{name} {verb} {hook.condition}. {hook.reason}".strip()
     starts, named = _expression(rule.pattern, links)
     spared = [_expression(exception, links)[1] + INSIDE for exception in rule.pattern.exceptions]
-    # As in git, an exception takes out a file that the rule names, but none in a folder that it names.
-    yield Fence(forbids, named, why, any_of(spared) if spared else "")
-    yield Fence(forbids, f"{named}/.*", why)
-    yield _pinned(starts, why)
+    if spared:  # as in git: a file that the rule names, but none in a folder that it names
+        yield from (Fence(forbids, named, why, any_of(spared)), Fence(forbids, f"{named}/.*", why))
+    else:
+        yield Fence(forbids, named + INSIDE, why)
+    yield pinned(starts, why)
 
 
 def _expression(pattern: PathPattern, links: LinkFollower) -> tuple[list[str], str]:
@@ -66,27 +75,18 @@ def _path_fences(paths: list[str], forbids: int, why: str, layout: Layout) -> It
     # One that holds the project would close the project.
     paths = [path for path in paths if not f"{layout.folders[0]}/".startswith(f"{path}/")]
     if paths:
-        yield Fence(forbids, _tree(paths) + INSIDE, why)
-        yield _pinned(_within(paths, layout), why)
+        yield Fence(forbids, any_path(paths) + INSIDE, why)
+        yield pinned(_within(paths, layout), why)
 
 
-def _tree(paths: Iterable[str]) -> str:
-    """Grouped by folder, which makes a long list quick to test."""
-    folders: dict[str, list[str]] = {}
-    for path in dict.fromkeys(paths):
-        folder, _, name = path.rpartition("/")
-        folders.setdefault(folder, []).append(literal(name))
-    return any_of(f"{literal(folder)}/{any_of(names)}" for folder, names in folders.items())
-
-
-def _pinned(paths: Iterable[str], why: str) -> Fence:
+def pinned(paths: Iterable[str], why: str) -> Fence:
     """A link in place of a folder on the way would make the fenced path mean another file."""
     above: dict[str, None] = {}
     for path in paths:
         while path and path not in above:
             above[path] = None
             path = path.rpartition("/")[0]
-    return Fence(LINK, _tree(above), why)
+    return Fence(LINK, any_path(above), why)
 
 
 def _within(paths: Iterable[str], layout: Layout) -> list[str]:

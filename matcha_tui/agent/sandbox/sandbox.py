@@ -46,6 +46,8 @@ class _Opened:
     fences: dict[Agent, list[Fence]] = field(default_factory=dict)
     """As last sent, without those for aliases."""
     aliases: Aliases | None = None
+    rules: object = None
+    """What the catalog held when those were looked for."""
     credentials: list[Path] = field(default_factory=list)
 
 
@@ -70,7 +72,9 @@ class Sandbox:
                 await self.aclose()
                 opened = self._opened = _Opened(await _open(layout), layout, identity)
                 self._has_looked = False
-            if not self._has_looked:
+            # A link made under the old rules may be to a file that the new ones close.
+            if not self._has_looked or opened.rules is not self._catalog.resolution:
+                opened.rules = self._catalog.resolution
                 opened.credentials = credential_paths(layout.home)
                 outsiders = [*opened.credentials, *self._catalog.protected_paths()]
                 opened.aliases = await asyncio.to_thread(Aliases, layout.folders, outsiders)

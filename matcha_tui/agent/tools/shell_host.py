@@ -54,7 +54,7 @@ class ShellHost:
         """Start and probe it if need be. If there is none, the user hears why, once."""
         if turn_id != self._turn_id:
             self._turn_id = turn_id
-            self._look_again()
+            self.look_again()
         try:
             await self._sandbox(mode).prepare()
         except SandboxError as error:
@@ -66,7 +66,7 @@ class ShellHost:
         self.sandbox_problem = ""
         return True
 
-    def _look_again(self) -> None:
+    def look_again(self) -> None:
         for sandbox in self._sandboxes.values():
             sandbox.look_again()
 
@@ -97,12 +97,12 @@ class ShellHost:
         env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), *folders])
         if call.sandboxed:
             sandbox, exports = self._sandbox(context.chat.permission_mode), ""
+            self._hooks.reload_if_stale()
             await sandbox.prepare()  # the mode may have changed since the call was cleared
             with suppress(OSError):
                 exports = os.fsdecode(env_file.read_bytes()) if env_file else ""
-            self._hooks.reload_if_stale()
             return sandbox.start(script, exports, context.agent, env, streams)
-        self._look_again()
+        self.look_again()
         if env_file and env_file.exists():
             script = f". {shlex.quote(str(env_file))}; {script}"
         return ProcessGroup([bash_path(), "-c", "--", script], self._folder(), env, streams)
