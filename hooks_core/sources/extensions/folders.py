@@ -25,6 +25,15 @@ TOOL_FOLDERS: dict[str, tuple[str, tuple[DefinitionKind, ...]]] = {
 DEFINITION_FOLDERS = tuple(
     (name, KIND_FOLDERS[kind]) for name, (_, kinds) in TOOL_FOLDERS.items() for kind in kinds
 )
+UNREAD = {
+    **dict.fromkeys(("GEMINI.md", ".gemini/GEMINI.md", ".cursorrules"), "Import it from AGENTS.md with @."),
+    ".cursor/rules": "Link it as .matcha/rules.",
+    **dict.fromkeys((".cursor/commands", ".codex/prompts"), "Link it as .matcha/commands."),
+    **dict.fromkeys((".cursor/skills", ".gemini/skills"), "Link it as .agents/skills."),
+    **dict.fromkeys((".cursor/agents", ".gemini/agents"), "Link it as .matcha/agents."),
+    ".gemini/commands": "Put them in an extension, and add that with /hooks-add.",
+}
+"""Other tools' places for the same things, and how to use what is there."""
 
 
 def user_folder(name: str, places: Places) -> Path:

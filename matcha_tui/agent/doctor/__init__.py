@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from matcha_tui.agent.doctor import machine, setup
+from matcha_tui.agent.doctor import extensions, machine, setup
 from matcha_tui.agent.doctor.finding import Finding
 from matcha_tui.agent.session.session import Session
 
@@ -13,9 +13,11 @@ FINDERS: tuple[Callable[[Session], Iterable[Finding] | Awaitable[Iterable[Findin
     machine.sandbox,
     setup.plugins,
     setup.hooks,
+    extensions.extensions,
     setup.declared,
     machine.servers,
     setup.left_out,
+    extensions.unread,
     setup.problems,
 )
 

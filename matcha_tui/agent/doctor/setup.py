@@ -29,7 +29,7 @@ def hooks(session: Session) -> Iterator[Finding]:
 
 def declared(session: Session) -> Iterator[Finding]:
     for found in session.hooks.catalog.declarations:
-        if found.kind not in ("mcp", "lsp"):
+        if found.kind not in ("mcp", "lsp", "command", "skill", "agent_file"):
             title = KIND_TITLES[found.kind]
             area = f"{title[0].upper()}{title[1:]}{'es' if title.endswith('ch') else 's'}"
             yield Finding(area, found.name, STATUS_OF[found.state], found.state_reason, found.source)
