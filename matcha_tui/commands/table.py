@@ -7,7 +7,7 @@ from hooks_core.domain.facts import Notice
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands import chat, jobs, settings, skills, status
+from matcha_tui.commands import chat, jobs, settings, skills, status, work
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
@@ -19,7 +19,7 @@ _COMMAND = re.compile(r"/([\w:-]*)(?:\s+(.*))?", re.DOTALL)
 async def _help(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("help"):
         rows = [(f"/{command.name} {command.arguments}", command.summary) for command in commands_of(session)]
-        rows += [("!COMMAND", "Run a shell command"), ("@FILE", "Attach a file to a message")]
+        rows += [("!COMMAND", "Run a shell command"), ("@PATH", "Attach a file, or a folder's listing")]
         frontend.say(columns(rows))
 
 
@@ -30,6 +30,9 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand(
         "compact", "Replace the chat with a summary, to free context", chat.compact, "[INSTRUCTIONS]"
     ),
+    SlashCommand("context", "Show what fills the context window", work.context),
+    SlashCommand("tasks", "Show the model's task list", work.tasks),
+    SlashCommand("init", "Write an AGENTS.md for this project", work.init, "[WISHES]"),
     SlashCommand("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
-from hooks_core.domain.tools import READ, SHELL
+from hooks_core.domain.tools import GLOB, READ, SHELL
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, one_line
@@ -20,6 +20,7 @@ from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError
 from matcha_tui.agent.loop.calls import CallOutcome, run_call
 from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact
+from matcha_tui.agent.loop.context_use import ContextPart, context_use
 from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
 from matcha_tui.agent.loop.plan import ExitPlanTool
@@ -171,7 +172,9 @@ class MainAgent:
             return False
         required(self.actor.model)
         self._take_profile()
-        verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=files)
+        verdict = await self.actor.admit(
+            EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=tuple(filter(os.path.isfile, files))
+        )
         return not verdict.blocked
 
     def _take_profile(self) -> None:
@@ -179,16 +182,15 @@ class MainAgent:
             self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
 
     async def _attach(self, path: Path) -> None:
-        outcome = await self._call_for_user(READ, {"file_path": str(path)})
+        if os.path.isdir(path):
+            outcome = await self._call_for_user(GLOB, {"pattern": "*", "path": str(path)})
+        else:
+            outcome = await self._call_for_user(READ, {"file_path": str(path)})
         state = "attached" if outcome.status is ToolStatus.DONE else "could not attach"
         self._conversation.reminders.append(f"The user {state} {path}:\n{outcome.text}")
 
     async def go_on(self) -> Ending:
-        own = [
-            SubagentTool(self.actor, self._delegable_tools),
-            *(tool(self.actor) for tool in (CreateTask, UpdateTask, ListTasks, ExitPlanTool)),
-            AskUserTool(),
-        ]
+        own = self._own_tools()
         self.actor.last_reply = ""
         self._loop = Loop(
             self.actor,
@@ -202,6 +204,18 @@ class MainAgent:
     def can_go_on(self) -> bool:
         """Whether the model may be asked with no new message."""
         return bool(self.actor.model and self._conversation.history.messages and not self._pending_start)
+
+    def context_use(self) -> list[ContextPart]:
+        self._take_profile()
+        return context_use(self.actor, [*self._delegable_tools(), *self._own_tools(), *self._skills.tools()])
+
+    def _own_tools(self) -> list[Tool]:
+        """Those that no sub-agent gets."""
+        return [
+            SubagentTool(self.actor, self._delegable_tools),
+            *(tool(self.actor) for tool in (CreateTask, UpdateTask, ListTasks, ExitPlanTool)),
+            AskUserTool(),
+        ]
 
     def _delegable_tools(self) -> list[Tool]:
         return [*self._tools.values(), *self._state.mcp.tools()]

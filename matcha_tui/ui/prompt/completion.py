@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 
@@ -44,7 +45,7 @@ def complete_command(word: str, commands: Iterable[SlashCommand]) -> list[Comple
 
 
 class FileIndex:
-    """The files under a folder that git would not ignore. Its methods block, so call them on a thread."""
+    """The files and folders that git would not ignore. Its methods block, so call them on a thread."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -72,10 +73,14 @@ class FileIndex:
         paths: list[str] = []
         with suppress(OSError, MatchaError), Search(self._folder, _LISTING_SECONDS) as search:
             paths.extend(search.files("*"))  # a timeout keeps what has come
+        folders = {path.rpartition("/")[0] for path in paths}
+        paths += sorted(
+            {f"{up}/" for folder in folders for up in accumulate(folder.split("/"), "{}/{}".format) if up}
+        )
         return [path for path in paths if path.isprintable() and visible(path) == path]
 
 
 def _rank(typed: str, path: str) -> tuple[bool | int, ...]:
-    name = path.rpartition("/")[2]
+    name = path.removesuffix("/").rpartition("/")[2]
     misses = (path != typed, not name.startswith(typed), typed not in name, typed not in path)
-    return (*misses, path.startswith("."), path.count("/"), len(path))
+    return (*misses, path.startswith("."), path.count("/"), path.endswith("/"), len(path))

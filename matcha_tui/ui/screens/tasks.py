@@ -49,4 +49,4 @@ class TaskPanel(Typeset):
             )
             for subject, status in self._tasks[first : first + room]
         )
-        return NEWLINE.join([title, *lines])
+        return NEWLINE.join([Content(), title, *lines])
