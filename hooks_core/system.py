@@ -19,7 +19,7 @@ from hooks_core.engine.changes import ChangeEvents
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.rounds import InputCheck
 from hooks_core.engine.selection import Selection
-from hooks_core.handlers.context import AskModel
+from hooks_core.handlers.context import AskModel, Host
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.instructions import subfolders_above
@@ -120,6 +120,14 @@ class HookSystem:
     def env_file(self) -> Path | None:
         """What SessionStart hooks exported, for tool shells to source."""
         return self._engine.env_file
+
+    def lend(self, host: Host) -> None:
+        """Give `agent` and `mcp_tool` hooks what they need to run."""
+        self._engine.lend(host)
+
+    async def wait_for_wake(self) -> bool:
+        """True once an `asyncRewake` hook has left a reminder; False once none is running."""
+        return await self._engine.wait_for_wake()
 
     async def wait_for_background(self) -> None:
         await self._engine.wait_for_background()

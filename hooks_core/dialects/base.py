@@ -13,6 +13,7 @@ from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.matching import MatcherError, MatchStyle
+from hooks_core.domain.plain_handler import handler_fields
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.support.documents import parse_document
 from hooks_core.support.errors import InvalidHookError
@@ -49,6 +50,10 @@ class Dialect(ABC):
     keys: ClassVar[frozenset[str]]
     """The keys of `schema` that its files honour; the others are dropped before a handler is read."""
     timeouts_per_second: ClassVar[int] = 1
+    hears_async: ClassVar[bool] = False
+    """A command may make itself async with its first line."""
+    keeps_field_types: ClassVar[bool] = True
+    """In an `mcp_tool` hook's input, a `${field}` that is a whole value need not become text."""
     system_names: ClassVar[tuple[str, str]]
     """Its system folder's name in /etc, and in macOS's Application Support if it is there instead."""
     managed: ClassVar[tuple[str, ...]]
@@ -169,8 +174,6 @@ class Dialect(ABC):
         )
 
     def _read(self, hook: Hook, configured_timeout: float) -> Hook:
-        from hooks_core.domain.schema import read_handler
-
         self._check_event(hook)
         written = hook.entry.handler
         if not isinstance(written, dict):
@@ -184,7 +187,7 @@ class Dialect(ABC):
             )
         if not isinstance(hook.entry.matcher, str | None):
             raise InvalidHookError('The matcher must be text, such as "Edit|Write".')
-        fields = read_handler(hook.type, self.honoured_fields(written))
+        fields = handler_fields(hook.type, self.honoured_fields(written))
         given = fields.pop("timeout")
         seconds = (
             given / self.timeouts_per_second if given else self.default_timeout(hook, configured_timeout)

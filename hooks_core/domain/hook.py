@@ -137,6 +137,9 @@ class Hook:
     allowed_env_vars: list[str] = field(default_factory=list)
     prompt: str = ""
     model: str = ""
+    server: str = ""
+    tool: str = ""
+    input: Json = field(default_factory=dict, repr=False)
     reason: str = ""
     halt: bool = False
     message: str = ""
@@ -145,6 +148,10 @@ class Hook:
     """How often this stop hook may continue one turn, where its own tool has such a limit."""
     sequential: bool = False
     """When it is selected, its dialect's hooks run one after another."""
+    goes_first: bool = False
+    """Its own tool has an earlier event for it, so it ends before the event's other hooks start."""
+    may_wake: bool = False
+    """It is async, and may start a turn with what it finds."""
     is_permission_rule: bool = False
     """It only restricts, so it needs no trust and no off switch reaches it."""
     switch_keys: tuple[str, ...] = ()
@@ -185,6 +192,8 @@ class Hook:
     @property
     def summary(self) -> str:
         """What it does, with no secrets: its command, address, prompt or text."""
+        if self.tool:
+            return f"{self.server} {self.tool}"
         if self.args:
             import shlex
 

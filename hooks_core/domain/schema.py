@@ -77,6 +77,25 @@ class PromptHandler(Handler):
     model: Text = ""
 
 
+class AgentHandler(Handler):
+    """Lets a model use tools, then asks it for {ok, reason}."""
+
+    type: Literal["agent"]
+    prompt: Required
+    model: Text = ""
+
+
+class McpToolHandler(Handler):
+    """Calls a tool of an MCP server; its text is the answer."""
+
+    type: Literal["mcp_tool"]
+    server: Required
+    tool: Required
+    input: Json = Field(
+        default_factory=dict, description="${tool_input.file_path} and its like are filled in."
+    )
+
+
 class BlockHandler(Handler):
     """Blocks what the event is about."""
 
@@ -111,6 +130,8 @@ HANDLERS: dict[str, type[Handler]] = {
     "command": CommandHandler,
     "http": HttpHandler,
     "prompt": PromptHandler,
+    "agent": AgentHandler,
+    "mcp_tool": McpToolHandler,
     "block": BlockHandler,
     "ask": AskHandler,
     "inject_context": InjectContextHandler,

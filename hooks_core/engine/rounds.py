@@ -103,13 +103,14 @@ class Rounds:
                 for hook in lane:
                     finished[hook.id] = self._record_if_final(await self._runner.attempt(hook, self.event))
 
-        if len(lanes := _lanes(slow)) > 1:
-            # Unlike gather, a group waits for every hook's processes to end when it is cancelled.
-            async with asyncio.TaskGroup() as group:
-                for lane in lanes:
-                    group.create_task(run_in_turn(lane))
-        elif lanes:
-            await run_in_turn(lanes[0])
+        for goes_first in (True, False):
+            if len(lanes := _lanes([hook for hook in slow if hook.goes_first is goes_first])) > 1:
+                # Unlike gather, a group waits for every hook's processes to end when it is cancelled.
+                async with asyncio.TaskGroup() as group:
+                    for lane in lanes:
+                        group.create_task(run_in_turn(lane))
+            elif lanes:
+                await run_in_turn(lanes[0])
         return [item or finished[selection.hook.id] for selection, item in zip(due, ended, strict=True)]
 
     def _record_if_final(self, attempt: Attempt) -> Attempt | Result:

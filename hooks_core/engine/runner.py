@@ -3,11 +3,12 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
+from hooks_core.dialects import dialect_named
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Event
 from hooks_core.domain.facts import HookFinished, HookStarted
@@ -17,11 +18,15 @@ from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.engine.answer_limits import TEXT_LIMIT, bounded, can_fail_closed, settle, within_powers
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers import command
+from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.masking import redact
+from hooks_core.support.process import Leash
 from hooks_core.support.text import compact_json, cut, tail
+
+_LIVES_ON = "It was still running when Matcha ended, and may go on until its timeout."
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +49,9 @@ class Result:
 
 
 class Runner:
+    on_async: Callable[[Hook, Event, Leash, asyncio.Task[Handled]], None]
+    """Set by whatever looks after the background."""
+
     def __init__(
         self,
         context: RunContext,
@@ -64,13 +72,18 @@ class Runner:
             return None
         return Attempt(hook, answer, NO_OUTPUT, _start_fields(hook, event), 0)
 
-    async def attempt(self, hook: Hook, event: Event) -> Attempt:
+    async def attempt(
+        self, hook: Hook, event: Event, leash: Leash | None = None, running: Awaitable[Handled] | None = None
+    ) -> Attempt:
+        """`leash` is for a run in the background, and `running` for one that began in the foreground."""
         start_fields, began = _start_fields(hook, event), time.perf_counter()
         self._bus.publish(HookStarted(HookRun(**start_fields)))
         try:
-            handled = await self._handle(hook, event)
+            handled = await (running or self._begin(hook, event, leash))
         except asyncio.CancelledError:
-            self._publish(HookRun(**start_fields, outcome=Outcome.INTERRUPTED, duration_ms=_since(began)))
+            run = HookRun(**start_fields, outcome=Outcome.INTERRUPTED, duration_ms=_since(began))
+            lives_on = leash and leash.is_released
+            self._publish(replace(run, outcome=Outcome.PASSED, notes=(_LIVES_ON,)) if lives_on else run)
             raise
         answer = within_powers(handled.answer, hook, event)
         if answer.env:
@@ -105,10 +118,28 @@ class Runner:
         self._log(run)
         self._bus.publish(HookFinished(run))
 
-    async def _handle(self, hook: Hook, event: Event) -> Handled:
+    async def _begin(self, hook: Hook, event: Event, leash: Leash | None) -> Handled:
+        """Returns early if the hook says that it is async, and leaves the rest to `on_async`."""
+        if hook.type != "command" or hook.is_async or not dialect_named(hook.dialect).hears_async:
+            return await self._handle(hook, event, leash)
+        announcement = AsyncAnnouncement(hook)
+        running = asyncio.create_task(self._handle(hook, event, announcement))
+        either: list[asyncio.Future[Any]] = [running, announcement.heard]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:
+            running.cancel()
+            await running
+            raise
+        if not announcement.heard.done():
+            return running.result()
+        self.on_async(announcement.heard.result(), event, announcement, running)
+        return Handled(Answer(notes=("It said that it is async, so it goes on in the background.",)))
+
+    async def _handle(self, hook: Hook, event: Event, leash: Leash | None) -> Handled:
         try:
             if hook.type == "command":
-                return await command.run(hook, event, self._context)
+                return await command.run(hook, event, self._context, leash)
             handler = import_module(f"hooks_core.handlers.{hook.type}")
             async with asyncio.timeout(hook.timeout):
                 handled: Handled = await handler.run(hook, event, self._context)

@@ -6,6 +6,7 @@ import signal
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
@@ -13,9 +14,10 @@ from hooks_core.dialects.common.printed import exit_failure
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.support.fingerprints import content
-from hooks_core.support.process import Finished, run_process
+from hooks_core.support.process import Finished, Leash, run_process
 from hooks_core.support.text import compact_json
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
@@ -26,7 +28,7 @@ _CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such fil
 _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
 
-async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
+async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None = None) -> Handled:
     dialect, launch = dialect_named(hook.dialect), hook.launch
     assert launch is not None
 
@@ -35,12 +37,14 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
 
     try:
         env = _environment(hook, launch, event, context)
-        finished = await _run(launch, env, payload, hook.timeout)
+        finished = await _run(launch, env, payload, hook.timeout, leash)
     except OSError as error:
         program = error.filename or launch.argv[0]
         return failed(_crlf_shebang_error(launch) or f"{program} could not be started: {error.strerror}")
     except ValueError as error:
         return failed(f"It could not be started: {error}")
+    if isinstance(leash, AsyncAnnouncement) and leash.heard.done():
+        hook, finished = leash.heard.result(), replace(finished, stdout=finished.stdout.partition("\n")[2])
     exit_code = None if finished.timed_out else finished.exit_code
     output = Output(
         exit_code=exit_code, stdout=finished.stdout, stderr=_with_crlf_hint(launch, finished.stderr)
@@ -54,14 +58,18 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     return Handled(answer, output)
 
 
-async def _run(launch: Launch, env: dict[str, str], stdin: Callable[[], bytes], timeout: float) -> Finished:
+async def _run(
+    launch: Launch, env: dict[str, str], stdin: Callable[[], bytes], timeout: float, leash: Leash | None
+) -> Finished:
     if launch.direct:
         # If it cannot start, the shell either manages (a script with no #! line) or says why.
         with suppress(OSError):
             return await run_process(
-                launch.direct, folder=launch.folder, env=env, stdin=stdin, timeout=timeout
+                launch.direct, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, leash=leash
             )
-    return await run_process(launch.argv, folder=launch.folder, env=env, stdin=stdin, timeout=timeout)
+    return await run_process(
+        launch.argv, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, leash=leash
+    )
 
 
 def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:

@@ -3,19 +3,32 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from hooks_core.domain.verdict import Answer, Output
 from hooks_core.support.places import Places
+from hooks_core.support.text import Json
 
 NO_OUTPUT = Output(exit_code=None)
 AskModel = Callable[[str, str | None], Awaitable[str]]
 """The host's model, for `prompt` hooks: (prompt, model name or None) to the reply's text."""
 
 
+class Host(Protocol):
+    """What a chat lends to `agent` and `mcp_tool` hooks. An error that it raises is the hook's failure."""
+
+    async def run_agent(self, request: str, model: str, label: str) -> str:
+        """Let a model with tools work on the request; returns its answer."""
+
+    async def call_mcp(self, server: str, tool: str, arguments: Json) -> Json:
+        """The tool's result object."""
+
+
 @dataclass(slots=True)
 class RunContext:
     places: Places
     ask_model: AskModel | None = None
+    host: Host | None = None
     env_file: Path | None = None
     """CLAUDE_ENV_FILE, once a SessionStart hook has been given one. Tool shells source it."""
     session_env: dict[str, dict[str, str]] = field(default_factory=dict)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -27,6 +28,17 @@ class Finished:
     is_stdout_cut: bool = False
 
 
+@dataclass(slots=True)
+class Leash:
+    """A hold on a process that is running."""
+
+    on_stdout: Callable[[bytes], None] | None = None
+    timeout: float | None = None
+    """Set while it runs, this extends the timeout that it started with."""
+    is_released: bool = False
+    """A cancellation then leaves it running until its timeout, even after Matcha has exited."""
+
+
 async def run_process(
     argv: Sequence[str],
     *,
@@ -35,6 +47,7 @@ async def run_process(
     stdin: Callable[[], bytes] = bytes,
     timeout: float | None = None,
     limit: int = STREAM_LIMIT,
+    leash: Leash | None = None,
 ) -> Finished:
     """Run until the process exits, even if a child that it left behind still holds its pipes.
 
@@ -44,22 +57,59 @@ async def run_process(
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
     feed = _Feed(loop, to_stdin)
-    stdout, stderr = (Capture(loop, end, None, limit) for end in (from_stdout, from_stderr))
+    leash, began = leash or Leash(), loop.time()
+    stdout, stderr = (
+        Capture(loop, from_stdout, leash.on_stdout, limit),
+        Capture(loop, from_stderr, None, limit),
+    )
     exited = Exit(loop, process)
     listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
     try:
         feed.send(stdin())
         timed_out = not await exited.within(timeout)
+        if timed_out and leash.timeout:
+            timed_out = not await exited.within(began + leash.timeout - loop.time())
     finally:
+        seconds_left = began + (leash.timeout or timeout or 0) - loop.time()
+        is_kept = leash.is_released and _hand_over(process, seconds_left, feed, stdout, stderr)
         feed.close()
         try:
-            if process.returncode is None:
+            if process.returncode is None and not is_kept:
                 await end_group(process.pid, exited.within)
         finally:
             listening.cancel()
             texts = stdout.finish(), stderr.finish()
     exit_code = -signal.SIGKILL if process.returncode is None else process.returncode
     return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
+
+
+def _hand_over(process: subprocess.Popen[bytes], seconds: float, feed: "_Feed", *captures: "Capture") -> bool:
+    """Leave the process to a keeper. Without one, its next write to a pipe would kill it."""
+    import tempfile
+
+    if process.returncode is not None or seconds <= 0:
+        return False
+    ends = [feed.descriptor, *(capture.descriptor for capture in captures)]
+    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py"))]
+    try:
+        with tempfile.TemporaryFile() as unsent:
+            unsent.write(feed.unsent)
+            unsent.seek(0)
+            subprocess.run(
+                [*keeper, *map(str, (process.pid, seconds, *ends))],
+                stdin=unsent,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[end for end in ends if end >= 0],
+                cwd="/",
+                start_new_session=True,
+                check=True,
+            )
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    for capture in captures:
+        capture.close()
+    return True
 
 
 def _listen(*captures: "Capture") -> None:
@@ -172,6 +222,14 @@ class _Feed:
         self._waiting = False
         os.set_blocking(descriptor, False)
 
+    @property
+    def descriptor(self) -> int:
+        return self._descriptor
+
+    @property
+    def unsent(self) -> memoryview:
+        return self._data
+
     def send(self, data: bytes) -> None:
         self._data = memoryview(data)
         self._write()
@@ -213,6 +271,17 @@ class Capture:
         self._keeping, self._listening = True, False
         os.set_blocking(descriptor, False)
 
+    @property
+    def descriptor(self) -> int:
+        return self._descriptor
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            if self._listening:
+                self._loop.remove_reader(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = -1
+
     def listen(self) -> None:
         if self._descriptor >= 0 and not self._listening:
             self._listening = True
@@ -224,10 +293,7 @@ class Capture:
         except BlockingIOError:
             return False
         if not chunk:
-            if self._listening:
-                self._loop.remove_reader(self._descriptor)
-            os.close(self._descriptor)
-            self._descriptor = -1
+            self.close()
             return False
         if self._keeping:
             self._keep(chunk)

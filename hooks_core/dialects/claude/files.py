@@ -33,7 +33,7 @@ _NO_COUNTERPART = (
 )
 _DEFAULT_TIMEOUT = 600
 _SHORTER_TIMEOUTS = {"UserPromptSubmit": 30, "MessageDisplay": 10, "SessionEnd": 1.5}
-_PROMPT_TIMEOUT = 30
+_JUDGE_TIMEOUTS = {"prompt": 30, "agent": 60}
 _SESSION_END_LIMIT = 60
 _FAIL_CLOSED = BLOCKABLE - STOP_EVENTS - {EventName.TASK_COMPLETED}
 _JUDGED = BLOCKABLE - {EventName.PRE_COMPACT, EventName.CONFIG_CHANGE, EventName.PRE_MODEL_SWITCH}
@@ -57,13 +57,16 @@ class Claude(Dialect):
         **{name.value: (name,) for name in EventName if name not in REQUEST_EVENTS},
         **dict.fromkeys(_NO_COUNTERPART, ()),
     }
-    types = frozenset({"command", "http", "prompt"})
+    types = frozenset({"command", "http", "prompt", "agent", "mcp_tool"})
     keys = frozenset(
         {"timeout", "statusMessage", "if", "onFailure"}
         | {"command", "args", "async"}
         | {"url", "headers", "allowedEnvVars"}
         | {"prompt", "model"}
+        | {"server", "tool", "input"}
     )
+    hears_async = True
+    keeps_field_types = False
     system_names = ("claude-code", "ClaudeCode")
     managed = ("managed-settings.json", "managed-settings.d/*.json")
     decode = staticmethod(read_answer)
@@ -98,7 +101,7 @@ class Claude(Dialect):
             )
         has_own_env = origin.scope == "project" or origin.managed
         env = entry.env if isinstance(entry, _SettingsEntry) and has_own_env else {}
-        if not (env and hook.state is State.ACTIVE and hook.type != "prompt"):
+        if not (env and hook.state is State.ACTIVE and hook.type in ("command", "http")):
             return hook
         # A variable can change what a command runs, so it joins the entry that is reviewed and trusted.
         return replace(hook, env=env, entry=replace(entry, handler=entry.handler | {"env": env}))
@@ -112,8 +115,8 @@ class Claude(Dialect):
             super().check_matcher(hook)
 
     def default_timeout(self, hook: Hook, configured: float) -> float:
-        if hook.type == "prompt":
-            return _PROMPT_TIMEOUT
+        if hook.type in _JUDGE_TIMEOUTS:
+            return _JUDGE_TIMEOUTS[hook.type]
         return _SHORTER_TIMEOUTS.get(hook.native_event, _DEFAULT_TIMEOUT)
 
     def refine(self, hook: Hook) -> Hook:
@@ -123,7 +126,7 @@ class Claude(Dialect):
             args = hook.args and [options_as_variables(text) for text in hook.args]
             hook = replace(hook, command=options_as_variables(hook.command), args=args)
         if hook.type == "command" and extra_field(hook, "asyncRewake", bool):
-            hook = replace(hook, is_async=True)
+            hook = replace(hook, is_async=True, may_wake=True)
         elif hook.is_async:
             # Claude Code never stops these; a bound still keeps a stuck one from living on.
             hook = replace(hook, timeout=max(hook.timeout, _DEFAULT_TIMEOUT))
@@ -159,7 +162,7 @@ class Claude(Dialect):
             return answer
         if event.name in STOP_EVENTS and reply.get("impossible") is True:
             return Answer(message=f"The goal cannot be met: {answer.reason}")
-        ends_turn = event.name in (EventName.PRE_TOOL_USE, EventName.POST_TOOL_USE)
+        ends_turn = hook.type == "prompt" and event.name in (EventName.PRE_TOOL_USE, EventName.POST_TOOL_USE)
         return replace(answer, halt=ends_turn and not hook.action.get("continueOnBlock"))
 
 
@@ -179,8 +182,8 @@ def _check_runs(hook: Hook, event: EventName) -> None:
         raise UnsupportedError("Matcha runs commands with bash, not PowerShell.")
     if hook.type == "http" and event in (EventName.SESSION_START, EventName.SETUP):
         raise UnsupportedError(f"Claude Code runs no http hook at {event}. Use a command.")
-    if hook.type == "prompt" and event not in _JUDGED:
-        raise UnsupportedError(f"Claude Code runs no prompt hook at {event}. Use a command.")
+    if hook.type in _JUDGE_TIMEOUTS and event not in _JUDGED:
+        raise UnsupportedError(f"Claude Code runs no {hook.type} hook at {event}. Use a command.")
     if hook.condition and POWERS[event].subject != "tool":
         raise InvalidHookError(
             f'With "if" it never runs, since {event} has no tool call to test. Remove "if".'

@@ -49,7 +49,8 @@ class Codex(Dialect):
     system_names = ("codex", "")
     rule_files = "rules/*.rules"
     managed = ("requirements.toml", "managed_config.toml", *_FILES, rule_files)
-    keys = frozenset({"command", "timeout", "statusMessage", "async", "onFailure"})
+    types = frozenset({"command", "mcp_tool"})
+    keys = frozenset({"command", "timeout", "statusMessage", "async", "onFailure", "server", "tool", "input"})
     encode = staticmethod(codex_payload.payload)
     decode = staticmethod(read_answer)
 

@@ -92,7 +92,7 @@ class Cursor(Dialect):
         if extra_field(hook, "failClosed", bool) and hook.native_event in GATES:
             return replace(hook, on_failure="block")
         if hook.native_event not in FOLLOW_UP_EVENTS:
-            return hook
+            return replace(hook, goes_first=hook.native_event == "afterAgentResponse")
         limit = extra_field(hook, "loop_limit", int) if "loop_limit" in hook.action else _DEFAULT_LOOP_LIMIT
         return replace(hook, loop_limit=limit)
 

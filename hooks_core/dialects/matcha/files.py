@@ -22,11 +22,15 @@ class MatchaDialect(Dialect):
     name = OWN_DIALECT
     title = "Matcha"
     events = {name.value: (name,) for name in EventName}  # noqa: RUF012
-    types = frozenset({"command", "http", "prompt", "block", "ask", "inject_context", "notify"})
+    types = frozenset(
+        {"command", "http", "prompt", "agent", "mcp_tool", "block", "ask", "inject_context", "notify"}
+    )
     keys = frozenset(
         "type name description enabled statusMessage timeout if onFailure agents paths watchOnly "
-        "command args env async url headers allowedEnvVars prompt model reason halt message".split()
+        "command args env async url headers allowedEnvVars prompt model reason halt message "
+        "server tool input".split()
     )
+    hears_async = True
     system_names = ("matcha", "")
     managed = ("hooks/*.json",)
 

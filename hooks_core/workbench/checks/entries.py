@@ -19,8 +19,8 @@ from hooks_core.workbench.vocabulary import closest, event_named, native_name, o
 # Keys that a dialect knows besides `Dialect.keys`, whether or not Matcha has a use for them.
 _MORE_KEYS = {
     "matcha": "failClosed once",
-    "claude": "shell once asyncRewake rewakeMessage rewakeSummary continueOnBlock server tool input",
-    "codex": "commandWindows command_windows additionalContextLimit server tool input prompt",
+    "claude": "shell once asyncRewake rewakeMessage rewakeSummary continueOnBlock",
+    "codex": "commandWindows command_windows additionalContextLimit prompt",
     "cursor": "failClosed loop_limit",
 }
 _GROUP_KEYS = ("matcher", "hooks")

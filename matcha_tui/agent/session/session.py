@@ -22,6 +22,7 @@ from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusCha
 from matcha_tui.agent.loop.actor import Actor, SessionState, blocked_by
 from matcha_tui.agent.loop.briefing import instruction_notices
 from matcha_tui.agent.loop.git_state import count_changed_files
+from matcha_tui.agent.loop.hook_host import ChatHost
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.loop.tasks import tasks_of
@@ -81,6 +82,7 @@ class Session:
             mode=mode,
             keep_mode=self._keep_mode,
         )
+        self.hooks.lend(ChatHost(lambda: self.open().actor))
         self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
         self._agent: MainAgent | None = None
         self._background: set[asyncio.Task[None]] = set()
@@ -211,9 +213,11 @@ class Session:
         return await self._queue("Compacting", lambda agent: agent.compact(instructions), typed)
 
     async def finish_jobs(self) -> Ending:
-        """For a run that is about to end: wait for the model's background jobs, and let it hear of each."""
+        """Before a run ends: wait for background jobs and `asyncRewake` hooks, and tell the model."""
         ending = Ending.FINISHED
-        while ending is Ending.FINISHED and await self.shell.jobs.wait_for_news():
+        while ending is Ending.FINISHED and (
+            await self.shell.jobs.wait_for_news() or await self.hooks.wait_for_wake()
+        ):
             ending = await self._jobs.run(self._wake)
         return ending
 

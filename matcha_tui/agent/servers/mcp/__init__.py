@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from hooks_core.domain.hook import State
 from hooks_core.sources.declarations import Declaration
+from hooks_core.support.errors import MatchaError
+from hooks_core.support.text import Json
 from matcha_tui.agent.servers.group import ServerGroup
 from matcha_tui.agent.tools.base import Tool
 
@@ -27,6 +29,17 @@ class McpServers(ServerGroup["McpServer"]):
         self.start()
         while due := [server for server in self._servers if server.state == "starting" and not server.late]:
             await asyncio.gather(*(server.await_start() for server in due))
+
+    async def call(self, name: str, tool: str, arguments: Json) -> Json:
+        """For a hook: the result object of one call, once the server has started. Raises MatchaError."""
+        self.start()
+        server = next((one for one in self._servers if name in (one.name, one.name.replace(":", "_"))), None)
+        if server is None:
+            raise MatchaError(f"No MCP server is named {name}.")
+        await server.settled()
+        if server.state != "running":
+            raise MatchaError(f"The MCP server {name} is not running. {server.status().detail}")
+        return await server.call(tool, arguments, lambda _: None)
 
     def tools(self) -> list[Tool]:
         # Server `a` with the tool `b__c` spells the same name as server `a__b` with `c`. The first wins.
