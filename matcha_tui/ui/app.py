@@ -21,6 +21,7 @@ from matcha_tui.commands.base import View
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.chat.pane import ChatPane
 from matcha_tui.ui.prompt.box import PromptBox
+from matcha_tui.ui.prompt.driver import PasteDriver
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.widgets.theme import MATCHA_THEME, own_variables, saved_theme
 
@@ -52,7 +53,7 @@ class MatchaApp(App[None], inherit_bindings=False):
     ]
 
     def __init__(self, options: Options) -> None:
-        super().__init__()
+        super().__init__(driver_class=PasteDriver)
         self.options = options
         self.link: SessionLink | None = None
         self.crash: BaseException | None = None
