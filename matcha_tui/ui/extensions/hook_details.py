@@ -77,6 +77,7 @@ def _settings(hook: Hook) -> list[tuple[str, str]]:
     ]
     return [
         ("Event", dotted(hook.event, hook.matcher, native)),
+        ("While", hook.origin.owner and f"the {hook.origin.owner} is in use"),
         ("If", hook.condition),
         ("Paths", ", ".join(hook.paths or ())),
         ("Agents", "" if hook.agents is None else ", ".join(hook.agents) or "none"),

@@ -21,10 +21,10 @@ server.run()
 '''
 
 
-@pytest.mark.parametrize(("key", "table"), [("tab", "[mcp_servers."), ("shift+tab", "[lsp_servers.")])
-async def test_an_empty_tab_says_how_to_add_a_server(matcha, key, table):
+@pytest.mark.parametrize(("steps", "table"), [(2, "[mcp_servers."), (1, "[lsp_servers.")])
+async def test_an_empty_tab_says_how_to_add_a_server(matcha, steps, table):
     async with hooks_tab(matcha(size=SMALL)) as ui:
-        await ui.press(key)
+        await ui.press(*["shift+tab"] * steps)
         await ui.sees(table, "~/.matcha/config.toml")
         await ui.picture("empty")
 
@@ -34,7 +34,7 @@ async def test_a_failed_server_shows_why_and_is_restarted(matcha, workspace):
     workspace.write("~/serve", f'#!/bin/sh\nexec "{sys.executable}" "{script}"\n')
     workspace.write("~/.matcha/config.toml", '[mcp_servers.notes]\ncommand = "${HOME}/serve"\n')
     async with hooks_tab(matcha()) as ui:
-        await ui.press("tab")
+        await ui.press("shift+tab", "shift+tab")
         await ui.sees("✗ notes failed", "No notebook here.")
         script.write_text(NOTES_SERVER)
         await ui.press("r")
