@@ -39,6 +39,20 @@ class Cut:
     cleanly: bool = False
 
 
+@dataclass(frozen=True)
+class Stalling:
+    """A response that sends `start`, and then `filler` without end."""
+
+    filler: str
+    start: str = ""
+
+
+def stream(*events):
+    """A raw stream. An event is its data, or text that is sent as it is."""
+    body = "".join(event if isinstance(event, str) else _event(None, event) for event in events)
+    return Answer(200, body, {"Content-Type": "text/event-stream"})
+
+
 def refuse(status, message="Scripted fault", *, retry_after=None, **fields):
     headers = {"Content-Type": "application/json"} | ({"Retry-After": retry_after} if retry_after else {})
     return Answer(status, json.dumps({"type": "error", "error": {"message": message, **fields}}), headers)
@@ -69,6 +83,8 @@ class ModelServer(ThreadingHTTPServer):
         self.steps = list(steps)
         self.requests = []
         self.connections = 0
+        self.documents = {}
+        """What a GET of each path is answered with."""
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -79,7 +95,7 @@ class ModelServer(ThreadingHTTPServer):
             "ANTHROPIC_BASE_URL": self.url,
             "GOOGLE_GEMINI_BASE_URL": self.url,
             "OPENAI_BASE_URL": f"{self.url}/v1",
-            "OLLAMA_BASE_URL": f"{self.url}/v1",
+            **{f"{name}_BASE_URL": f"{self.url}/v1" for name in ("OLLAMA", "OPENROUTER", "DEEPSEEK")},
             **dict.fromkeys(("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"), KEY),
         }
 
@@ -107,6 +123,10 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:  # the client hung up, as it does when interrupted
             return
 
+    def do_GET(self):
+        self._begin(200 if self.path in self.server.documents else 404, {})
+        self._send(json.dumps(self.server.documents.get(self.path)), last=True)
+
     def do_POST(self):
         text = self.rfile.read(int(self.headers["Content-Length"])).decode()
         headers = {name.lower(): value for name, value in self.headers.items()}
@@ -116,6 +136,12 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(step, Answer):
             self._begin(step.status, step.headers)
             self._send(step.body, last=True)
+        elif isinstance(step, Stalling):
+            self._begin(200, {"Content-Type": "text/event-stream"})
+            self._send(step.start)
+            while True:  # until the client hangs up
+                self._send(step.filler)
+                time.sleep(0.02)
         elif isinstance(step, Cut):
             self._send(self._stream(step.step, exchange)[0], last=step.cleanly)
             self.close_connection = True

@@ -1,4 +1,4 @@
-"""Where the rest of Matcha gets a model. Nothing here imports the model library."""
+"""Where the rest of Matcha gets a model. Nothing here imports a client."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ No model is set. Choose one with /model, --model or MATCHA_MODEL:
   google:gemini-3.8-flash       with GEMINI_API_KEY
   ollama:qwen3-coder            with Ollama running
   openai-chat:NAME              with OPENAI_BASE_URL, for any other server
+In the app, /model asks for a key that is missing.
 /hooks and !commands work without one, and `matcha --demo` shows you around."""
 
 _SUGGESTED = (
@@ -47,6 +48,8 @@ def suggested_models() -> list[Suggestion]:
 
 def _suggestion(name: str) -> Suggestion:
     provider = provider_of(name)
+    if provider.key_is_stored and not provider.url:
+        return Suggestion(name, "uses your saved key", True)
     if provider.ready:
         return Suggestion(name, f"uses {provider.url_variable if provider.url else provider.key_name}", True)
     return Suggestion(name, f"needs {provider.key_name if provider.needs_key else 'Ollama running'}", False)

@@ -17,7 +17,6 @@ DEFAULT_SILENCE_SECONDS = 300
 @dataclass(frozen=True, slots=True)
 class Setup:
     name: str
-    key: str
     url: str
     """Empty if it is for pydantic-ai to say."""
     silence_seconds: int
@@ -36,6 +35,11 @@ class Setup:
         return provider_of(self.name)
 
     @property
+    def key(self) -> str:
+        """Read at each request, since the user can enter another."""
+        return self.provider.key
+
+    @property
     def address(self) -> str:
         """The URL with no credentials or query, fit to store."""
         url = urlsplit(self.url)
@@ -51,7 +55,7 @@ def read_setup(name: str) -> Setup:
             "model_not_found",
         )
     provider = provider_of(name)
-    if provider.needs_key and not provider.ready:
+    if provider.lacks_key:
         raise ModelError(
             f"{name} needs an API key. Set {provider.key_name} and start Matcha again, "
             "enter it with /key in the app, or pick another model with /model.",
@@ -64,7 +68,7 @@ def read_setup(name: str) -> Setup:
         raise ModelError(f"{provider.url_variable} must start with http:// or https://.", "invalid_request")
     _number(WINDOW_VARIABLE, "tokens", SMALLEST_WINDOW)
     silence = _number(SILENCE_VARIABLE, "seconds", 1) or DEFAULT_SILENCE_SECONDS
-    return Setup(name, provider.key, provider.url or provider.default_url, silence)
+    return Setup(name, provider.url or provider.default_url, silence)
 
 
 def stated_window() -> int | None:

@@ -24,7 +24,7 @@ _TOO_MUCH = (
 _OVERFLOW = "|".join(
     (
         rf"{_CONTEXT}.{{0,80}}{_TOO_MUCH}|{_TOO_MUCH}.{{0,80}}{_CONTEXT}|(max|maximum)[ _]{_CONTEXT}",
-        r"exceed.{0,30}\bcontext\b|context.{0,12}(overflow|exceeded|is full|too long)",
+        r"exceed.{0,30}\bcontext\b|context.{0,4}(overflow|exceeded|is full|too long)",
         r"\bn_ctx\b|out of context|kv cache is full",
         r"(prompt|input|request|conversation|messages?|history|payload|entity)\b.{0,30}too[ _](long|large)",
         r"(prompt|input|request)_(is_)?too_(long|large)|too many (input |prompt |total (text )?)?tokens",

@@ -38,6 +38,10 @@ class Provider:
     def ready(self) -> bool:
         return bool(self.key or self.url)
 
+    @property
+    def lacks_key(self) -> bool:
+        return self.needs_key and not self.ready
+
 
 ANTHROPIC_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 _OPENAI = Provider("responses", ("OPENAI_API_KEY",), "OPENAI_BASE_URL", "https://api.openai.com/v1")

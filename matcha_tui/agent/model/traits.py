@@ -55,7 +55,7 @@ _TABLE = (  # the first pattern that fits the start of a name
     (r"claude-3", Traits(200_000, 4_096, efforts=())),
     (r"claude-opus-4-[78]", replace(_CLAUDE, thinks=False)),
     (r"claude-\w+-4-6", replace(_CLAUDE, thinks=False, efforts=(*_TO_HIGH, "max"))),
-    (r"claude-opus-4-5", Traits(200_000, 64_000, _TO_HIGH, effort_as="both")),
+    (r"claude-opus-4-5", Traits(200_000, 64_000, effort_as="both")),
     (r"claude-\w+-4-5", Traits(200_000, 64_000)),
     (r"claude-(\w+-)?4", Traits(200_000, 32_000)),
     (r"claude-\w+-[5-9]", _CLAUDE),
@@ -81,7 +81,7 @@ _TABLE = (  # the first pattern that fits the start of a name
     (r"gemini-", _GEMINI),
     (r"gemma", Traits(efforts=(), strict_roles=True)),
     (r"(open-)?(mis|mix|devs|codes|minis|magis|pix)tral", Traits(strict_roles=True, short_ids=True)),
-    (r"qwen|qwq", Traits(schema_refs=False)),
+    (r"qwen|qwq|(meta-)?llama", Traits(schema_refs=False)),
 )
 
 

@@ -6,14 +6,19 @@ import pytest
 
 from matcha_tui.agent.model import remote
 from matcha_tui.agent.model.connect import connect
-from matcha_tui.agent.model.interface import UserText
+from matcha_tui.agent.model.interface import ModelError, ToolReturn, UserText
 from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
 from matcha_tui.agent.tools.search import GlobTool, GrepTool
 from matcha_tui.agent.tools.shell import ShellTool
-from tests.support.model_server import MODELS, ModelServer
+from tests.support.model_server import KEY, MODELS, ModelServer
 
 TOOLS = [tool.spec for tool in (ShellTool, ReadTool, WriteTool, EditTool, GlobTool, GrepTool)]
-GREETING = (UserText("Hello"),)
+HELLO = UserText("Hello")
+GREETING = (HELLO,)
+
+
+def answered(reply, text="the result", failed=False):
+    return [HELLO, reply, *(ToolReturn(each.id, each.name, text, failed) for each in reply.calls)]
 
 
 class Line:
@@ -30,6 +35,16 @@ class Line:
     async def ask(self, *steps, history=GREETING, tools=TOOLS):
         self.server.steps += steps
         return await self.model.reply("Be brief.", history, tools, self.progress.append)
+
+    async def failure(self, *steps, **request):
+        with pytest.raises(ModelError) as caught:
+            await self.ask(*steps, **request)
+        assert KEY not in str(caught.value)
+        return caught.value
+
+    @property
+    def sent(self):
+        return self.server.requests[-1].body
 
     def said(self, kind):
         return [progress.text for progress in self.progress if progress.kind == kind]

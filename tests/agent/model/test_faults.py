@@ -7,19 +7,11 @@ import socket
 import pytest
 
 from matcha_tui.agent.model import remote
-from matcha_tui.agent.model.interface import ModelError
-from tests.support.model_server import KEY, Answer, Cut, refuse
+from tests.support.model_server import KEY, Answer, Cut, Stalling, refuse, stream
 from tests.support.scripted import hang, say, shell
 from tests.support.waiting import until
 
 TRIES = 3
-
-
-async def failure(line, *steps):
-    with pytest.raises(ModelError) as caught:
-        await line.ask(*steps)
-    assert KEY not in str(caught.value)
-    return caught.value
 
 
 @pytest.mark.parametrize(
@@ -33,7 +25,7 @@ async def failure(line, *steps):
     ],
 )
 async def test_a_refusal_is_explained_and_not_retried(line, status, kind, advice):
-    error = await failure(line, refuse(status, f"No, \x1b[31m{KEY}"))
+    error = await line.failure(refuse(status, f"No, \x1b[31m{KEY}"))
 
     assert error.kind == kind
     assert f"({status}: No, ***)" in str(error)
@@ -45,7 +37,7 @@ async def test_a_refusal_is_explained_and_not_retried(line, status, kind, advice
     ("status", "kind"), [(429, "rate_limit"), (500, "server_error"), (503, "overloaded")]
 )
 async def test_a_passing_fault_is_retried_by_matcha_alone(line, status, kind):
-    error = await failure(line, *[refuse(status)] * 10)
+    error = await line.failure(*[refuse(status)] * 10)
 
     assert error.kind == kind
     assert f"Matcha tried {TRIES} times. Send your message again" in str(error)
@@ -65,7 +57,7 @@ async def test_retry_after_sets_the_wait_which_can_be_interrupted(line):
 
 
 async def test_a_wait_that_is_too_long_is_left_to_the_user(line):
-    error = await failure(line, refuse(429, retry_after="3600"))
+    error = await line.failure(refuse(429, retry_after="3600"))
 
     assert "It asks for a wait of 3,600 s" in str(error)
     assert line.said("retry") == []
@@ -93,7 +85,7 @@ async def test_an_unreachable_server_is_named(line):
         unheard.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unheard.getsockname()[1]}"
         os.environ.update({name: f"http://me:{KEY}@{address}" for name in os.environ if "BASE_URL" in name})
-        error = await failure(line)
+        error = await line.failure()
 
     assert str(error).startswith(f"Cannot reach {address}")
     assert "_BASE_URL and your network" in str(error)
@@ -102,7 +94,7 @@ async def test_an_unreachable_server_is_named(line):
 
 @pytest.mark.parametrize("body", ["", "<html>Sign in</html>", "event: message_start\ndata: {oops\n\n"])
 async def test_a_server_that_speaks_something_else_is_explained(line, body):
-    error = await failure(line, *[Answer(200, body)] * TRIES)
+    error = await line.failure(*[Answer(200, body)] * TRIES)
 
     assert "speaks this provider's API" in str(error)
 
@@ -120,7 +112,7 @@ async def test_a_server_that_speaks_something_else_is_explained(line, body):
     ],
 )
 async def test_a_full_context_is_told_apart(line, fault):
-    error = await failure(line, fault)
+    error = await line.failure(fault)
 
     assert error.context_full
     assert "/compact" in str(error)
@@ -138,7 +130,7 @@ async def test_a_full_context_is_told_apart(line, fault):
     ],
 )
 async def test_a_misleading_status_is_read_by_its_body(line, fault, kind):
-    assert (await failure(line, fault)).kind == kind
+    assert (await line.failure(fault)).kind == kind
     assert len(line.server.requests) == 1
 
 
@@ -154,7 +146,7 @@ async def test_an_error_inside_a_stream_is_retried(line):
 async def test_a_filtered_reply_is_not_taken_for_an_answer(line):
     chunk = '{"id": "1", "choices": [{"index": 0, "delta": {}, "finish_reason": "content_filter"}]}'
 
-    assert "content filter" in str(await failure(line, Answer(200, f"data: {chunk}\n\n")))
+    assert "content filter" in str(await line.failure(Answer(200, f"data: {chunk}\n\n")))
 
 
 def test_waits_grow_and_last_a_minute():
@@ -163,3 +155,115 @@ def test_waits_grow_and_last_a_minute():
 
     assert waits[:6] == sorted(set(waits[:6]))
     assert sum(waits) >= 60
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "This model's maximum context length is 8192 tokens. However, you requested 9000 tokens."),
+        (500, "Context size has been exceeded."),
+        (400, "The number of tokens to keep from the initial prompt is greater than the context length"),
+        (400, "The input (9000 tokens) is longer than the model's context length (8192 tokens)."),
+        (400, "This model's maximum prompt length is 131072 but the request contains 200000 tokens."),
+        (400, "Invalid request: Your request exceeded model token limit: 262144"),
+        (400, "Range of input length should be [1, 129024]"),
+        (400, "litellm.ContextWindowExceededError: no room"),
+        (400, "Input is too long for requested model."),
+        (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context length"),
+        (400, "Please reduce the length of the messages or completion."),
+        (400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
+        (400, "Input tokens exceed the configured limit of 272000 tokens."),
+        (400, "prompt token count of 130000 exceeds the limit of 128000"),
+        (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096."),
+        (400, "Prompt exceeds max length"),
+        (400, "too many tokens: total number of tokens in the prompt cannot exceed 4081"),
+        (413, "<html>nginx</html>"),
+        (429, "Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 50000."),
+    ],
+)
+async def test_a_full_context_in_each_servers_words(line, status, words):
+    assert (await line.failure(refuse(status, words))).context_full
+    assert len(line.server.requests) == 1
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (429, "Too many tokens, please wait before trying again."),
+        (
+            429,
+            "This would exceed the limit of 30,000 input tokens per minute. Reduce the length of it.",
+        ),
+        (400, "max_tokens is too large: 128000. This model supports at most 16384 completion tokens."),
+        (504, "context deadline exceeded"),
+        (500, "Post http://127.0.0.1/completion: context canceled"),
+    ],
+)
+async def test_other_limits_are_no_full_context(line, status, words):
+    assert not (await line.failure(*[refuse(status, words)] * TRIES)).context_full
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+async def test_the_window_that_a_refusal_names_is_used_from_then_on(line):
+    await line.failure(refuse(400, "the request exceeds the available context size", n_ctx=8192))
+
+    assert line.model.context_window == 8192
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+@pytest.mark.parametrize(
+    ("fault", "seconds"),
+    [
+        (Answer(429, "", {"retry-after-ms": "2500", "Retry-After": "3"}), "2.5"),
+        (refuse(429, "Rate limit reached. Please try again in 1m11.5s."), "71.5"),
+        (refuse(429, "Quota", details=[{"retryDelay": "34s"}]), "34.0"),
+        (stream({"error": {"code": "rate_limit_exceeded", "message": "Retry after 20 seconds."}}), "20.0"),
+    ],
+)
+async def test_a_stated_wait_is_obeyed_wherever_it_is_stated(line, fault, seconds):
+    asking = asyncio.create_task(line.ask(fault))
+    [notice] = await until(lambda: line.said("retry"))
+    asking.cancel()
+
+    assert f"Trying again in {seconds} s" in notice
+
+
+async def test_an_empty_reply_is_asked_for_again_and_then_an_error(line):
+    assert (await line.ask(say(""), say("Hi"))).text == "Hi"
+    assert "sent an empty reply" in str(await line.failure(*[say(" ")] * TRIES))
+
+
+@pytest.mark.parametrize(
+    ("wire", "filler"), [("chat", ": OPENROUTER PROCESSING\n\n"), ("anthropic", 'data: {"type":"ping"}\n\n')]
+)
+async def test_keep_alives_do_not_outlast_the_timeout(line, filler):
+    os.environ["MATCHA_MODEL_TIMEOUT"] = "1"
+
+    assert (await line.ask(Stalling(filler), say("Whole"))).text == "Whole"
+    assert "stopped answering" in line.said("retry")[0]
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+async def test_a_server_that_stays_open_after_its_reply_is_not_waited_for(line):
+    whole = stream({"choices": [{"delta": {"content": "Hi"}}]}, "data: [DONE]\n\n").body
+
+    assert (await line.ask(Stalling(": idle\n\n", whole))).text == "Hi"
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+async def test_a_proxy_is_blamed_for_its_own_faults(line):
+    os.environ["HTTP_PROXY"] = line.server.url.replace("//", "//me:secret@")
+    refused = await line.failure(Answer(407, "<h1>Sign in</h1>"))
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        os.environ["HTTP_PROXY"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        line.switch("openai-chat:scripted")
+        unreached = await line.failure()
+
+    assert "(407: Sign in)" in str(refused)
+    assert "secret" not in str(refused)
+    for error in (refused, unreached):
+        assert str(error).startswith("The proxy 127.0.0.1:")
+        assert "Check HTTP_PROXY, or add 127.0.0.1 to NO_PROXY" in str(error)

@@ -3,22 +3,20 @@
 import asyncio
 import json
 import os
+import re
 from dataclasses import replace
 
 import pytest
 
+from hooks_core.domain.parts import Image
 from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, ToolSpec, UserText
-from tests.support.model_server import KEY, MODELS, refuse
+from tests.agent.model.conftest import HELLO, answered
+from tests.support.model_server import KEY, MODELS, ModelServer, refuse
 from tests.support.scripted import call, hang, say, shell
 from tests.support.waiting import until
 from tests.support.wire_formats import SIGNATURE
 
 SIGNING = ["anthropic", "responses", "gemini"]
-HELLO = UserText("Hello")
-
-
-def answered(reply, text="the result", failed=False):
-    return [HELLO, reply, *(ToolReturn(each.id, each.name, text, failed) for each in reply.calls)]
 
 
 async def test_text_and_reasoning_stream_in_pieces(line):
@@ -190,3 +188,98 @@ async def test_a_server_of_ones_own_needs_no_key(line, name):
 
     assert (await line.ask(shell("ls"))).calls[0].arguments == {"command": "ls"}
     assert line.server.requests[0].body["model"] == name.partition(":")[2]
+
+
+@pytest.mark.parametrize("wire", SIGNING)
+async def test_signatures_go_only_to_the_address_that_made_them(line, wire):
+    history = answered(await line.ask(say("Looking.", reasoning="Let me see.") + shell("ls")))
+    with ModelServer() as other:
+        os.environ.update(other.environment())
+        line.switch(MODELS[wire])
+        await line.ask(history=history)
+
+    assert other.saw("Looking.")
+    assert not other.saw(SIGNATURE)
+
+
+@pytest.mark.parametrize("wire", ["responses"])
+@pytest.mark.parametrize(
+    ("name", "is_kept"), [("gpt-5.5", True), ("gpt-4.1", False), ("claude-opus-5", False)]
+)
+async def test_at_one_address_they_go_only_to_a_model_that_can_read_them(line, name, is_kept):
+    history = answered(await line.ask(say("Looking.", reasoning="Let me see.") + shell("ls")))
+    line.switch(f"openai:{name}")
+    await line.ask(history=history)
+
+    assert line.server.saw(SIGNATURE) == is_kept
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+@pytest.mark.parametrize(
+    ("name", "form"), [("anthropic:claude-opus-5", r"[\w-]+"), ("openai-chat:devstral", r"\w{9}")]
+)
+async def test_another_providers_ids_are_made_unique_and_acceptable(line, name, form):
+    turn = answered(Reply(calls=(RequestedCall("functions.x:0", "glob", {}),)))
+    line.switch(name)
+    await line.ask(history=turn * 2)
+    ids = re.findall(r'"(?:id|tool_use_id|tool_call_id)":"(.*?)"', line.server.requests[0].text)
+
+    assert ids[0] == ids[1] != ids[2] == ids[3]
+    assert all(re.fullmatch(form, id) for id in ids)
+
+
+async def test_images_reach_the_model_from_messages_and_results(line):
+    reply = await line.ask(shell("ls"))
+    seen = ToolReturn(reply.calls[0].id, "read_file", "", images=(Image("image/jpeg", "cmVzdWx0"),))
+    await line.ask(history=[UserText("See", (Image("image/png", "dHlwZWQ="),)), reply, seen])
+
+    assert all(map(line.server.saw, ("image/png", "dHlwZWQ=", "image/jpeg", "cmVzdWx0")))
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+@pytest.mark.parametrize("name", [MODELS["anthropic"], "openrouter:anthropic/claude-sonnet-5.5"])
+async def test_claude_caches_the_system_text_and_up_to_the_last_block(line, name):
+    line.switch(name)
+    await line.ask(history=answered(await line.ask(shell("ls"))))
+    system = line.sent.get("system") or line.sent["messages"][0]["content"]
+
+    assert "cache_control" in system[-1]
+    assert "cache_control" in line.sent["messages"][-1]["content"][-1]
+    assert line.server.requests[-1].text.count("cache_control") == 2
+
+
+@pytest.mark.parametrize("wire", ["responses"])
+async def test_responses_are_not_stored_and_each_chat_has_a_cache_key(line):
+    await line.ask(history=answered(await line.ask(shell("ls"))))
+    await line.ask(history=[UserText("Another chat")])
+    first, second, other = (request.body["prompt_cache_key"] for request in line.server.requests)
+
+    assert line.sent["store"] is False
+    assert first == second != other
+
+
+@pytest.mark.parametrize(
+    ("wire", "variables", "headers"),
+    [
+        (
+            "anthropic",
+            {
+                "ANTHROPIC_API_KEY": "",
+                "ANTHROPIC_AUTH_TOKEN": "token",
+                "ANTHROPIC_CUSTOM_HEADERS": "A: 1\nB: x:y",
+            },
+            {"authorization": "Bearer token", "x-api-key": None, "a": "1", "b": "x:y"},
+        ),
+        ("anthropic", {}, {"x-api-key": KEY, "anthropic-version": "2023-06-01"}),
+        (
+            "responses",
+            {"OPENAI_ORG_ID": "org", "OPENAI_PROJECT_ID": "project"},
+            {"openai-organization": "org", "openai-project": "project"},
+        ),
+    ],
+)
+async def test_the_providers_own_variables_become_headers(line, variables, headers):
+    os.environ.update(variables)
+    await line.ask()
+
+    assert {name: line.server.requests[0].headers.get(name) for name in headers} == headers

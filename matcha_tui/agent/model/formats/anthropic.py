@@ -119,7 +119,8 @@ class AnthropicFormat(Format):
         elif effort or traits.thinks or self._drops_unbound:
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
         if effort and traits.effort_as != "budget":
-            body["output_config"] = {"effort": effort}
+            is_too_high = traits.effort_as == "both" and effort in ("xhigh", "max")
+            body["output_config"] = {"effort": "high" if is_too_high else effort}
         if self._drops_unbound:
             body["thinking"]["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
         return body

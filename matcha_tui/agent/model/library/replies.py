@@ -38,7 +38,7 @@ def to_received(response: ModelResponse) -> Received:
     usage, finish = response.usage, _FINISHES.get(response.finish_reason, "whole")
     reason = str((response.provider_details or {}).get("finish_reason", ""))
     # Some servers give no finish reason, but their usage comes last.
-    if response.state == "incomplete" or not (response.finish_reason or reason or usage.output_tokens):
+    if response.state == "incomplete" or not (reason or usage.output_tokens):
         finish = "cut"
     elif reason == "model_context_window_exceeded":
         finish = "overflow"

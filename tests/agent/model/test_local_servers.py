@@ -1,0 +1,73 @@
+"""What a local server does wrong without an error is told, with its fix."""
+
+import pytest
+
+from matcha_tui.agent.model.interface import UserText
+from tests.support.scripted import say
+
+CALL = '{"name": "read_file", "arguments": {"file_path": "a"}}'
+LONG = [UserText("Some words of a long chat. " * 1_000)]
+
+
+@pytest.fixture
+def wire():
+    return "chat"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"I will read it.\n<tool_call>\n{CALL}\n</tool_call>",
+        '<tool_call>{"name": "open_it", "arguments": {}}</tool_call>',
+        "<function=read_file>\n<parameter=file_path>a</parameter>\n</function>",
+        '[TOOL_CALLS]read_file[ARGS]{"file_path": "a"}',
+        f"<|python_tag|>{CALL}",
+        CALL,
+        f"```json\n[{CALL}]\n```",
+    ],
+)
+async def test_a_call_left_as_text_is_no_answer(line, text):
+    error = await line.failure(say(text))
+
+    assert "as text" in str(error)
+    assert "--jinja" in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Qwen writes calls so:\n```\n<tool_call>{CALL}</tool_call>\n```",
+        "The parser looks for `<tool_call>` before read_file.",
+        '{"name": "shop", "arguments": {}}',
+        f"The log holds {CALL}",
+    ],
+)
+async def test_an_answer_about_calls_is_an_answer(line, text):
+    assert (await line.ask(say(text))).text == text
+
+
+@pytest.mark.parametrize(("window", "is_told"), [(4_096, True), (65_536, False)])
+async def test_ollama_is_asked_for_the_window_that_it_runs_with(line, window, is_told):
+    line.server.documents["/api/ps"] = {"models": [{"name": "qwen3:latest", "context_length": window}]}
+    line.switch("ollama:qwen3")
+    await line.ask()
+    await line.ask()
+
+    assert line.model.context_window == window
+    assert ["OLLAMA_CONTEXT_LENGTH" in notice for notice in line.said("notice")] == [True] * is_told
+
+
+@pytest.mark.parametrize("name", ["ollama:qwen3", "openai-chat:local"])
+@pytest.mark.parametrize(("counted", "is_told"), [(4_096, True), (2_500, True), (7_000, False), (0, False)])
+async def test_a_dropped_start_shows_in_the_count_of_tokens(line, name, counted, is_told):
+    line.switch(name)
+    await line.ask(say("Hi", input_tokens=counted), history=LONG)
+
+    assert ["dropped the start" in notice for notice in line.said("notice")] == [True] * is_told
+
+
+async def test_so_does_a_count_that_falls_as_the_chat_grows(line):
+    reply = await line.ask(say("Hi", input_tokens=7_000), history=LONG)
+    await line.ask(say("Hi", input_tokens=6_000), history=[*LONG, reply, UserText("More")])
+
+    assert "OLLAMA_CONTEXT_LENGTH" in line.said("notice")[0]

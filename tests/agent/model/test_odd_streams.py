@@ -1,0 +1,211 @@
+"""Streams that real servers send, and that no specification describes."""
+
+import json
+
+import pytest
+
+from tests.agent.model.conftest import answered
+from tests.support.model_server import Answer, stream
+from tests.support.scripted import say
+
+DONE = "data: [DONE]\n\n"
+LS, PWD = '{"command":"ls"}', '{"command":"pwd"}'
+
+
+@pytest.fixture
+def wire():
+    return "chat"
+
+
+def chunk(finish=None, **delta):
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+
+def piece(index, id, name, arguments):
+    return chunk(tool_calls=[{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}])
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        pytest.param([(0, "a", "sh", LS), (0, "b", "sh", PWD)], id="one index"),
+        pytest.param([(0, "a", "sh", LS), (1, "a", "sh", PWD)], id="one id"),
+        pytest.param([(0, "a", "sh", LS), (0, "a", "sh", PWD)], id="one index and one id"),
+        pytest.param([(None, None, "sh", LS), (None, "", "sh", PWD)], id="neither"),
+        pytest.param(
+            [(0, "a", "sh", ""), (0, "b", "sh", ""), (0, "a", None, LS), (0, "b", None, PWD)], id="mixed"
+        ),
+        pytest.param([(0, "a", "sh", LS), (1, "b", "sh", PWD), (0, "a", "sh", LS)], id="a call repeated"),
+        pytest.param(
+            [(0, "a", "sh", LS[:5]), (0, "a", "sh", LS[5:]), (0, "a", "sh", ""), (1, "b", "sh", PWD)],
+            id="names",
+        ),
+        pytest.param(
+            [(0, "a", "sh", LS[:5]), (0, "x", None, LS[5:]), (1, "b", "sh", PWD)], id="an id a piece"
+        ),
+        pytest.param(
+            [(0, "a", "sh", LS[:5]), (1, None, None, LS[5:]), (2, "b", "sh", PWD)], id="an index a piece"
+        ),
+        pytest.param([(0, "a", "s", ""), (0, None, "h", LS), (1, "b", "sh", PWD)], id="a split name"),
+        pytest.param(
+            [(0, "a", "sh", "{}"), (0, None, None, LS), (1, "b", "sh", json.loads(PWD))], id="objects"
+        ),
+    ],
+)
+async def test_two_calls_stay_two_and_each_gets_its_result(line, pieces):
+    reply = await line.ask(stream(*(piece(*each) for each in pieces), chunk("stop"), DONE))
+    await line.ask(history=answered(reply))
+    *_, called, first, second = line.sent["messages"]
+
+    assert [(call.name, call.arguments["command"]) for call in reply.calls] == [("sh", "ls"), ("sh", "pwd")]
+    assert [call["id"] for call in called["tool_calls"]] == [first["tool_call_id"], second["tool_call_id"]]
+    assert len({"", first["tool_call_id"], second["tool_call_id"]}) == 3
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        pytest.param(stream(chunk(content="Hi"), DONE), id="no finish reason"),
+        pytest.param(stream(chunk("eos", content="Hi")), id="no [DONE]"),
+        pytest.param(
+            Answer(200, f"\ufeff: hi\r\n\r\ndata:{json.dumps(chunk('stop', content='Hi'))}"), id="framing"
+        ),
+        pytest.param(
+            stream('data: {"choices":\ndata: [{"delta":{"content":"Hi"}}]}\n\n', DONE), id="two lines"
+        ),
+        pytest.param(
+            stream({"choices": None}, {"choices": [{"delta": None}]}, chunk(content="Hi"), DONE), id="nulls"
+        ),
+        pytest.param(stream(chunk(content=[{"type": "text", "text": "Hi"}]), DONE), id="parts"),
+        pytest.param(
+            Answer(200, '{"choices":[{"message":{"content":"Hi"},\n"finish_reason":"stop"}]}'), id="no stream"
+        ),
+    ],
+)
+async def test_a_whole_reply_is_taken_at_once(line, answer):
+    assert (await line.ask(answer)).text == "Hi"
+    assert len(line.server.requests) == 1
+
+
+async def test_line_separators_and_split_characters_are_text(line):
+    raw = 'data: {"choices":[{"delta":{"content":"a\u2028b\x85"}}]}\n\n'
+
+    assert (
+        await line.ask(stream(raw, chunk(content="\ud83c"), chunk(content="\udf75"), DONE))
+    ).text == "a\u2028b\x85🍵"
+
+
+@pytest.mark.parametrize(
+    ("wire", "ending"),
+    [
+        ("chat", [chunk(content="Half"), chunk("error"), DONE]),
+        ("chat", [chunk(content="Half"), {"error": {"code": 502, "message": "Upstream"}}, DONE]),
+        ("chat", [chunk(content="Half"), 'error: {"code":500,"message":"Slot died"}\n\n', DONE]),
+        ("responses", [{"type": "response.failed", "response": {"error": {"code": "server_error"}}}]),
+        ("responses", [{"type": "error", "code": "server_error", "message": "Oops"}]),
+        ("gemini", [{"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}]),
+    ],
+)
+async def test_half_a_reply_that_ends_in_an_error_is_asked_for_again(line, ending):
+    assert (await line.ask(stream(*ending), say("Whole"))).text == "Whole"
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("chat", [chunk("model_context_window_exceeded")]),
+        (
+            "responses",
+            [{"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}],
+        ),
+        (
+            "anthropic",
+            [
+                {"type": "message_delta", "delta": {"stop_reason": "model_context_window_exceeded"}},
+                {"type": "message_stop"},
+            ],
+        ),
+    ],
+)
+async def test_a_context_that_fills_inside_a_stream(line, events):
+    assert (await line.failure(stream(*events))).context_full
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("chat", [chunk("stop", refusal="I cannot.")]),
+        ("gemini", [{"promptFeedback": {"blockReason": "SAFETY"}}]),
+        (
+            "anthropic",
+            [{"type": "message_delta", "delta": {"stop_reason": "refusal"}}, {"type": "message_stop"}],
+        ),
+    ],
+)
+async def test_a_refusal_is_no_answer(line, events):
+    assert (await line.failure(stream(*events))).declined
+
+
+async def test_the_last_usage_stands_and_a_stated_cost_is_used(line):
+    usage = {"usage": {"prompt_tokens": 900, "completion_tokens": 2, "cost": 0.25}}
+    reply = await line.ask(stream(*[chunk(content="x") | usage] * 5, {"choices": [], **usage}, DONE))
+
+    assert (reply.usage.input_tokens, reply.usage.output_tokens, reply.usage.cost) == (900, 2, 0.25)
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_cached_tokens_count_as_input_and_cost_less(line):
+    def using(**usage):
+        return Answer(
+            200, json.dumps({"type": "message", "content": [{"type": "text", "text": "Hi"}], "usage": usage})
+        )
+
+    fresh = await line.ask(using(input_tokens=9_000))
+    cached = await line.ask(
+        using(input_tokens=1, cache_read_input_tokens=8_990, cache_creation_input_tokens=9)
+    )
+
+    assert fresh.usage.input_tokens == cached.usage.input_tokens == 9_000
+    assert 0 < cached.usage.cost < fresh.usage.cost / 5
+
+
+@pytest.mark.parametrize("size", [1, 4, 100])
+async def test_reasoning_between_tags_is_shown_as_reasoning_and_sent_back_as_it_came(line, size):
+    text = "<think>Is a <b?</think>\n\nYes: <think> is a tag."
+    reply = await line.ask(
+        stream(*(chunk(content=text[n : n + size]) for n in range(0, len(text), size)), DONE)
+    )
+    await line.ask(history=answered(reply))
+
+    assert (reply.reasoning, reply.text) == ("Is a <b?", "Yes: <think> is a tag.")
+    assert line.sent["messages"][-1]["content"] == text
+
+
+async def test_signed_reasoning_is_joined_and_sent_back(line):
+    detail, signed = {"type": "reasoning.text", "index": 0}, {"google": {"thought_signature": "c2ln"}}
+    called = piece(0, "a", "sh", LS)
+    called["choices"][0]["delta"]["tool_calls"][0]["extra_content"] = signed
+    events = [
+        chunk(reasoning=word, reasoning_details=[detail | {"text": word}]) for word in ("Let me ", "see")
+    ]
+    reply = await line.ask(
+        stream(*events, chunk(reasoning_details=[detail | {"signature": "s"}]), called, DONE)
+    )
+    await line.ask(history=answered(reply))
+    message = line.sent["messages"][2]
+
+    assert reply.reasoning == "Let me see"
+    assert message["reasoning_details"] == [detail | {"text": "Let me see", "signature": "s"}]
+    assert message["tool_calls"][0]["extra_content"] == signed
+
+
+@pytest.mark.parametrize("wire", ["gemini"])
+async def test_gemini_is_asked_for_the_rest_of_a_reply(line):
+    first = {
+        "content": {"parts": [{"text": "One, "}]},
+        "finishReason": "CONTINUATION",
+        "continuationToken": "dA==",
+    }
+
+    assert (await line.ask(stream({"candidates": [first]}), say("two."))).text == "One, two."
+    assert line.sent == line.server.requests[0].body | {"continuationToken": "dA=="}
