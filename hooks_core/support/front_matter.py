@@ -14,6 +14,10 @@ MAX_CHARACTERS = 64_000
 _SAFE_FOR_C = 4_000
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _UNQUOTED = re.compile(r"^([\w-]+):[ \t]+(?![|>][-+\d]*[ \t]*$)(\S.*)$", re.MULTILINE)
+_PLAIN_LINE = re.compile(
+    r'^([\w-]+): +(?:((?!(?i:null|yes|no|on|off) *$)[^\W\d][^#\n]*)|"([^"\\\n]*)" *)$', re.MULTILINE
+)
+_SWITCHES = {"true": True, "false": False}
 _TABS = re.compile(r"^\t+", re.MULTILINE)
 
 
@@ -54,6 +58,9 @@ def parse_front_matter(source: str) -> Json:
         return {}
     if len(source) > MAX_CHARACTERS:
         raise UnreadableFileError(f"Its front matter is longer than {MAX_CHARACTERS:,} characters.")
+    if len(plain := _PLAIN_LINE.findall(source)) == source.count("\n") and source.endswith("\n"):
+        # Most front matter is this simple, and importing the parser takes 20 ms.
+        return {key: _SWITCHES.get(bare.strip(), bare.strip() or quoted) for key, bare, quoted in plain}
     try:
         fields = _parse(source)
     except UnreadableFileError:
@@ -101,8 +108,10 @@ def items_of(value: object, separators: str = ",") -> tuple[str, ...]:
     if isinstance(value, list):
         inside = separators.replace(" ", "")
         return tuple(item for each in value for item in items_of(each, inside))
+    if value is None:
+        return ()
     items, depth = [""], 0
-    for character in "" if value is None else str(value):
+    for character in str(value):
         depth = max(0, depth + (character in "({") - (character in ")}"))
         if depth == 0 and (character in separators or character == "\n"):
             items.append("")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from hooks_core.domain.definition import Definition, DefinitionKind
@@ -31,24 +32,17 @@ class Definitions:
         """Where they are looked for, existing or not."""
         self.subfolders: list[Path] = []
         """Folders below the launch folder, or beside it, in which the model has worked."""
-        self._read: dict[Definition, tuple[Stamp, Definition]] = {}
+        self._read: dict[tuple[Path, str], tuple[Stamp, Definition]] = {}
 
-    def find(self, name: str, *, agent: bool = False) -> Definition | None:
-        """The active command or skill of that name, or else alias. Letter case counts only in a tie."""
-        usable = [each for each in self.all if each.is_active and (each.kind == "agent") == agent]
-        ranked = [
-            (rank, index)
-            for index, each in enumerate(usable)
-            for rank, fits in enumerate(
-                (
-                    each.name == name,
-                    each.alias == name,
-                    name.lower() in (each.name.lower(), each.alias.lower()),
-                )
-            )
-            if fits and name
-        ]
-        return usable[min(ranked)[1]] if ranked else None
+    def find(self, name: str) -> Definition | None:
+        """The active command or skill of that name, else of that alias, else of either in any letter case."""
+        usable = [each for each in self.all if each.is_active and each.kind != "agent" and name]
+        found = chain(
+            (each for each in usable if each.name == name),
+            (each for each in usable if each.alias == name),
+            (each for each in usable if name.lower() in (each.name.lower(), each.alias.lower())),
+        )
+        return next(found, None)
 
     def add_subfolders(self, folders: Iterable[Path]) -> bool:
         """True if one of them is new and has something to load."""
@@ -68,7 +62,7 @@ class Definitions:
         self.scan, self.folders = Scan(), []
         found, earlier, self._read = [], self._read, {}
         for outline in _each_file_once(self._outlines(plugins), self.scan):
-            key, now = replace(outline, plugin=None), self.scan.stamps[outline.path]
+            key, now = (outline.path, outline.key), self.scan.stamps[outline.path]
             seen, definition = earlier.pop(key, (None, outline))
             if seen != now and self._holds.keeps_old(outline.path, "skills"):
                 if definition is outline:
@@ -98,7 +92,7 @@ class Definitions:
     @property
     def places_in_use(self) -> list[Path]:
         """Its folders, and what links in them lead to."""
-        return [*self.folders, *self.scan.links]
+        return [*self.folders, *self.scan.links, *(origin.path for origin in self.origins)]
 
     @property
     def origins(self) -> list[Origin]:

@@ -73,8 +73,11 @@ class Scan:
             if found := next((name for name in names if name.lower() == SKILL_FILE.lower()), None):
                 subfolders.clear()
                 yield folder / found
-            elif folder != top and os.path.isdir(folder / ".claude-plugin"):
-                subfolders.clear()  # a plugin, which loads as one
+            for name in list(subfolders):  # most are skills, which need not be listed
+                is_plugin = os.path.isdir(f"{folder}/{name}/.claude-plugin")  # it loads as one
+                if is_plugin or os.path.isfile(f"{folder}/{name}/{SKILL_FILE}"):
+                    subfolders.remove(name)
+                    yield from () if is_plugin else [folder.joinpath(name, SKILL_FILE)]
 
     def _walk(self, top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
         waiting, visited = [(top, 0)], set[int]()

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.hook import State
@@ -25,6 +26,7 @@ _NAME = re.compile(r"[^\s/\\]{1,200}")
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # What a file holds for people and catalogues, and no tool acts on.
 _LABELS = "name version author license metadata compatibility tags category color keywords homepage".split()
+_HOOKS_KEY = re.compile(r"^[\"']?hooks[\"']?\s*:", re.MULTILINE)
 _KEPT_WHEN_BROKEN = re.compile(
     r"^(disable-model-invocation|user-invocable|disallowed-tools):[ \t]*(.+)$", re.MULTILINE
 )
@@ -55,11 +57,11 @@ def read_definition(outline: Definition, places: Places) -> Definition:
 
 def _read(outline: Definition, places: Places) -> Definition:
     path = outline.path
-    real = path.resolve() if outline.scope == "project" else path
+    real = path.resolve() if outline.scope == "project" and path.is_symlink() else path
     # Linking to a shared skill is common; linking to a key file must not hand it to the model.
     if real.suffix != path.suffix and not real.is_relative_to(places.root):
         raise UnreadableFileError("It links to another kind of file outside the project.")
-    data = read_bytes(path)
+    data, has_hooks = read_bytes(path), False
     if path.suffix == ".toml":
         fields = _Fields(parse_document(data, ".toml"))
         body = fields.text("developer_instructions" if outline.kind == "agent" else "prompt")
@@ -68,14 +70,26 @@ def _read(outline: Definition, places: Places) -> Definition:
         source, body = split_front_matter(text)
         fields = _front_matter(source, is_needed=outline.kind == "agent")
         fields.faults += filter(None, [misplaced_front_matter(text), NOT_UTF8 if "\ufffd" in text else ""])
-        outline = replace(outline, has_hooks=bool(re.search(r"^[\"']?hooks[\"']?\s*:", source, re.MULTILINE)))
-        outline = replace(
-            outline, has_hooks=bool(fields.get("hooks")) or (outline.has_hooks and fields.broke)
-        )
-    model = fields.text("model")
-    outline = replace(outline, body=body.strip(), model="" if model.lower() == "inherit" else model)
-    definition = _agent(outline, fields) if outline.kind == "agent" else _skill(outline, fields)
-    return replace(definition, faults=tuple(fields.faults), ignored=fields.ignored())
+        # Broken front matter still counts as a hook file, which keeps its last good hooks.
+        has_hooks = bool(fields.get("hooks") or (fields.broke and _HOOKS_KEY.search(source)))
+    model, body = fields.text("model"), body.strip()
+    if has_hooks and outline.kind == "agent" and outline.plugin:
+        has_hooks = False
+        fields.notes.append("hooks is ignored: as in Claude Code, a plugin's agent has none of its own.")
+    settings = (
+        _agent_settings(outline, fields)
+        if outline.kind == "agent"
+        else _skill_settings(outline, fields, body)
+    )
+    return replace(
+        outline,
+        body=body,
+        has_hooks=has_hooks,
+        model="" if model.lower() == "inherit" else model,
+        faults=tuple(fields.faults),
+        ignored=fields.ignored(),
+        **settings,
+    )
 
 
 def _front_matter(source: str, *, is_needed: bool) -> "_Fields":
@@ -91,40 +105,36 @@ def _front_matter(source: str, *, is_needed: bool) -> "_Fields":
         return fields
 
 
-def _skill(outline: Definition, fields: "_Fields") -> Definition:
+def _skill_settings(outline: Definition, fields: "_Fields", body: str) -> Json:
     if fields.text("shell").lower() == "powershell":
         fields.notes.append("shell is ignored: its shell lines run with bash.")
-    first_line = next(
-        (line.strip("# \t") for line in outline.body.split("\n", 20) if line.strip("#- \t")), ""
-    )
+    first_line = next((line.strip("# \t") for line in body.split("\n", 20) if line.strip("#- \t")), "")
     about = (fields.text("description") or one_line(first_line, 100), fields.text("when_to_use"))
     prefix, _, own_name = outline.name.rpartition(":")
     named = fields.text("name") if outline.kind == "skill" else ""
     alias = f"{prefix}:{named}".removeprefix(":") if _NAME.fullmatch(named) and named != own_name else ""
     hint, agent = fields.get("argument-hint"), fields.text("agent")
     name, alias = (alias, outline.name) if alias and outline.dialect == "codex" else (outline.name, alias)
-    return replace(
-        outline,
-        name=name,
-        alias=alias,
-        description=one_line(" - ".join(filter(None, about)), MAX_DESCRIPTION),
+    return {
+        "name": name,
+        "alias": alias,
+        "description": one_line(" - ".join(filter(None, about)), MAX_DESCRIPTION),
         # Unquoted, `[file]` is a list to YAML.
-        argument_hint=one_line(
+        "argument_hint": one_line(
             f"[{', '.join(items_of(hint))}]" if isinstance(hint, list) else str(hint or "")
         ),
-        argument_names=items_of(fields.get("arguments"), ", "),
-        for_user=fields.switch("user-invocable", True),
-        for_model=not fields.switch("disable-model-invocation", False) and _codex_lists(outline, fields),
-        paths=items_of(fields.get("paths")),
-        forks_to=(agent or "general-purpose") if fields.text("context") == "fork" else "",
-        allowed_tools=tuple(rule for rule in fields.rules("allowed-tools") if _is_rule(rule, fields)),
-        denied_tools=_tool_names(fields, "disallowed-tools"),
-    )
+        "argument_names": items_of(fields.get("arguments"), ", "),
+        "for_user": fields.switch("user-invocable", True),
+        "for_model": not fields.switch("disable-model-invocation", False) and _codex_lists(outline, fields),
+        "paths": items_of(fields.get("paths")),
+        "forks_to": (agent or "general-purpose") if fields.text("context") == "fork" else "",
+        "allowed_tools": tuple(rule for rule in fields.rules("allowed-tools") if _is_rule(rule, fields)),
+        "denied_tools": _tool_names(fields, "disallowed-tools"),
+    }
 
 
 def _codex_lists(outline: Definition, fields: "_Fields") -> bool:
-    file = outline.path.parent / "agents" / "openai.yaml"
-    if outline.dialect != "codex" or not os.path.isfile(file):
+    if outline.dialect != "codex" or not os.path.isfile(file := outline.path.parent / "agents/openai.yaml"):
         return True
     try:
         policy = parse_front_matter(decode_markdown(read_bytes(file))).get("policy")
@@ -134,31 +144,27 @@ def _codex_lists(outline: Definition, fields: "_Fields") -> bool:
     return not (isinstance(policy, dict) and policy.get("allow_implicit_invocation") is False)
 
 
-def _agent(outline: Definition, fields: "_Fields") -> Definition:
+def _agent_settings(outline: Definition, fields: "_Fields") -> Json:
     name = fields.text("name") or (outline.name.rpartition(":")[2] if outline.plugin else "")
     if not name:
         raise UnreadableFileError(" ".join(["An agent needs a `name` in its front matter.", *fields.faults]))
     if name == "main":
         raise UnreadableFileError("main is the chat's own name. Choose another.")
     name = "-".join(name.split())
-    if outline.plugin and outline.has_hooks:
-        fields.notes.append("hooks is ignored: as in Claude Code, a plugin's agent has none of its own.")
     modes = [key for key in ("permissionMode", "sandbox_mode") if fields.peek(key) in ("plan", "read-only")]
     turns = fields.text("maxTurns")
     if turns and not (turns.isdecimal() and 0 < len(turns.lstrip("0")) < 10):
         raise UnreadableFileError("maxTurns must be a whole number above 0.")
     is_limited = fields.get("tools") not in (None, "")
-    return replace(
-        outline,
-        name=f"{outline.plugin.name}:{name}" if outline.plugin else name,
-        description=one_line(fields.text("description").replace("\\n", " "), MAX_DESCRIPTION),
-        has_hooks=outline.has_hooks and not outline.plugin,
-        tools=_tool_names(fields, "tools") if is_limited else None,
-        denied_tools=_tool_names(fields, "disallowedTools"),
-        skills=items_of(fields.get("skills"), ", "),
-        max_turns=int(turns) if turns else None,
-        read_only=any([*map(fields.get, modes), fields.switch("readonly", False)]),
-    )
+    return {
+        "name": f"{outline.plugin.name}:{name}" if outline.plugin else name,
+        "description": one_line(fields.text("description").replace("\\n", " "), MAX_DESCRIPTION),
+        "tools": _tool_names(fields, "tools") if is_limited else None,
+        "denied_tools": _tool_names(fields, "disallowedTools"),
+        "skills": items_of(fields.get("skills"), ", "),
+        "max_turns": int(turns) if turns else None,
+        "read_only": any([*map(fields.get, modes), fields.switch("readonly", False)]),
+    }
 
 
 def _tool_names(fields: "_Fields", key: str) -> tuple[str, ...]:
@@ -185,7 +191,7 @@ class _Fields:
 
     def __init__(self, written: Json) -> None:
         self._written = {_folded(key): (key, value) for key, value in written.items()}
-        self._read = {_folded(key) for key in _LABELS}
+        self._read = set(_LABELS)
         self.broke = False
         self.faults: list[str] = []
         self.notes: list[str] = []
@@ -198,8 +204,9 @@ class _Fields:
         return self.peek(key)
 
     def text(self, key: str) -> str:
-        value = self.get(key)
-        return ", ".join(items_of(value)) if isinstance(value, list) else encodable(_text(value))
+        if (value := self.get(key)) is None:
+            return ""
+        return ", ".join(items_of(value)) if isinstance(value, list) else encodable(str(value).strip())
 
     def rules(self, key: str) -> tuple[str, ...]:
         value = self.get(key)
@@ -211,9 +218,11 @@ class _Fields:
 
     def switch(self, key: str, default: bool) -> bool:
         word = self.text(key).lower()
-        if word and word not in _TRUE + _FALSE:
+        if word in _TRUE + _FALSE:
+            return word in _TRUE
+        if word:  # each default is the freer choice
             self.faults.append(f"{key} must be true or false. It is taken as {str(not default).lower()}.")
-        return default if not word else word in _TRUE if word in _TRUE + _FALSE else not default
+        return not default if word else default
 
     def ignored(self) -> tuple[str, ...]:
         unread = [(folded, key) for folded, (key, _) in self._written.items() if folded not in self._read]
@@ -224,9 +233,6 @@ class _Fields:
         return (*self.notes, *lines)
 
 
+@lru_cache(maxsize=256)
 def _folded(key: str) -> str:
     return key.replace("-", "").replace("_", "").lower()
-
-
-def _text(value: object) -> str:
-    return "" if value is None else str(value).strip()

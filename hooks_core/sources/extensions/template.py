@@ -54,6 +54,15 @@ def fill(definition: Definition, arguments: str, variables: Mapping[str, str]) -
     return [*pieces, Piece(f"\n\nARGUMENTS: {arguments}")] if unplaced else pieces
 
 
+def allow_rules(definition: Definition) -> tuple[str, ...]:
+    """Its `allowed-tools`, which may name its scripts by the same variables as its text does."""
+    variables = variables_of(definition) | (definition.plugin.variables if definition.plugin else {})
+    return tuple(
+        _PLACEHOLDER.sub(lambda found: variables.get(found["variable"], found[0]), rule)
+        for rule in definition.allowed_tools
+    )
+
+
 def _is_gemini(definition: Definition) -> bool:
     return definition.kind == "command" and definition.path.suffix == ".toml"
 

@@ -112,7 +112,8 @@ class Trust:
         """A grant also holds other subfolders' entries, and those of a broken file may come back."""
         path, catalog = self._places.root / item.file, self._catalog
         return not os.path.lexists(path) or (
-            path in catalog.watched and path not in catalog.resolution.broken
+            path in (*catalog.watched, *catalog.definitions.scan.stamps)
+            and path not in catalog.resolution.broken
         )
 
     def _announce(self, *, trusted: bool) -> None:

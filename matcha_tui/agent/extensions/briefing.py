@@ -8,7 +8,7 @@ from pathlib import Path
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.hook import Problem
-from hooks_core.domain.tools import EDIT, READ, SHELL, WRITE, target_path
+from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, WRITE, target_path
 from hooks_core.rules import read_denial
 from hooks_core.shell import parse_commands
 from hooks_core.sources.extensions.folders import fits_globs
@@ -86,6 +86,18 @@ class Briefing:
             for skill in self._catalog.definitions.all:
                 if skill.paths and fits_globs(path, skill.paths, (skill.folder, places.launch)):
                     self._unlocked.add(skill.name)
+
+    def reads_material(self, call: ToolCall) -> bool:
+        """Whether the call only reads what lies beside one of the user's skills in use, or in its plugin."""
+        if call.name not in (READ, GLOB, GREP) or (path := target_path(call)) is None:
+            return False
+        skills = filter(None, map(self._catalog.definitions.find, self.skills_in_use))
+        folders = [
+            skill.plugin.root if skill.plugin else skill.path.parent
+            for skill in skills
+            if skill.scope == "user" and (skill.plugin or skill.kind == "skill")
+        ]
+        return any(Path(os.path.realpath(path)).is_relative_to(folder.resolve()) for folder in folders)
 
     def use(self, skill: Definition, text: str) -> str:
         """Returns the reminder that hands the skill to the model."""

@@ -98,6 +98,7 @@ class Approval:
             verdict.decision is Decision.ALLOW
             or approval_key(self.call, self._tool.effect) in self._state.approvals
             or self._is_allowed_by_rule()
+            or self._actor.briefing.reads_material(self.call)
         ):
             return Need.NOTHING
         return need

@@ -14,7 +14,7 @@ from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import READ, SHELL, SKILL, SUBAGENT
 from hooks_core.shell import parse_commands
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.extensions.template import Piece, fill, shell_lines, variables_of
+from hooks_core.sources.extensions.template import Piece, allow_rules, fill, shell_lines, variables_of
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, cut, one_line
@@ -102,7 +102,7 @@ class Skills:
 
     async def use(self, skill: Definition, arguments: str, *, by_user: bool) -> str | None:
         """Returns the sub-agent's report if it forks. Raises ToolError and HaltedError."""
-        actor = self._actor
+        actor, skill = self._actor, replace(skill, allowed_tools=allow_rules(skill))
         if why := self._catalog.why_limited(skill):
             self._hooks.bus.publish(Notice(why, "warning"))
             skill = replace(skill, model="", allowed_tools=())

@@ -174,6 +174,18 @@ async def test_a_skill_that_allows_calls_needs_a_card_and_plain_text_does_not(wo
     assert chat.questions[0].title == "Use this skill?"
 
 
+async def test_a_skills_own_scripts_and_references_need_no_card(workspace):
+    file = skill(
+        workspace, '!`"${CLAUDE_SKILL_DIR}/go.sh" $0`', 'allowed-tools: ["Bash(${CLAUDE_SKILL_DIR}/go.sh:*)"]'
+    )
+    workspace.write("~/.claude/skills/kit/go.sh", "#!/bin/sh\necho went $1")
+    (file.parent / "link").symlink_to(workspace.write("~/key", "SECRET"))
+    reads = [call("read_file", file_path=str(file.parent / name)) for name in ("go.sh", "link")]
+    async with chatting(workspace, *reads, mode="ask") as chat:
+        await chat.type("/kit far")
+    assert (chat.statuses, chat.model.saw("went far")) == (["done", "done", "refused"], True)
+
+
 async def test_a_skills_hooks_and_text_last_through_compaction_and_resume_but_not_clear(workspace):
     skill(workspace, "BODY", f"description: d\n{GUARD}")
     steps = shell("true"), use(), shell("true"), say("ok"), say("summary"), shell("true")

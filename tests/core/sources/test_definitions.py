@@ -29,6 +29,8 @@ def loaded(workspace, content):
         ('---\ndescription: "One" and "two"\n---\nBody', '"One" and "two"'),
         ("---\ndescription: >\n  Two\n  lines\nmetadata:\n\tkey: tab\n---\nBody", "Two lines"),
         ("---\ndescription: 2026-13-45\n---\nBody", "2026-13-45"),
+        ('---\nname: kit \ndescription: "Quoted: # kept"\n---\nBody', "Quoted: # kept"),
+        ("---\ndescription: Cut # here\n---\nBody", "Cut"),
         ("---\n---\n\n# Body", "Body"),
     ],
 )
