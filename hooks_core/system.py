@@ -175,17 +175,19 @@ class HookSystem:
         self.catalog.reload()
         return self.catalog.get(hook_id)
 
-    def set_plugin_enabled(self, plugin: Plugin, on: bool) -> None:
-        """Switch a plugin for Matcha alone. It stays off if its own tool's settings have it off."""
+    def switch_plugin(self, plugin: Plugin) -> Plugin:
+        """Switch it off for Matcha alone, or undo that. Returns it as it then is."""
         if plugin.managed:
             raise HookError(
-                f"That plugin is managed, so only an administrator can switch it, in {plugin.source}."
+                f"That plugin is managed. Only an administrator can switch it, in {plugin.source}."
             )
         with changing_preferences(self.places) as preferences:
-            preferences.switches[plugin.key] = False
-            if on:
-                del preferences.switches[plugin.key]
+            if preferences.switches.pop(plugin.key, True):
+                if plugin.state is State.DISABLED:
+                    raise HookError(f"It cannot be switched on from here. {plugin.state_reason}")
+                preferences.switches[plugin.key] = False
         self.catalog.reload()
+        return next((one for one in self.catalog.plugins if one.key == plugin.key), plugin)
 
     def add_path(self, text: str) -> Path:
         """Load a file, a folder of files or a plugin folder from now on."""

@@ -16,6 +16,7 @@ os.environ.pop("NO_COLOR", None)
 def workspace(tmp_path, monkeypatch):
     place = Workspace.create(tmp_path)
     monkeypatch.chdir(place.project)
+    monkeypatch.setattr("hooks_core.support.places.SYSTEM_ROOT", tmp_path.resolve() / "system")
     kept = {name: value for name, value in os.environ.items() if name.startswith("PYTEST_")}
     with mock.patch.dict(os.environ, place.environment | kept, clear=True):
         yield place

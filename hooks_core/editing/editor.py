@@ -68,7 +68,7 @@ class Editor:
         """The hook as its file has it now, if Matcha may write that file."""
         self._catalog.reload()
         hook = self._catalog.get(hook_id)
-        if not hook.is_own or hook.source.suffix.lower() in (".toml", ".md"):
+        if not hook.is_own or hook.origin.managed or hook.source.suffix.lower() in (".toml", ".md"):
             raise HookError(FOREIGN_FILE)
         return hook
 

@@ -91,7 +91,7 @@ def settle(answer: Answer, hook: Hook, settings: HookSettings) -> tuple[Answer, 
     outcome = _outcome(answer)
     if hook.watch_only:
         return _SILENCE, _WOULD_HAVE.get(outcome, outcome)
-    if answer.halt and not settings.halt:
+    if answer.halt and not (settings.halt or hook.origin.managed):
         answer = replace(answer, halt=False)
         outcome = _outcome(answer) if answer.decision in (Decision.BLOCK, Decision.ASK) else Outcome.STOP
     if answer.decision is Decision.BLOCK and not answer.reason:

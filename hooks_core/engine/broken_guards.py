@@ -118,7 +118,10 @@ class BrokenGuards:
         ]
         shown = tuple(section for section in sections if section.text)
         title = "A hook failed. Go on without it?"
-        return Question("guard", title, shown, (GO_ONCE, RETRY, DISABLE, REFUSE), _call_id(event))
+        choices = (
+            (GO_ONCE, RETRY, REFUSE) if attempt.hook.origin.managed else (GO_ONCE, RETRY, DISABLE, REFUSE)
+        )
+        return Question("guard", title, shown, choices, _call_id(event))
 
     def _disable(self, hook: Hook) -> None:
         try:

@@ -31,7 +31,9 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect = dialect_named(hook.dialect)
     try:
         hook = dialect.limit_request(hook, context.places)
-        headers = _headers(hook, {**dialect.inherited_variables(context.places), **hook.env})
+        headers = _headers(
+            hook, {**dialect.inherited_variables(context.places), **hook.env, **dict(hook.origin.variables)}
+        )
         payload = compact_json(dialect.encode(hook, event, context.places))
         status, text = await _post(hook.url, headers, payload)
     except HookError as error:

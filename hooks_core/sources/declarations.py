@@ -14,7 +14,7 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
 Kind = Literal["mcp", "lsp", "agent", "plugin", "command", "skill", "agent_file"]
-KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin switch"}
+KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin"}
 KIND_TITLES |= {"command": "command", "skill": "skill", "agent_file": "agent file"}
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")

@@ -1,12 +1,13 @@
 """Telling the user about hooks that will not run, at launch and when files change."""
 
 from collections import Counter
+from typing import TypeGuard
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.declarations import KIND_TITLES
+from hooks_core.sources.declarations import KIND_TITLES, Declaration
 from hooks_core.support.text import count, cut, one_line
 
 MAX_LISTED = 8
@@ -15,7 +16,8 @@ MAX_LISTED = 8
 def launch_notices(catalog: Catalog) -> list[Notice]:
     notices = _problem_notices(catalog.problems, catalog) + _untrusted_notice(catalog)
     if catalog.hooks and (off := catalog.settings.why_off(OWN_DIALECT)):
-        return [*notices, Notice(f"No hook runs: {off}")]
+        is_any_managed = any(hook.origin.managed for hook in catalog.hooks)
+        return [*notices, Notice(f"{'Only managed hooks run' if is_any_managed else 'No hook runs'}: {off}")]
     return notices + _unsupported_notice(catalog.hooks, catalog)
 
 
@@ -55,9 +57,10 @@ def _problem_notices(problems: list[Problem], catalog: Catalog) -> list[Notice]:
 
 
 def _untrusted_notice(catalog: Catalog) -> list[Notice]:
-    waiting = catalog.awaiting_review
+    waiting = [entry for entry in catalog.awaiting_review if not _switches_off(entry)]
+    about_plugins = [_off_notice(entry, catalog) for entry in catalog.awaiting_review if _switches_off(entry)]
     if not waiting:
-        return []
+        return about_plugins
     kinds = Counter("hook" if isinstance(entry, Hook) else KIND_TITLES[entry.kind] for entry in waiting)
     *others, last = (count(number, kind) for kind, number in kinds.items())
     what = f"{', '.join(others)} and {last}" if others else last
@@ -65,7 +68,18 @@ def _untrusted_notice(catalog: Catalog) -> list[Notice]:
     verb, them = ("is", "it") if len(waiting) == 1 else ("are", "them")
     since = f" ({changed} changed since your review)" if changed else ""
     review = f"Review {them} with /hooks-trust, or `matcha hooks trust`."
-    return [Notice(f"{what} {verb} not trusted{since} and will not run. {review}", "warning")]
+    return [Notice(f"{what} {verb} not trusted{since} and will not run. {review}", "warning"), *about_plugins]
+
+
+def _switches_off(entry: Hook | Declaration) -> TypeGuard[Declaration]:
+    return isinstance(entry, Declaration) and entry.kind == "plugin" and not entry.fields["enabled"]
+
+
+def _off_notice(switch: Declaration, catalog: Catalog) -> Notice:
+    what = f"{catalog.places.short(switch.source)} switches off the plugin {one_line(switch.name, 80)}"
+    if catalog.full_access:
+        return Notice(f"{what}, so with Full access its hooks do not run. That is not trusted.", "warning")
+    return Notice(f"{what}. That is not trusted, so it stays on. Review it with /hooks-trust.", "warning")
 
 
 def _unsupported_notice(hooks: list[Hook], catalog: Catalog) -> list[Notice]:

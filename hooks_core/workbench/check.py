@@ -12,7 +12,7 @@ def check(catalog: Catalog) -> list[Problem]:
     """The loader's problems, then what is wrong with hooks that do load. Untrusted ones are checked too."""
     problems = list(catalog.problems)
     for origin in catalog.origins:
-        if not catalog.settings.why_off(origin.dialect):
+        if origin.managed or not catalog.settings.why_off(origin.dialect):
             hooks = [hook for hook in catalog.hooks if hook.origin == origin]
             faults = [*entries.outside_handlers(origin), *_in_hooks(hooks, catalog)]
             # The handlers of a group share its matcher, and one report of it is enough.
@@ -22,7 +22,7 @@ def check(catalog: Catalog) -> list[Problem]:
 
 def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
     live = [hook for hook in catalog.hooks if _is_live(hook)]
-    servers = [declared.name for declared in catalog.declarations if declared.kind == "mcp"]
+    servers = [declared.name.replace(":", "_") for declared in catalog.declarations if declared.kind == "mcp"]
     for hook in hooks:
         if hook.state is State.DISABLED:
             continue

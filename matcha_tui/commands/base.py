@@ -12,7 +12,9 @@ from matcha_tui.agent.facts import Ending
 if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
 
-View = Literal["hooks", "skills", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"]
+View = Literal[
+    "hooks", "plugins", "skills", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"
+]
 
 
 class UsageError(MatchaError):

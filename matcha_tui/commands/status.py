@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hooks_core.sources.plugins.parts import parts_of
 from matcha_tui.agent.servers import ServerStatus
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
@@ -11,6 +12,19 @@ from matcha_tui.commands.hooks import list_hooks
 async def hooks(session: Session, frontend: Frontend, text: str) -> None:
     if not await frontend.show("hooks"):
         await list_hooks(session, frontend, text)
+
+
+async def plugins(session: Session, frontend: Frontend, text: str) -> None:
+    if await frontend.show("plugins"):
+        return
+    catalog, lines = session.hooks.catalog, []
+    for plugin in catalog.plugins:
+        lines.append(f"{plugin.title} ({plugin.scope}): {plugin.state}  {catalog.places.short(plugin.root)}")
+        parts = [f"{label}: {len(found)}" for label, found in parts_of(plugin, catalog)]
+        lines += [
+            f"  {line}" for line in (plugin.state_reason, ", ".join(parts), *plugin.unsupported) if line
+        ]
+    frontend.say("\n".join(lines) or "No plugin is installed. /hooks-add PATH loads one from its folder.")
 
 
 async def mcp(session: Session, frontend: Frontend, text: str) -> None:

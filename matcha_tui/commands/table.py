@@ -37,6 +37,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
     SlashCommand("jobs", "List or stop background commands", jobs.jobs, "[stop ID]"),
+    SlashCommand("plugins", "Show the plugins, and switch them", status.plugins),
     SlashCommand("skills", "Show skills, commands, agents and instruction files", skills.skills),
     SlashCommand("mcp", "Show the MCP servers", status.mcp),
     SlashCommand("lsp", "Show the language servers", status.lsp),

@@ -36,7 +36,9 @@ class Workspace:
         return Places.find(self.project)
 
     def path(self, name):
-        """`~/x` is in the home; any other name is in the project."""
+        """`~/x` is in the home, `/etc/x` in a scratch system folder, any other name in the project."""
+        if name.startswith("/etc/"):
+            return self.home.with_name("system") / name[1:]
         return self.home / name[2:] if name.startswith("~/") else self.project / name
 
     def write(self, name, content):

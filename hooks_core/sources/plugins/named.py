@@ -40,7 +40,7 @@ def plugin_origin_of(path: Path, dialect: str | None, places: Places) -> Origin 
             named = (origin for plugin in plugins for origin in plugin.hook_files if origin.path == path)
             if origin := next(named, None):
                 return origin
-            if "hooks" in str(path.relative_to(root)) and not path.is_relative_to(root / ".hum"):
+            if path.name == "hooks.json" or "hooks" in path.relative_to(root).parts:
                 return _unnamed(path, root, names[0], places)
     root = path.parent.parent
     if path == root / USUAL_HOOKS:

@@ -12,6 +12,7 @@ from hooks_core.domain.hook import Hook, State
 from hooks_core.domain.questions import Section
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import KIND_TITLES
+from hooks_core.sources.plugins.parts import parts_of
 from hooks_core.sources.trust.compare import Status, TrustComparison
 from hooks_core.sources.trust.grants import Grant, Granted, changing_grants
 from hooks_core.support.atomic import replace_file
@@ -144,10 +145,21 @@ class Trust:
             yield Section("Entry", diff, "diff")
         else:
             yield Section("Entry", _entry_text(now), "json")
+        if now.kind == "plugin" and not isinstance(subject, Hook):
+            yield from self._plugin_sections(subject.plugin_key, subject.fields["enabled"])
         if subject.state in (State.INVALID, State.UNSUPPORTED):
             yield Section("", f"It cannot run: {subject.state_reason}", "warning")
         for name, found in comparison.candidate.contents.items():
             yield self._script_section(name, found, old.scripts.get(name) if old else None)
+
+    def _plugin_sections(self, key: str, is_on: bool) -> Iterator[Section]:
+        plugin = next(plugin for plugin in self._catalog.plugins if plugin.key == key)
+        yield Section(
+            "",
+            f"This switches {'on' if is_on else 'off'} all of {self._places.short(plugin.root)}.",
+            "warning",
+        )
+        yield from (Section(label, "\n".join(lines)) for label, lines in parts_of(plugin, self._catalog))
 
     def _script_section(self, name: str, found: Content, reviewed: str | None) -> Section:
         if found.digest == MISSING:

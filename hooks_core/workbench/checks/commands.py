@@ -12,6 +12,7 @@ from hooks_core.shell import GIT_ROOT, Command, Line, Word, parse_line
 from hooks_core.shell.scripts import Script, scripts_of
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
+from hooks_core.workbench.checks.alternatives import has_alternative
 from hooks_core.workbench.checks.script_files import missing_script, script_faults, syntax_error
 
 _BUILTINS = frozenset(
@@ -62,6 +63,8 @@ def _may_be_missing(script: Script, hook: Hook, line: Line) -> bool:
         return True
     if hook.args is not None:
         return False
+    if hook.launch and has_alternative(script, hook.launch.argv[-1], line):
+        return True
     lookups = [command.words for command in line.commands if command.words[0].text in _LOOKUPS]
     if script.is_on_path:
         return bool(lookups or _TESTS_A_FILE.search(hook.command) or _ADDS_PROGRAMS.search(hook.command))

@@ -15,7 +15,8 @@ from hooks_core.workbench.vocabulary import closest
 
 SYNTAX_SECONDS = 5
 _HEAD_BYTES = 1 << 16
-_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".rb": "ruby"}
+_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".rb": "ruby"}
+_OTHER_LANGUAGE = re.compile(rb"\A(?:\s*#.*\n)*\s*(?:import|from|const|require|use) ")
 _SHEBANG = re.compile(r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)")
 
 
@@ -63,12 +64,18 @@ def _content_fault(path: Path, head: bytes, is_program: bool, hook: Hook, search
     if is_program and first.startswith("\ufeff"):
         return "starts with a byte-order mark, which hides its #! line. Save it without one."
     # A shell runs such a file as its own script, so only another language or "args" needs the line.
-    if is_program and not first.startswith("#!") and not (is_shell and hook.args is None):
+    if is_program and not first.startswith("#!") and (hook.args is not None or _is_not_shell(path, head)):
         return f"has no #! line. Start it with #!/usr/bin/env {_INTERPRETERS.get(path.suffix, 'bash')}."
     if is_program and (needs := _SHEBANG.match(first)) and not shutil.which(needs[1], path=search):
         return f"needs {one_line(needs[1])}, which is not installed. Install it, or correct the #! line."
     error = syntax_error(str(path)) if is_shell else ""
     return f"is not valid shell: {error}" if error else ""
+
+
+def _is_not_shell(path: Path, head: bytes) -> bool:
+    if path.suffix == ".sh":
+        return False
+    return path.suffix in _INTERPRETERS or bool(_OTHER_LANGUAGE.search(head) or syntax_error(str(path)))
 
 
 def syntax_error(*source: str) -> str:

@@ -31,7 +31,7 @@ def declared(session: Session) -> Iterator[Finding]:
     for found in session.hooks.catalog.declarations:
         if found.kind not in ("mcp", "lsp", "command", "skill", "agent_file"):
             title = KIND_TITLES[found.kind]
-            area = f"{title[0].upper()}{title[1:]}{'es' if title.endswith('ch') else 's'}"
+            area = "The project's plugin switches" if found.kind == "plugin" else f"{title.capitalize()}s"
             yield Finding(area, found.name, STATUS_OF[found.state], found.state_reason, found.source)
 
 

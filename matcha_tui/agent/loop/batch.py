@@ -39,6 +39,11 @@ class Batch:
         if verdict.blocked:  # as in Claude Code, it stops the loop before the next request
             raise HaltedError(blocked_by(EventName.POST_TOOL_BATCH, verdict))
 
+    def _mcp_tool(self, name: str) -> Tool | None:
+        """A plugin's text tells the model Claude Code's name for its tools."""
+        tools = self._tools.values()
+        return next((t for t in tools if t.mcp and name == f"mcp__{t.mcp.server}__{t.mcp.tool}"), None)
+
     def _is_concurrent(self, call: RequestedCall) -> bool:
         tool = self._tools.get(call.name)
         return tool is not None and (tool.concurrent or tool.effect is Effect.READ)
@@ -52,8 +57,8 @@ class Batch:
         return [task.result() for task in tasks]
 
     async def _answer(self, requested: RequestedCall) -> CallOutcome:
-        actor, tool = self._actor, self._tools.get(requested.name)
-        call = ToolCall(requested.name, requested.arguments, requested.id)
+        actor, tool = self._actor, self._tools.get(requested.name) or self._mcp_tool(requested.name)
+        call = ToolCall(tool.spec.name if tool else requested.name, requested.arguments, requested.id)
         async with self._room:
             if actor.state.refusals.of(call.id):
                 return skip_call(actor, call)

@@ -83,11 +83,14 @@ class InstalledView(Browser[Listed]):
         added = {
             path: Source(f"Added · {places.short(path)}", path) for path in self.hooks.catalog.added_paths
         }
+        plugins = {plugin.key: f"plugin {plugin.name}" for plugin in self.hooks.catalog.plugins}
         standard: dict[str, Source] = {}
         for origin, of_file in groupby(self.hooks.catalog.hooks, key=lambda hook: hook.origin):
             first, *rest = of_file
             title = dotted(
-                SCOPE_NAMES[first.scope], "" if first.is_own else dialect_named(first.dialect).title
+                "Managed" if origin.managed else SCOPE_NAMES[first.scope],
+                "" if first.is_own else dialect_named(first.dialect).title,
+                plugins.get(origin.plugin_key, ""),
             )
             source = (
                 added[origin.added] if origin.added in added else standard.setdefault(title, Source(title))

@@ -18,6 +18,7 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.fields import neighbour
 from matcha_tui.ui.extensions.installed import InstalledView
+from matcha_tui.ui.extensions.plugins import PluginsView
 from matcha_tui.ui.extensions.problems import CheckView
 from matcha_tui.ui.extensions.runs import CallFinder, RunsView
 from matcha_tui.ui.extensions.servers import LspView, McpView
@@ -29,8 +30,14 @@ from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
 if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
 
-Tab = Literal["hooks", "skills", "mcp", "lsp"]
-_TAB_NAMES: dict[Tab, str] = {"hooks": "Hooks", "skills": "Skills", "mcp": "MCP", "lsp": "LSP"}
+Tab = Literal["hooks", "plugins", "skills", "mcp", "lsp"]
+_TAB_NAMES: dict[Tab, str] = {
+    "hooks": "Hooks",
+    "plugins": "Plugins",
+    "skills": "Skills",
+    "mcp": "MCP",
+    "lsp": "LSP",
+}
 
 
 class ExtensionsScreen(HooksDialog[None]):
@@ -64,6 +71,7 @@ class ExtensionsScreen(HooksDialog[None]):
                 "Versions": VersionsView,
                 "Check": CheckView,
             },
+            "plugins": {"Plugins": PluginsView},
             "skills": {"Skills": partial(SkillsView, extensions=session.extensions)},
             "mcp": {"MCP servers": partial(McpView, servers=session.mcp)},
             "lsp": {"Language servers": partial(LspView, servers=session.lsp)},

@@ -27,7 +27,7 @@ class Views:
 
     async def show(self, view: View) -> None:
         match view:
-            case "hooks" | "skills" | "mcp" | "lsp":
+            case "hooks" | "plugins" | "skills" | "mcp" | "lsp":
                 from matcha_tui.ui.extensions.screen import ExtensionsScreen
 
                 await result_of(self._app, ExtensionsScreen(self._session, view, self._call_of))

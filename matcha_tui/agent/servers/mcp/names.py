@@ -12,11 +12,11 @@ _SEPARATOR = "__"
 
 def tool_names(server: str, tools: Sequence[str]) -> dict[str, tuple[str, str]]:
     """For each of a server's tools, the two halves of `server__tool`. Distinct tools get distinct names."""
-    prefix = _spell(server if re.match("[A-Za-z_]", server) else f"_{server}")
+    prefix = spell(server if re.match("[A-Za-z_]", server) else f"_{server}")
     if len(prefix) > _SERVER_LIMIT:
         prefix = _tagged(prefix, server, _SERVER_LIMIT)
     room = NAME_LIMIT - len(prefix) - len(_SEPARATOR)
-    spelled = {tool: _spell(tool) for tool in tools}
+    spelled = {tool: spell(tool) for tool in tools}
     uses = Counter(spelled.values())
     return {
         tool: (
@@ -27,7 +27,7 @@ def tool_names(server: str, tools: Sequence[str]) -> dict[str, tuple[str, str]]:
     }
 
 
-def _spell(name: str) -> str:
+def spell(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 

@@ -11,7 +11,7 @@ from hooks_core.domain.facts import Notice
 from hooks_core.support.text import Json
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerError, ServerStatus
-from matcha_tui.agent.servers.mcp.names import tool_names
+from matcha_tui.agent.servers.mcp.names import spell, tool_names
 from matcha_tui.agent.servers.mcp.settings import McpSettings
 from matcha_tui.agent.servers.server import Server
 from matcha_tui.agent.tools.base import Tool, ToolError
@@ -97,6 +97,12 @@ class McpServer(Server[McpSettings]):
         # Hooks and transcripts get these, so variables stay unfilled.
         command = tuple(map(str, [fields["command"], *(fields.get("args") or ())])) if self._program else ()
         url = "" if self._program else self._summary()
+        # A plugin's matchers use Claude Code's names, which are often too long for a provider.
+        in_full = {tool.name: (spell(self.name), spell(tool.name)) for tool in listed}
+        for_hooks = in_full if self.declaration.plugin_key else names
         self._tools = [
-            ServerTool(self.call, tool, McpTool(*names[tool.name], command, url)) for tool in listed
+            ServerTool(
+                self.call, tool, "__".join(names[tool.name]), McpTool(*for_hooks[tool.name], command, url)
+            )
+            for tool in listed
         ]

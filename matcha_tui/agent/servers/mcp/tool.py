@@ -21,11 +21,11 @@ CallServer = Callable[[str, Json, Callable[[str], None]], Awaitable[Json]]
 class ServerTool(Tool):
     effect = Effect.RUN
 
-    def __init__(self, call_server: CallServer, listed: types.Tool, origin: McpTool) -> None:
+    def __init__(self, call_server: CallServer, listed: types.Tool, name: str, origin: McpTool) -> None:
         self._call_server, self._listed = call_server, listed
         self.mcp = origin
         self.spec = ToolSpec(
-            f"{origin.server}__{origin.tool}",
+            name,
             cut(encodable(listed.description or listed.title or listed.name), DESCRIPTION_LIMIT),
             # OpenAI refuses the whole request over one object schema with no properties.
             {"type": "object", "properties": {}} | listed.input_schema,
