@@ -1,5 +1,6 @@
 """What 30 plugins with 200 skills add to a headless start, and to the first request."""
 
+import json
 import resource
 import statistics
 import tempfile
@@ -36,7 +37,7 @@ def start(workspace):
         done = workspace.matcha("-p", "go", env=server.environment())
         assert (done.returncode, done.stderr) == (0, ""), done.stderr
         cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-        return 1000 * (time.perf_counter() - began), 1000 * cpu, len(server.exchanges[0].body)
+        return 1000 * (time.perf_counter() - began), 1000 * cpu, len(json.dumps(server.requests[0].body))
 
 
 def main():

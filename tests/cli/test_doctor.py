@@ -27,7 +27,7 @@ def test_it_lists_each_part_with_its_state_and_runs_no_hook(workspace):
     }
     assert {name: found.get(name) for name in expected} == expected
     assert any("kit:lint" in name for name in found)
-    assert (done.returncode, workspace.path("ran").exists()) == (0, False)
+    assert (done.returncode, workspace.path("ran").exists()) == (0, False), done.stdout
 
 
 def test_it_exits_1_and_says_what_is_broken(workspace):

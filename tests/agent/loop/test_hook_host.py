@@ -19,7 +19,7 @@ for line in sys.stdin:
     }
     if "id" in asked:
         known = asked["method"] in results
-        reply = {"result": results[asked["method"]]} if known else {"error": {"code": -32601, "message": "no"}}
+        reply = {"result": results[asked["method"]]} if known else {"error": {"code": -1, "message": ""}}
         print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
 """
 
