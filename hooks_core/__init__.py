@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from hooks_core.domain.events import Agent, Chat, Event, EventName, ToolCall, ToolResult
     from hooks_core.domain.facts import HookFinished, HooksChanged, HookStarted, Notice
     from hooks_core.domain.hook import Hook, Problem, State
+    from hooks_core.domain.python_hook import HookAnswer, HookPayload
     from hooks_core.domain.questions import Approver, Question
     from hooks_core.domain.runs import HookRun, Outcome
     from hooks_core.domain.verdict import Decision, Verdict
@@ -22,10 +23,12 @@ __all__ = [
     "Event",
     "EventName",
     "Hook",
+    "HookAnswer",
     "HookConflictError",
     "HookError",
     "HookFinished",
     "HookNotFoundError",
+    "HookPayload",
     "HookRun",
     "HookStarted",
     "Hooks",
@@ -43,7 +46,7 @@ __all__ = [
 ]
 
 # Lightest first. They load on first use, so that importing one submodule does not import the engine.
-_DOMAIN = ("events", "runs", "verdict", "facts", "questions", "hook", "bus")
+_DOMAIN = ("python_hook", "events", "runs", "verdict", "facts", "questions", "hook", "bus")
 _MODULES = ("support.errors", *(f"domain.{name}" for name in _DOMAIN), "facade")
 
 

@@ -1,6 +1,8 @@
 """The public face of the engine: manage hooks, and run them from any agent loop."""
 
+import asyncio
 import builtins
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -114,9 +116,22 @@ class Hooks:
         await self.aclose()
 
     def _write(self, edit: "Edit") -> Hook:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
+            concerns = thread.submit(asyncio.run, self._concerns(edit)).result()
         hook = self._system.editor.apply(edit).hook
+        for concern in concerns:
+            warnings.warn(concern, stacklevel=3)
         assert hook, "only a deletion or a restore leaves no hook"
         return hook
+
+    async def _concerns(self, edit: "Edit") -> builtins.list[str]:
+        """What `check` finds, and the examples that miss. No hook's code runs."""
+        from hooks_core.workbench.proposal import Proposal
+
+        async with Proposal(self._system, edit) as proposal:
+            return proposal.faults + proposal.warnings
 
 
 def _checked(action: Mapping[str, Any]) -> dict[str, Any]:

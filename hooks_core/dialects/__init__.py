@@ -2,9 +2,13 @@
 
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from hooks_core.dialects.base import Dialect
 from hooks_core.dialects.common.plugins import PluginFormat
+
+if TYPE_CHECKING:
+    from hooks_core.dialects.host import Host
 
 # In hook order: own before foreign.
 DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
@@ -21,3 +25,9 @@ def dialect_named(name: str) -> Dialect:
 def plugin_format(name: str) -> PluginFormat:
     found: PluginFormat = import_module(f"{__name__}.{name}.plugins").PLUGINS
     return found
+
+
+def host_named(name: str) -> "Host":
+    """The other direction of any dialect but Matcha's own."""
+    host: Host = import_module(f"{__name__}.{name}.host").HOST
+    return host

@@ -204,6 +204,10 @@ class Chat:
     context_tokens: int = 0
     context_window: int = 0
     message_count: int = 0
+    host: str = ""
+    """The connected agent whose chat it is, such as `claude`; empty for Matcha."""
+    folder: Path | None = None
+    """Where that agent is working now, which may not be where it started."""
     in_use: frozenset[str] | None = frozenset()
     """The skills and agent files whose hooks run now, such as `skill deploy`. None, for a test, is all."""
 

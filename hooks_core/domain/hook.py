@@ -127,8 +127,12 @@ class Hook:
     agents: list[str] | None = None
     paths: list[str] | None = None
     watch_only: bool = False
+    examples: Any = None
+    """As written. A faulty example is the workbench's to report, and must not disarm its hook."""
 
     command: str = ""
+    function: str = ""
+    """A Python hook's `script.py:name`."""
     args: list[str] | None = None
     env: dict[str, str] = field(default_factory=dict, repr=False)
     is_async: bool = False
@@ -154,6 +158,8 @@ class Hook:
     """It is async, and may start a turn with what it finds."""
     is_permission_rule: bool = False
     """It only restricts, so it needs no trust and no off switch reaches it."""
+    is_connection: bool = False
+    """`matcha hooks connect` wrote it, to call Matcha from the tool whose file this is."""
     switch_keys: tuple[str, ...] = ()
     """The names by which its own tool's settings can switch it off."""
     launch: Launch | None = None
@@ -198,6 +204,8 @@ class Hook:
             import shlex
 
             return shlex.join([self.command, *self.args])
+        if self.function:
+            return self.function
         return self.command or mask_url(self.url) or self.prompt or self.reason or self.message or self.type
 
     @property

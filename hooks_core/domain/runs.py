@@ -52,6 +52,8 @@ class HookRun:
     """The hook's summary."""
     session_id: str = ""
     agent: str = "main"
+    host: str = ""
+    """The connected agent in which it ran, such as `claude`; empty for Matcha."""
     parent_id: str = ""
     """The `spawn_subagent` call that it ran under."""
     tool: str = ""

@@ -21,6 +21,13 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _names_a_function(text: str) -> str:
+    script, _, name = (part.strip() for part in text.rpartition(":"))
+    if not (script.endswith(".py") and name.isidentifier()):
+        raise ValueError("it must name a file and a function in it, such as guard.py:check")
+    return f"{script}:{name}"
+
+
 def _not_a_switch(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("it must be a number")
@@ -48,6 +55,7 @@ class Handler(BaseModel):
     agents: Names | None = Field(None, description="Run only for these agents; main is the chat.")
     paths: Names | None = Field(None, description="Run only when a changed file matches one of these globs.")
     watch_only: bool = Field(False, description="Run and record, but decide nothing.")
+    examples: Any = Field(None, description="Calls that `matcha hooks test` tries on it.")
 
 
 class CommandHandler(Handler):
@@ -56,6 +64,17 @@ class CommandHandler(Handler):
     type: Literal["command"] = "command"
     command: Required
     args: list[Text] | None = Field(None, description="With arguments, the command runs with no shell.")
+    env: dict[Text, Text] = Field(default_factory=dict)
+    is_async: bool = Field(False, alias="async", description="Run in the background and decide nothing.")
+
+
+class PythonHandler(Handler):
+    """Calls a function with the payload, in a process that stays up."""
+
+    type: Literal["python"]
+    function: Annotated[Text, AfterValidator(_names_a_function)] = Field(
+        description="Such as guard.py:check."
+    )
     env: dict[Text, Text] = Field(default_factory=dict)
     is_async: bool = Field(False, alias="async", description="Run in the background and decide nothing.")
 
@@ -128,6 +147,7 @@ class NotifyHandler(Handler):
 
 HANDLERS: dict[str, type[Handler]] = {
     "command": CommandHandler,
+    "python": PythonHandler,
     "http": HttpHandler,
     "prompt": PromptHandler,
     "agent": AgentHandler,

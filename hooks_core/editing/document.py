@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from hooks_core.dialects.common.nested import nested_entries
@@ -26,8 +27,7 @@ class HookDocument:
             raise UnreadableFileError('"hooks" must be an object whose keys are events.')
 
     def to_bytes(self) -> bytes:
-        text = json.dumps(self._root, indent=self._indent, ensure_ascii=False, default=str)
-        return f"{text}\n".encode(errors="backslashreplace")
+        return f"{layout(self._root, self._indent)}\n".encode(errors="backslashreplace")
 
     def entries(self) -> Iterator[Entry]:
         return nested_entries(self._root, lambda place, fault: None, is_event=lambda key: False)
@@ -39,6 +39,11 @@ class HookDocument:
 
     def add(self, draft: Draft) -> None:
         self._items(draft.event).append(_group(draft, {}))
+
+    def add_example(self, example: Json) -> None:
+        if not isinstance(examples := self._root.setdefault("examples", []), list):
+            raise UnreadableFileError('"examples" must be a list.')
+        examples.append(example)
 
     def remove(self, old: Entry) -> None:
         index, position = self._find(old)
@@ -86,6 +91,19 @@ class HookDocument:
     def _drop_if_empty(self, event: str) -> None:
         if not self._events[event]:
             del self._events[event]
+
+
+def layout(value: object, indent: str = "  ", margin: str = "", key: str = "") -> str:
+    """Indented JSON, with each example on one line so that a list of them reads as a table."""
+    flat, inner = partial(json.dumps, ensure_ascii=False, default=str), margin + indent
+    if isinstance(value, dict) and value:
+        items = [f"{flat(name)}: {layout(item, indent, inner, name)}" for name, item in value.items()]
+    elif isinstance(value, list) and value:
+        items = [flat(item) if key == "examples" else layout(item, indent, inner) for item in value]
+    else:
+        return flat(value)
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"\n{margin}{closing}"
 
 
 def same_entry(one: Entry | Draft, other: Entry | Draft) -> bool:

@@ -23,7 +23,7 @@ COMMON_KEYS = tuple(spec.alias or name for name, spec in Handler.model_fields.it
 TYPED_KEYS = frozenset().union(*map(keys_of, HANDLERS)) - {*COMMON_KEYS, "type"}
 _KNOWN_KEYS = TYPED_KEYS | {*COMMON_KEYS, "type"}
 _JSON_TYPES: dict[str, type] = {
-    **dict.fromkeys(("args", "agents", "paths", "allowedEnvVars"), list),
+    **dict.fromkeys(("args", "agents", "paths", "allowedEnvVars", "examples"), list),
     **dict.fromkeys(("env", "headers"), dict),
     **dict.fromkeys(("enabled", "async", "halt", "watchOnly"), bool),
 }
@@ -102,7 +102,7 @@ def _checked_matcher(event: str, matcher: Any) -> str | None:
 
 def _revised_handler(old: Json, given: Json) -> Json:
     old_kind = old.get("type") or "command"
-    kind = given.pop("type", None) or old_kind
+    kind = given.pop("type", None) or ("python" if given.get("function") and not old else old_kind)
     if not isinstance(kind, str) or kind not in HANDLERS:
         raise InvalidHookError(f"The type must be one of {', '.join(HANDLERS)}.")
     handler = dict(old)
@@ -121,6 +121,8 @@ def _revised_handler(old: Json, given: Json) -> Json:
                 f"A hook of type {kind} has no field {one_line(to_snake(key))}. "
                 f"It has event, matcher, type, {', '.join(fields_for(kind))}."
             )
+    if not isinstance(handler.get("examples", []), list) and "examples" in given:
+        raise InvalidHookError("The examples must be a list, each with tool, input and expect.")
     if kind == "command" and "command" not in handler:
         _within_limits("command", "")
     return handler

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, State
+from hooks_core.editing.connections import HOST_NAMES, host_file
 from hooks_core.editing.document import HookDocument, same_entry
 from hooks_core.editing.drafts import Draft, fields_of
 from hooks_core.editing.plan import Edit, NewScript
@@ -17,7 +18,7 @@ from hooks_core.support.atomic import locked
 from hooks_core.support.documents import MAX_BYTES, has_comments
 from hooks_core.support.errors import HookConflictError, HookError, InvalidHookError
 from hooks_core.support.places import refuse_inside_session
-from hooks_core.support.text import Json, one_line
+from hooks_core.support.text import Json, encodable, one_line
 
 _DONE = {"create": "Created", "change": "Changed", "delete": "Deleted"}
 _RUNS = "It runs from the next matching event."
@@ -37,7 +38,7 @@ class EditResult:
     @property
     def for_user(self) -> str:
         """`message` speaks of the user, since a model reads it too."""
-        said = self.message.replace(f"{_RUNS} {_UNTRUSTED}", "It runs once you trust it, or in Full access.")
+        said = self.message.replace(_UNTRUSTED, "Outside Full access, it runs once you trust it.")
         return said.replace(_KEPT, "Undo it under Versions in /hooks.")
 
 
@@ -77,10 +78,6 @@ class Editor:
         self._catalog.reload()
         folder, places = self.folder_of(scope), self._places
         origin = Origin(folder / "hooks.json", scope, OWN_DIALECT, places.root)
-        planned = (
-            NewScript(target_at(folder / name, places), text.encode())
-            for name, text in (scripts or {}).items()
-        )
         return self._checked(
             Edit(
                 action="create",
@@ -88,22 +85,27 @@ class Editor:
                 origin=origin,
                 target=target_at(origin.path, places),
                 drafts=tuple(Draft().revised(fields) for fields in hooks),
-                scripts=tuple(script for script in planned if script.data != script.target.seen),
+                scripts=self._new_scripts(folder, scripts),
             )
         )
 
-    def plan_change(self, hook_id: str, fields: Json) -> Edit:
+    def plan_change(self, hook_id: str, fields: Json, scripts: Mapping[str, str] | None = None) -> Edit:
         hook = self.editable(hook_id)
         if fields.get("scope") not in (None, "", hook.scope):
             raise InvalidHookError("The scope cannot be changed. Create the hook there, and delete this one.")
         draft = Draft.of(hook).revised({key: value for key, value in fields.items() if key != "scope"})
-        return self._checked(replace(self._plan_removal(hook), action="change", drafts=(draft,)))
+        new = self._new_scripts(hook.source.parent, scripts)
+        return self._checked(replace(self._plan_removal(hook), action="change", drafts=(draft,), scripts=new))
+
+    def plan_example(self, scope: Scope, example: Json) -> Edit:
+        """Add an example for all hooks together."""
+        return self._checked(replace(self.plan_create(scope), example=example))
 
     def plan_delete(self, hook_id: str) -> Edit:
         return self._checked(self._plan_removal(self.editable(hook_id)))
 
     def plan_restore(self, version: Version) -> Edit:
-        target = target_at(version.path, self._places)
+        target = target_at(version.path, self._places, may_be_foreign=self._is_connectable(version.path))
         return Edit(
             action="restore", places=self._places, target=target, restored=self._versions.read(version)
         )
@@ -114,6 +116,20 @@ class Editor:
         with locked(self._versions.folder, self._places):
             self._catalog.reload()
             return self._apply_hooks(edit, edit.origin) if edit.origin else self._apply_restore(edit)
+
+    def result_of(self, edit: Edit, written: Hook | None) -> EditResult:
+        """What an applied edit came to, as things stand now."""
+        hook = written and self._find(written)
+        what = "example" if edit.example else "hooks" if len(edit.drafts) > 1 else "hook"
+        sentences = [f"{_DONE[edit.action]} the {what}.", *(self._when_it_runs(hook) if hook else ()), _KEPT]
+        return EditResult(hook, " ".join(sentences))
+
+    def _new_scripts(self, folder: Path, scripts: Mapping[str, str] | None) -> tuple[NewScript, ...]:
+        planned = (
+            NewScript(target_at(folder / name, self._places), encodable(text).encode())
+            for name, text in (scripts or {}).items()
+        )
+        return tuple(script for script in planned if script.data != script.target.seen)
 
     def _plan_removal(self, hook: Hook) -> Edit:
         target = target_at(hook.source, self._places)
@@ -131,7 +147,9 @@ class Editor:
     def _new_bytes(self, edit: Edit, target: Target) -> bytes:
         with naming_file(edit.path, self._places, _MEND):
             document = HookDocument(target.seen)
-            if edit.old is None:
+            if edit.example:
+                document.add_example(edit.example)
+            elif edit.old is None:
                 for draft in edit.drafts:
                     document.add(draft)
             elif edit.drafts:
@@ -165,18 +183,16 @@ class Editor:
             self._reread(script.target, unchanged=True)
 
         written = [self._as_loaded(draft, HookDocument(data), origin) for draft in edit.drafts]
-        label = one_line((edit.old or written[0]).label, 60)
+        label = "an example" if edit.example else one_line((edit.old or written[0]).label, 60)
         cause = f'Before {edit.action.removesuffix("e")}ing "{label}"'
         # Switches and scripts first: however this ends, no hook is ever there without them.
         self._carry_switch(edit.old, written)
         for script in edit.scripts:
             write_target(script.target, script.data, cause, self._versions, self._places)
-        write_target(target, data, cause, self._versions, self._places)
+        if not edit.keeps_entry:
+            write_target(target, data, cause, self._versions, self._places)
         self._catalog.reload()
-
-        hook = self._find(written[0]) if written else None
-        done = f"{_DONE[edit.action]} the hook{'s' if len(written) > 1 else ''}."
-        return EditResult(hook, " ".join([done, *(self._when_it_runs(hook) if hook else ()), _KEPT]))
+        return self.result_of(edit, written[0] if written else None)
 
     def _apply_restore(self, edit: Edit) -> EditResult:
         target, name = self._reread(edit.target, unchanged=True), self._places.short(edit.path)
@@ -188,10 +204,14 @@ class Editor:
 
     def _reread(self, planned: Target, *, unchanged: bool) -> Target:
         """The file now. It must still be the one on the card and, with `unchanged`, as the card had it."""
-        target = target_at(planned.path, self._places)
+        target = target_at(planned.path, self._places, may_be_foreign=self._is_connectable(planned.path))
         if target.real != planned.real or (unchanged and target.seen != planned.seen):
             raise self._conflict_error(target)
         return target
+
+    def _is_connectable(self, path: Path) -> bool:
+        """Connecting keeps a version of another tool's file, which can be restored like any other."""
+        return any(path == host_file(host, self._places) for host in HOST_NAMES)
 
     def _conflict_error(self, target: Target) -> HookConflictError:
         name = self._places.short(target.path)
@@ -230,6 +250,8 @@ class Editor:
             sentences = [f"It is switched off. {hook.state_reason}"]
         elif hook.agents == []:
             sentences = ["It is attached to no agent, so it does not run."]
+        elif not hook.runs:
+            sentences = []
         else:
             sentences = [_RUNS, hook.state_reason] if hook.state is State.DUPLICATE else [_RUNS]
         doubted = (

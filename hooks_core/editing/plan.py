@@ -1,5 +1,6 @@
 """A planned write, and the card that shows it to a person."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import Literal
 
 from hooks_core.domain.hook import Hook, Origin
 from hooks_core.domain.questions import Question, Section
-from hooks_core.editing.document import same_entry, stays_in_place
+from hooks_core.editing.document import layout, same_entry, stays_in_place
 from hooks_core.editing.drafts import Draft
 from hooks_core.editing.targets import Target
 from hooks_core.editing.versions import as_text
 from hooks_core.support.places import Places
-from hooks_core.support.text import unified_diff
+from hooks_core.support.text import Json, unified_diff
 
 _NO_HOOK = "(no hook)"
 _COMMENTS_DROPPED = (
@@ -40,6 +41,8 @@ class Edit:
     drafts: tuple[Draft, ...] = ()
     """The hooks that are created, or what `old` becomes."""
     scripts: tuple[NewScript, ...] = ()
+    example: Json | None = None
+    """One to add at the top of the file, in place of any hook."""
     restored: bytes | None = None
     """What a restore puts back; None deletes the file."""
     drops_comments: bool = False
@@ -53,7 +56,15 @@ class Edit:
         """Whether applying it would change nothing."""
         if self.action == "restore":
             return self.restored == self.target.seen
+        return self.keeps_entry and not self.scripts
+
+    @property
+    def keeps_entry(self) -> bool:
         return bool(self.old and self.drafts and same_entry(self.old.entry, self.drafts[0]))
+
+    @property
+    def script_digests(self) -> list[str]:
+        return [hashlib.sha256(script.data).hexdigest() for script in self.scripts]
 
     def question(self, call_id: str = "") -> Question:
         file = Section("File", self._name(self.target))
@@ -61,10 +72,14 @@ class Edit:
             changes = (self._restore_diff(), file)
             return Question("hook_change", "Restore this version?", changes, call_id=call_id)
         sections = [self._before(), self._after(), file]
+        if self.example:
+            sections[:2] = [
+                Section("For all hooks together", json.dumps(self.example, ensure_ascii=False), "json")
+            ]
         if self.drops_comments:
             sections.append(Section("", _COMMENTS_DROPPED, "warning"))
         sections += map(self._script, self.scripts)
-        what = "these hooks" if len(self.drafts) > 1 else "this hook"
+        what = "these hooks" if len(self.drafts) > 1 else "this example" if self.example else "this hook"
         return Question(
             "hook_change", f"{self.action.capitalize()} {what}?", tuple(sections), call_id=call_id
         )
@@ -106,7 +121,7 @@ class Edit:
 
 def _as_written(event: str, matcher: object, handler: object, bare: bool) -> str:
     """The handler inside its group and event, with those on one line to spare the screen."""
-    body = json.dumps(handler, indent=2, ensure_ascii=False, default=str)
+    body = layout(handler)
     if not bare:
         matched = "" if matcher is None else f'"matcher": {json.dumps(matcher, ensure_ascii=False)}, '
         body = f'{{{matched}"hooks": [{body}]}}'

@@ -26,14 +26,14 @@ class Target:
     seen: bytes | None
 
 
-def target_at(path: Path, places: Places) -> Target:
+def target_at(path: Path, places: Places, *, may_be_foreign: bool = False) -> Target:
     real = Path(os.path.realpath(path))
     if places.in_project(path) and not places.in_project(real):
         raise HookError(
             f"{places.short(path)} links outside the project, to {places.short(real)}, "
             "so Matcha does not write it."
         )
-    if real in _foreign_files(places, near=real):
+    if not may_be_foreign and real in _foreign_files(places, near=real):
         raise HookError(f"{FOREIGN_FILE} It is another tool's: {places.short(real)}")
     with naming_file(path, places):
         return Target(path, real, current_bytes(path))

@@ -1,5 +1,6 @@
 """From an event to a verdict: select, run, combine."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -62,11 +63,14 @@ class Engine:
         return self._select(self._with_absolute_path(event), only=None)
 
     async def dispatch(
-        self, event: Event, *, input_error: InputCheck | None = None, only: str | None = None
+        self, event: Event, *, input_error: InputCheck | None = None, only: str | Hook | None = None
     ) -> Verdict:
-        """Run the event's hooks, or `only` the one with that id. `input_error` checks rewritten input."""
+        """Run the event's hooks, or `only` one: by its id, or itself if it is in no file yet.
+
+        `input_error` checks rewritten input.
+        """
         event = self._turns.observe(event)
-        if not (self._catalog.for_event(event.name) or self._catalog.resolution.inactive_guards):
+        if not (only or self._catalog.for_event(event.name) or self._catalog.resolution.inactive_guards):
             return self._maybe_end_turn(event, _PASS)
         event = self._with_absolute_path(event)
         rounds = self._rounds(event, input_error, only)
@@ -103,6 +107,7 @@ class Engine:
         finally:
             if self.env_file:
                 self.env_file.unlink(missing_ok=True)
+            await asyncio.gather(*(worker.aclose() for worker in self._context.workers.values()))
 
     def _note_spent(self, rounds: Rounds) -> None:
         """As in Claude Code, a `once` hook that fails or blocks stays."""
@@ -121,7 +126,12 @@ class Engine:
         return event if call is event.tool else replace(event, tool=call)
 
     def _rounds(
-        self, event: Event, input_error: InputCheck | None, only: str | None, *, guards_only: bool = False
+        self,
+        event: Event,
+        input_error: InputCheck | None,
+        only: str | Hook | None,
+        *,
+        guards_only: bool = False,
     ) -> Rounds:
         async def choose(event: Event) -> list[Selection]:
             while True:
@@ -147,7 +157,9 @@ class Engine:
             guards_only=guards_only,
         )
 
-    def _select(self, event: Event, only: str | None) -> list[Selection]:
+    def _select(self, event: Event, only: str | Hook | None) -> list[Selection]:
+        if isinstance(only, Hook):
+            return select([only], event, self._places)
         catalog = self._catalog
         if not all(catalog.still_holds(hook) for hook in catalog.for_event(event.name)):
             reload_and_tell(catalog, self._bus)

@@ -141,7 +141,8 @@ class Runner:
             if hook.type == "command":
                 return await command.run(hook, event, self._context, leash)
             handler = import_module(f"hooks_core.handlers.{hook.type}")
-            async with asyncio.timeout(hook.timeout):
+            # A Python hook times itself, since it may first wait for an earlier call of its function.
+            async with asyncio.timeout(None if hook.type == "python" else hook.timeout):
                 handled: Handled = await handler.run(hook, event, self._context)
                 return handled
         except TimeoutError:
@@ -162,6 +163,7 @@ def _start_fields(hook: Hook, event: Event) -> dict[str, Any]:
         "command": hook.summary,
         "session_id": event.chat.session_id,
         "agent": event.agent.name,
+        "host": event.chat.host,
         "parent_id": event.agent.call_id,
         "tool": event.tool.name if event.tool else "",
         "call_id": event.tool.id if event.tool else "",

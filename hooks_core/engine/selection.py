@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,12 +31,15 @@ class Selection(NamedTuple):
 def select(hooks: Iterable[Hook], event: Event, places: Places) -> list[Selection]:
     """One selection for each hook, in hook order."""
     running: dict[Hashable, list[Hook]] = {}
+    hooks = list(hooks)
+    run_by_host = _run_by_host(hooks, event, places) if event.chat.host else {}
     selections = []
     for hook in hooks:
         selection = _select(hook, event, places)
         if not (selection.skipped or selection.failure) and hook.launch:
             alike = running.setdefault(run_key(hook), [])
-            if first := next((earlier for earlier in alike if repeats(hook, earlier)), None):
+            earlier_ones = (earlier for earlier in alike if repeats(hook, earlier))
+            if first := run_by_host.get(_work_of(hook)) or next(earlier_ones, None):
                 selection = Selection(
                     hook, "duplicate", f"The same command runs once, from {places.short(first.source)}."
                 )
@@ -47,6 +51,17 @@ def select(hooks: Iterable[Hook], event: Event, places: Places) -> list[Selectio
                     )
         selections.append(selection)
     return selections
+
+
+def _run_by_host(hooks: list[Hook], event: Event, places: Places) -> dict[Hashable, Hook]:
+    """The commands that a connected agent runs for this event itself, from its own files."""
+    natives = (hook for hook in hooks if hook.dialect == event.chat.host and hook.launch)
+    as_if_here = replace(event, chat=replace(event.chat, host=""))
+    return {_work_of(hook): hook for hook in natives if not _select(hook, as_if_here, places).skipped}
+
+
+def _work_of(hook: Hook) -> Hashable:
+    return hook.launch and hook.launch.words, hook.is_async, hook.watch_only, hook.on_failure
 
 
 def _select(hook: Hook, event: Event, places: Places) -> Selection:
@@ -65,6 +80,8 @@ def _select(hook: Hook, event: Event, places: Places) -> Selection:
 def mismatch(hook: Hook, event: Event, places: Places) -> str:
     """Why the hook is not for this event; empty if it is. May raise MatcherError."""
     dialect = dialect_named(hook.dialect)
+    if event.chat.host and not hook.is_own:
+        return f"A connected agent gets only Matcha's own hooks, and this is in a file of {dialect.title}."
     if not dialect.applies(hook, event):
         return f"{dialect.title} does not fire {hook.native_event} for this."
     owner, in_use = hook.origin.owner, event.chat.in_use

@@ -36,7 +36,7 @@ async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None
         return f"{compact_json(dialect.encode(hook, event, context.places))}\n".encode()
 
     try:
-        env = _environment(hook, launch, event, context)
+        env = hook_environment(hook, launch, event, context)
         finished = await _run(launch, env, payload, hook.timeout, leash)
     except OSError as error:
         program = error.filename or launch.argv[0]
@@ -72,7 +72,7 @@ async def _run(
     )
 
 
-def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
+def hook_environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
     dialect = dialect_named(hook.dialect)
     env = {**dialect.inherited_variables(context.places), **context.session_env.get(hook.dialect, {})}
     env |= launch.variables | dialect.session_variables(event)

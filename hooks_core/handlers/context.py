@@ -1,6 +1,6 @@
 """What a handler is given, and what it gives back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -24,6 +24,10 @@ class Host(Protocol):
         """The tool's result object."""
 
 
+class Closable(Protocol):
+    async def aclose(self) -> None: ...
+
+
 @dataclass(slots=True)
 class RunContext:
     places: Places
@@ -33,6 +37,8 @@ class RunContext:
     """CLAUDE_ENV_FILE, once a SessionStart hook has been given one. Tool shells source it."""
     session_env: dict[str, dict[str, str]] = field(default_factory=dict)
     """By dialect, the variables that its start hooks asked for."""
+    workers: dict[Hashable, Closable] = field(default_factory=dict)
+    """The Python hooks' processes, which the engine ends when it closes."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,8 @@ from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
+HOSTED_FOLDER = "connected"
+"""Among a project's chats, the folder that holds connected agents' calls, as `<agent>/<id>.jsonl`."""
 # How the lines of a chat start, so that a list of chats parses next to nothing.
 _TYPED = re.compile(rb'\n\{"type":"user","message":\{"role":"user","content":(?!\[\{"type":"tool_result")')
 _REPLY = re.compile(rb'\n\{"type":"assistant",')

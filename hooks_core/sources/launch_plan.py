@@ -21,6 +21,11 @@ _LITERAL = re.compile(r"(~/)?[\w \"'./=:,@+-]*")
 
 def plan_launch(hook: Hook, places: Places) -> Launch:
     planner = _Planner(hook, places)
+    if hook.function:
+        # A Python hook's script is found, trusted and protected as a program that is named by its path.
+        script, _, name = hook.function.rpartition(":")
+        path = script if "/" in script else f"./{script}"
+        return _Planner(replace(hook, command=path), places).without_shell([name])
     return planner.with_shell() if hook.args is None else planner.without_shell(hook.args)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.base import Switch
+from hooks_core.dialects.common.connection import is_connection
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.launch_plan import plan_launch
@@ -19,6 +20,7 @@ from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
+_CONNECTION = "It is how that agent calls Matcha's hooks, so Matcha itself does not run it."
 _REPEATED = "This key appears twice in one object, and only the last counts. Join them."
 
 
@@ -85,10 +87,16 @@ def build_hooks(
     hooks = []
     for entry in entries:
         hook = dialect.build(entry, origin, settings.default_timeout)
+        if is_connection(entry.handler):
+            hook = replace(hook, is_connection=True, state=State.DISABLED, state_reason=_CONNECTION)
         content = content_of(hook)
         copies[content] += 1
         digest = hashlib.sha256(f"{file}\n{content}\n{copies[content]}".encode(errors="replace"))
-        launch = plan_launch(hook, places) if hook.type == "command" and hook.state is State.ACTIVE else None
+        launch = (
+            plan_launch(hook, places)
+            if hook.type in ("command", "python") and hook.state is State.ACTIVE
+            else None
+        )
         if origin.owner.startswith("agent ") and hook.triggers == (EventName.STOP,):
             hook = replace(hook, triggers=(EventName.STOP, EventName.SUBAGENT_STOP))  # wherever it stops
         hooks.append(replace(hook, id=digest.hexdigest()[:12], launch=launch))

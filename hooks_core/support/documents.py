@@ -71,6 +71,12 @@ def has_comments(data: bytes) -> bool:
     return any(found[1] for found in _COMMENT.finditer(decode_text(data)))
 
 
+def without_comments(text: str, *, keep_commas: bool = False) -> str:
+    """Comments and trailing commas become spaces, so every position, line and column stays as it is."""
+    text = _COMMENT.sub(_blank, text)
+    return text if keep_commas else _TRAILING_COMMA.sub(_blank, text)
+
+
 def decode_text(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
@@ -101,8 +107,7 @@ def _parse_json(text: str, on_repeat: Callable[[str], None] | None) -> Any:
 
     with suppress(ValueError):  # most files are plain JSON, and blanking a large one is slow
         return json.loads(text, object_pairs_hook=build)
-    # Blanking keeps every position, so errors point at the right line and column.
-    strict = _TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text))
+    strict = without_comments(text)
     try:
         return json.loads(strict, object_pairs_hook=build) if strict.strip() else {}
     except json.JSONDecodeError as error:

@@ -13,6 +13,7 @@ from hooks_core.domain.parts import UnknownPart
 from hooks_core.domain.tools import call_named
 from hooks_core.records.kinds import AgentName, Record, ReplyRecord, Unreadable, UserCall
 from hooks_core.records.lines import Reader
+from hooks_core.records.transcript import HOSTED_FOLDER
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import one_line
 
@@ -27,6 +28,11 @@ class PastCall:
     session_id: str
     file: Path
     line: int
+
+    @property
+    def host(self) -> str:
+        """The connected agent that made the call; empty for Matcha."""
+        return self.file.parent.name if self.file.parent.parent.name == HOSTED_FOLDER else ""
 
 
 class Transcripts:

@@ -73,7 +73,9 @@ RECIPES = (
 )
 
 
-def plan_recipe(editor: "Editor", name: str, scope: Scope | None = None) -> "Edit":
+def plan_recipe(
+    editor: "Editor", name: str, scope: Scope | None = None, changes: Json | None = None
+) -> "Edit":
     recipes = {recipe.name: recipe for recipe in RECIPES}
     if (recipe := recipes.get(name)) is None:
         raise HookError(f"There is no recipe named {one_line(name)}. The recipes are {', '.join(recipes)}.")
@@ -82,4 +84,7 @@ def plan_recipe(editor: "Editor", name: str, scope: Scope | None = None) -> "Edi
     if recipe.script:
         fields["command"] = f"./{recipe.script}"
         scripts[recipe.script] = (_SCRIPTS / recipe.script).read_text(encoding="utf-8")
-    return editor.plan_create(scope or recipe.scope, fields | recipe.fields, scripts=scripts)
+    fields |= recipe.fields | {
+        key: value for key, value in (changes or {}).items() if value not in (None, "")
+    }
+    return editor.plan_create(scope or recipe.scope, fields, scripts=scripts)

@@ -38,10 +38,16 @@ class ReplayedCall:
     """For a rewrite, the new input as JSON."""
     file: Path
     line: int
+    host: str = ""
 
     def to_json(self) -> Json:
         call = {"tool_name": self.tool_name, "tool_input": self.tool_input}
-        return call | {"reason": self.reason, "transcript": str(self.file), "line": self.line}
+        return call | {
+            "reason": self.reason,
+            "transcript": str(self.file),
+            "line": self.line,
+            "host": self.host or None,
+        }
 
 
 @dataclass(slots=True)
@@ -130,7 +136,9 @@ async def _replay_one(system: HookSystem, past: PastCall, result: Replay) -> Non
     result.calls += 1
     for kind, reasons in _reasons(verdict.runs).items():
         name, reason = claude_names(past.call)[0], "\n".join(dict.fromkeys(reasons))
-        result.findings[kind].append(ReplayedCall(name, past.call.input, reason, past.file, past.line))
+        result.findings[kind].append(
+            ReplayedCall(name, past.call.input, reason, past.file, past.line, past.host)
+        )
 
 
 def _reasons(runs: tuple[HookRun, ...]) -> dict[str, list[str]]:

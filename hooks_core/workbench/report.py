@@ -9,11 +9,14 @@ from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.domain.tools import claude_names
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, compact_json, count, one_line, plain, tail
+from hooks_core.workbench.examples import SHAPE
+from hooks_core.workbench.proof import Proof, Proofs
 from hooks_core.workbench.replay import Replay
 from hooks_core.workbench.trial import HookTrial, Trial
 
 OUTPUT_LIMIT = 2000
 LISTED_FINDINGS = 50
+HOLE_ADVICE = 'An "if" rule, or the payload\'s command_tree, reads a line as the shell does.'
 
 
 def call_summary(given: Json, limit: int = 80) -> str:
@@ -56,6 +59,39 @@ def trial_text(event: Event, result: Trial, places: Places) -> str:
     return "\n\n".join([event_summary(event), hooks, "\n".join(ending)])
 
 
+def proof_lines(proof: Proof) -> list[str]:
+    """Each miss, and each other spelling that gets by."""
+    lines = []
+    for result in proof.results:
+        if result.miss:
+            lines += [f"miss  {result.example.title}", indent(plain(result.miss), " " * 6)]
+        if result.holes:
+            lines.append(f"hole  {result.example.title} is blocked, but these get by:")
+            lines += [
+                f"      {line if line.isprintable() else repr(line)}  ({how})" for how, line in result.holes
+            ]
+    return lines
+
+
+def proofs_text(found: Proofs, places: Places) -> str:
+    lines = [f"failing  {places.short(problem.file)}: {problem.message}" for problem in found.unread]
+    for proof in found.proofs:
+        label = one_line(proof.hook.label, 60) if proof.hook else "All hooks together"
+        about = f"{label} · {count(len(proof.results), 'example')} · {places.short(proof.file)}"
+        lines.append(f"{'failing' if proof.misses else 'proven':9}{about}")
+        lines += [indent(line, " " * 9) for line in proof_lines(proof)]
+    lines += [f"skipped  {one_line(hook.label, 60)} · {hook.state_reason}" for hook in found.switched_off]
+    if not lines:
+        return f'No hook has examples. Give one some: "examples": [{SHAPE}]'
+    total = count(sum(len(proof.results) for proof in found.proofs), "example")
+    ending = f"{total}, {sum(len(proof.misses) for proof in found.proofs):,} missed."
+    if holes := sum(len(proof.holes) for proof in found.proofs):
+        ending += f" {count(holes, 'other spelling')} got by. {HOLE_ADVICE}"
+    if found.unproven:
+        ending += f" Unproven, with no examples: {count(len(found.unproven), 'hook')}."
+    return "\n".join([*lines, "", ending])
+
+
 def replay_summary(result: Replay) -> str:
     found = ", ".join(f"{len(findings):,} {kind}" for kind, findings in result.findings.items())
     return f"Replayed {count(result.calls, 'call')}: {found}."
@@ -66,7 +102,12 @@ def replay_text(result: Replay) -> str:
     blocks = []
     for kind, findings in result.findings.items():
         rows = Counter(
-            (f.tool_name, call_summary(f.tool_input, 60), one_line(plain(f.reason), 100)) for f in findings
+            (
+                f"{f.host} {f.tool_name}".strip(),
+                call_summary(f.tool_input, 60),
+                one_line(plain(f.reason), 100),
+            )
+            for f in findings
         )
         shown = rows.most_common(LISTED_FINDINGS)
         tool_width, call_width = (max((len(row[n]) for row, _ in shown), default=0) for n in (0, 1))

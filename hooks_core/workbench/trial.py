@@ -1,6 +1,6 @@
 """What each hook does with an event, or why it does not run: for a made-up event, and for a past call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -67,14 +67,17 @@ def make_event(system: HookSystem, name: str, tool: str | None = None, input: Js
     return event_for(known_event(name), system.places, tool, input or {})
 
 
+def spare_engine(system: HookSystem, bus: Bus, log: Callable[[HookRun], None] = lambda run: None) -> Engine:
+    """It shares no rows, run log, Stop counts or Python hooks' state with the chat."""
+    return Engine(system.catalog, system.trust, bus, approver=Nobody(), ask_model=system.ask_model, log=log)
+
+
 async def trial(system: HookSystem, event: Event, only: str | None = None) -> Trial:
     """Fire the event on an engine of its own, so that the chat, its rows and the run log hear nothing."""
     runs: list[HookRun] = []
     bus = Bus()
     notices = bus.subscribe(Notice)
-    engine = Engine(
-        system.catalog, system.trust, bus, approver=Nobody(), ask_model=system.ask_model, log=runs.append
-    )
+    engine = spare_engine(system, bus, runs.append)
     with with_transcript(event) as event:
         async with aclosing(engine):
             verdict = await engine.dispatch(event, only=only)
@@ -91,7 +94,11 @@ async def trial(system: HookSystem, event: Event, only: str | None = None) -> Tr
 
 
 def why(
-    system: HookSystem, call: ToolCall, agent: Agent | None = None, session_id: str | None = None
+    system: HookSystem,
+    call: ToolCall,
+    agent: Agent | None = None,
+    session_id: str | None = None,
+    host: str = "",
 ) -> list[HookTrial]:
     """What was recorded for a past call, and why each other hook of a tool event does not run for it."""
     runs = system.runs.recent(call_id=call.id, session_id=session_id, limit=10_000)[::-1] if call.id else []
@@ -100,7 +107,8 @@ def why(
     call = with_absolute_path(call, system.places.launch)
     lines: dict[str, HookTrial] = {}
     for name in _TOOL_EVENTS:
-        for selection in system.explain(replace(sample_event(name, call), agent=agent or Agent())):
+        event = replace(sample_event(name, call), agent=agent or Agent())
+        for selection in system.explain(replace(event, chat=replace(event.chat, host=host))):
             lines.setdefault(selection.hook.id, _hook_trial(selection, runs, _NO_RECORD[name]))
     gone = {run.hook_id: run for run in runs if run.hook_id not in lines and run.event in _TOOL_EVENTS}
     return [*lines.values(), *(_hook_trial(Selection(_former_hook(run)), runs, "") for run in gone.values())]
@@ -117,13 +125,13 @@ def _hook_trial(selection: Selection, runs: Sequence[HookRun], unexplained: str)
     if own := [run for run in runs if run.hook_id == hook.id]:
         # After a rewrite a hook runs again; the run in which it did something is the telling one.
         run = next((run for run in reversed(own) if run.kept), own[-1])
-        return HookTrial(hook, run.outcome.value, detail_of(run) or _unheeded_output(run), run)
+        return HookTrial(hook, run.outcome.value, detail_of(run) or unheeded_output(run), run)
     if selection.skipped:
         return HookTrial(hook, selection.skipped, selection.detail)
     return HookTrial(hook, "not run", unexplained)
 
 
-def _unheeded_output(run: HookRun) -> str:
+def unheeded_output(run: HookRun) -> str:
     if run.exit_code == 0 and run.stderr.strip() and POWERS[EventName(run.event)].block:
         return "It printed on stderr but exited 0, which is no objection. To block, exit 2."
     return ""

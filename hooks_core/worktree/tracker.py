@@ -22,7 +22,7 @@ from hooks_core.worktree.snapshot import Snapshot, signature
 COMPARED_BYTES = 1 << 20
 _ONLY_READ = (tools.READ, tools.GLOB, tools.GREP, "list_hooks")
 _CARRY_CHANGES = AFTER_TOOL_EVENTS | STOP_EVENTS
-_GIVEN_THE_PAYLOAD = ("command", "http", "prompt", "agent", "mcp_tool")
+_GIVEN_THE_PAYLOAD = ("command", "python", "http", "prompt", "agent", "mcp_tool")
 
 
 @dataclass(slots=True, eq=False)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hooks_core.dialects.claude.payload import PERMISSION_MODES
 from hooks_core.dialects.codex.patch import from_patch, patch_path, to_patch
-from hooks_core.dialects.common.views import BadRewriteError, argument, path_or_null, renamed
+from hooks_core.dialects.common.views import BadRewriteError, argument, inverted, path_or_null, renamed
 from hooks_core.domain.events import REQUEST_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.tools import EDIT, SHELL, SUBAGENT, WRITE, claude_names
@@ -13,7 +13,7 @@ from hooks_core.support.text import Json
 
 _PATCH = ("apply_patch", "Write", "Edit")
 _NAMES = {SHELL: ("Bash",), WRITE: _PATCH, EDIT: _PATCH, SUBAGENT: ("spawn_agent", "Agent")}
-_AGENT_ARGUMENTS = {"prompt": "message", "subagent_type": "agent_type"}
+AGENT_ARGUMENTS = {"prompt": "message", "subagent_type": "agent_type"}
 _COMPACTIONS = (EventName.PRE_COMPACT, EventName.POST_COMPACT)
 
 
@@ -52,7 +52,7 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
 def restore_input(call: ToolCall, rewrite: Json) -> Json:
     """A rewritten `tool_input`, in the shape of Matcha's tool. Keys beside `command` are ignored."""
     if call.name == SUBAGENT:
-        return renamed(rewrite, {theirs: ours for ours, theirs in _AGENT_ARGUMENTS.items()})
+        return renamed(rewrite, inverted(AGENT_ARGUMENTS))
     if call.name not in (SHELL, WRITE, EDIT):
         return rewrite
     if not isinstance(command := rewrite.get("command"), str):
@@ -94,7 +94,7 @@ def _tool_input(call: ToolCall, result: ToolResult | None, folder: Path | None) 
         return {"command": argument(call, "command")}
     if call.name in (WRITE, EDIT):
         return {"command": to_patch(call, result, folder)}
-    return renamed(call.input, _AGENT_ARGUMENTS) if call.name == SUBAGENT else call.input
+    return renamed(call.input, AGENT_ARGUMENTS) if call.name == SUBAGENT else call.input
 
 
 def _tool_response(call: ToolCall, result: ToolResult, folder: Path | None) -> Json | str:

@@ -42,6 +42,10 @@ def renamed(arguments: Json, names: Mapping[str, str]) -> Json:
     return {names.get(key, key): value for key, value in arguments.items()}
 
 
+def inverted(names: Mapping[str, str]) -> dict[str, str]:
+    return {theirs: ours for ours, theirs in names.items()}
+
+
 def changes(sent: Json, rewrite: Json) -> Json:
     """The keys of a merging rewrite that differ from what the hook was sent."""
     return {key: value for key, value in rewrite.items() if sent.get(key) != value}

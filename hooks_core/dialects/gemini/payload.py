@@ -3,20 +3,28 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hooks_core.dialects.common.views import BadRewriteError, argument, changes, in_folder, merged, renamed
+from hooks_core.dialects.common.views import (
+    BadRewriteError,
+    argument,
+    changes,
+    in_folder,
+    inverted,
+    merged,
+    renamed,
+)
 from hooks_core.domain.events import Event, EventName, McpTool, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, SUBAGENT, WRITE
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, unified_diff
 
-_NAMES = {
+NAMES = {
     SHELL: ("run_shell_command",),
     EDIT: ("replace",),
     GREP: ("grep_search", "search_file_content"),
     SUBAGENT: ("invoke_agent",),
 }
-_ARGUMENTS = {
+ARGUMENTS = {
     EDIT: {"replace_all": "allow_multiple"},
     GLOB: {"path": "dir_path"},
     GREP: {"path": "dir_path", "glob": "include_pattern"},
@@ -27,7 +35,7 @@ _END_REASONS = {"clear": "clear", "resume": "other"}
 
 def tool_names(call: ToolCall) -> tuple[str, ...]:
     """Gemini CLI's name for the tool, then the name that it once had."""
-    return (f"mcp_{call.mcp.server}_{call.mcp.tool}",) if call.mcp else _NAMES.get(call.name, (call.name,))
+    return (f"mcp_{call.mcp.server}_{call.mcp.tool}",) if call.mcp else NAMES.get(call.name, (call.name,))
 
 
 def subject(event: Event) -> str:
@@ -47,7 +55,7 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
 
 def restore_input(call: ToolCall, rewrite: Json) -> Json:
     """A rewritten `tool_input`, merged over the old one, in the shape of Matcha's tool."""
-    sent = _tool_input(call)
+    sent = tool_input(call)
     changed = changes(sent, rewrite)
     if call.name == SHELL:
         changed = in_folder(call, changed, "dir_path")
@@ -59,8 +67,7 @@ def restore_input(call: ToolCall, rewrite: Json) -> Json:
         if not isinstance(first, int) or not isinstance(last, int | None):
             raise BadRewriteError("start_line and end_line must be whole numbers")
         changed |= {"offset": first} | ({"limit": last - first + 1} if last else {})
-    names = {theirs: ours for ours, theirs in _ARGUMENTS.get(call.name, {}).items()}
-    return merged(call, renamed(changed, names))
+    return merged(call, renamed(changed, inverted(ARGUMENTS.get(call.name, {}))))
 
 
 def _model_request(event: Event) -> Json:
@@ -102,14 +109,14 @@ def _event_fields(event: Event) -> Json:
             }
     if not (call := event.tool):
         return {event.powers.subject: subject(event)}
-    fields: Json = {"tool_name": tool_names(call)[0], "tool_input": _tool_input(call)}
+    fields: Json = {"tool_name": tool_names(call)[0], "tool_input": tool_input(call)}
     if event.result:
         fields["tool_response"] = _tool_response(call, event.result)
     return fields | ({"mcp_context": _mcp_context(call.mcp)} if call.mcp else {})
 
 
-def _tool_input(call: ToolCall) -> Json:
-    arguments = renamed(call.input, _ARGUMENTS.get(call.name, {}))
+def tool_input(call: ToolCall) -> Json:
+    arguments = renamed(call.input, ARGUMENTS.get(call.name, {}))
     if call.name == EDIT:
         arguments.setdefault("instruction", "Replace old_string with new_string.")
     elif call.name == READ:

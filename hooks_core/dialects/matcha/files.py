@@ -23,10 +23,22 @@ class MatchaDialect(Dialect):
     title = "Matcha"
     events = {name.value: (name,) for name in EventName}  # noqa: RUF012
     types = frozenset(
-        {"command", "http", "prompt", "agent", "mcp_tool", "block", "ask", "inject_context", "notify"}
+        {
+            "command",
+            "python",
+            "http",
+            "prompt",
+            "agent",
+            "mcp_tool",
+            "block",
+            "ask",
+            "inject_context",
+            "notify",
+        }
     )
     keys = frozenset(
         "type name description enabled statusMessage timeout if onFailure agents paths watchOnly "
+        "examples function "
         "command args env async url headers allowedEnvVars prompt model reason halt message "
         "server tool input".split()
     )

@@ -20,6 +20,8 @@ def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
         "workspaceRoot": str(places.root),
         "context_usage": {"tokens": tokens, "window": window, "percent": percent},
     }
+    if chat.host:
+        payload |= {"host": chat.host, "cwd": str(chat.folder or places.launch)}
     if call:
         payload |= {"toolName": call.name, "toolInput": payload["tool_input"]}
         if call.name == tools.SHELL:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from matcha_tui.agent.doctor import extensions, machine, setup
+from matcha_tui.agent.doctor import connections, extensions, machine, setup
 from matcha_tui.agent.doctor.finding import Finding
 from matcha_tui.agent.session.session import Session
 
@@ -13,6 +13,7 @@ FINDERS: tuple[Callable[[Session], Iterable[Finding] | Awaitable[Iterable[Findin
     machine.sandbox,
     setup.plugins,
     setup.hooks,
+    connections.connections,
     extensions.extensions,
     setup.declared,
     machine.servers,

@@ -3,7 +3,7 @@
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
-from matcha_tui.agent.tools.hooks import ChangeHook, CreateHook, DeleteHook, ListHooks
+from matcha_tui.agent.tools.hooks import ChangeHook, CreateHook, DeleteHook, Guide, ListHooks
 from matcha_tui.agent.tools.hooks_test import TestHookTool
 from matcha_tui.agent.tools.search import GlobTool, GrepTool
 from matcha_tui.agent.tools.shell import ShellTool, StopJobTool
@@ -12,5 +12,6 @@ from matcha_tui.agent.tools.shell_host import ShellHost
 
 def builtin_tools(hooks: HookSystem, shell: ShellHost) -> list[Tool]:
     files = [ReadTool(), WriteTool(), EditTool(), GlobTool(hooks.catalog), GrepTool(hooks.catalog)]
-    managing = [tool(hooks) for tool in (ListHooks, CreateHook, ChangeHook, DeleteHook, TestHookTool)]
+    guide = Guide()
+    managing = [tool(hooks, guide) for tool in (ListHooks, CreateHook, ChangeHook, DeleteHook, TestHookTool)]
     return [ShellTool(shell), StopJobTool(shell.jobs), *files, *managing]

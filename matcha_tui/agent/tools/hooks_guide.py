@@ -1,80 +1,101 @@
-"""What the model is told about hooks. Every request carries it, so it is kept short."""
+"""What the model is told about hooks: short specs in every request, and the guide when it works on one."""
+
+from dataclasses import replace
 
 from hooks_core.domain.events import EventName
 from hooks_core.support.text import Json
+from matcha_tui.agent.model.interface import ToolSpec
 from matcha_tui.agent.tools.specs import tool_spec
 
-HOOKS_GUIDE = """\
-# Hooks
-Hooks run at events in this loop and can block, ask, rewrite or add context. When the user wants \
-something to happen always or never, offer a hook. Manage hooks only with list_hooks, create_hook, \
-change_hook and delete_hook, never by editing their files, and never to get past one that blocked you. \
-Prove a new hook with test_hook, on a case that should fire and one that should not.
-- Matcher: names split by | match exactly, anything else is a regex, empty matches all. It tests the tool \
-(Bash, Read, Write, Edit, Glob, Grep, Agent, mcp__server__tool) at PreToolUse, PermissionRequest, \
-PostToolUse and PostToolUseFailure (a failed call or non-zero exit); startup|resume|clear|compact at \
-SessionStart; the agent at SubagentStart and SubagentStop. UserPromptSubmit and Stop take none.
-- Prefer types that need no script: block or ask (reason), narrowed by `if` such as Bash(git push *) or \
-Edit(src/**); inject_context (message). Also http (url), prompt (prompt), notify (url, message).
-- A command runs under bash -c in the project root and gets one line of JSON on stdin: hook_event_name, cwd, \
-tool_name, tool_input (command; file_path, absolute), tool_response, prompt, last_message, stop_hook_active, \
-commands (the argument list of each command in a shell line), changed_files (after a tool and at Stop). \
-Do not count on jq. A relative program path is looked up beside the hook file; use $MATCHA_PROJECT_DIR \
-for the project's scripts.
-- Exit 0: no objection; stdout is context for you at SessionStart, UserPromptSubmit and SubagentStart. \
-Exit 2: block, with stderr as the reason; at Stop that sends you back to work (`make test || exit 2`). \
-Any other exit is a failure and blocks nothing, unless on_failure says so. Or print JSON: decision \
-(block, ask), reason, updatedInput, updatedToolOutput, additionalContext, systemMessage, continue: false.
-- Scope user holds in every project. Scope project is shared through the repository and runs once the \
-user trusts it."""
+HOOKS_GUIDE = f"""\
+# How to write a hook
+Manage hooks only with these tools, never by editing their files, and never to get past one that blocked \
+you.
+- Events: {", ".join(EventName)}.
+- matcher is the tool's name (Bash, Read, Write, Edit, Glob, Grep, Agent, mcp__server__tool; several \
+with |), never a command or a path. At SessionStart it is startup|resume|clear|compact. UserPromptSubmit \
+and Stop take none.
+- Prefer a recipe, then a type that needs no code: block or ask (reason) with `if`, such as Bash(git \
+push *), Edit(src/**) or Read(.env), which holds however the call is spelled; inject_context (message).
+- type python: function "guard.py:check", and the file's text in script. def check(payload) returns \
+None, or a dict with decision (block, ask), reason, updatedInput, updatedToolOutput, additionalContext \
+or systemMessage.
+- type command: runs under bash in the project root, with the payload as JSON on stdin. Exit 0: no \
+objection. Exit 2: block, with stderr as the reason; at Stop that sends you back to work (`make test || \
+exit 2`). Any other exit blocks nothing. It may print the same dict. With script, command names the new \
+file, such as ./guard.sh.
+- The payload: hook_event_name, cwd, tool_name, tool_input (command; file_path, absolute), \
+tool_response, prompt, last_message, changed_files (after a tool and at Stop), and for a shell line \
+command_tree: [{{words, wrappers, runs}}], where runs holds the commands inside bash -c. Never grep the \
+line.
+- Give examples, one that it should stop and one that it should not: {{"tool": "Bash", "input": \
+{{"command": "git push"}}, "expect": "block"}}; expect is block, ask, allow or pass. They run before the \
+hook is written, so test_hook is not needed. For an event with no tool, input sets payload fields.
+- More fields: description, status_message, on_failure (continue, ask, block), enabled, watch_only, \
+paths (globs of changed files), agents, halt (block), args, env, async. More types: http (url, headers, \
+allowed_env_vars), prompt (prompt, model), notify (url, message).
+- Scope user holds in every project. Scope project is shared through the repository, and needs the \
+user's trust."""
 
 _TEXT: Json = {"type": "string"}
-_SWITCH: Json = {"type": "boolean"}
-_WORDS: Json = {"type": "array", "items": _TEXT}
-_PAIRS: Json = {"type": "object", "additionalProperties": _TEXT}
-_EVENT: Json = _TEXT | {"enum": [event.value for event in EventName]}
-_NOTES = {
-    "args": "With these, command is a program and runs with no shell",
-    "timeout": "Seconds, 1 to 3600",
-    "status_message": "Short label for its row in the chat",
-    "halt": "block: end the turn too",
-    "agents": "Run only for these agents; main is the chat",
-    "paths": "Run only when a changed file matches one of these globs",
-    "watch_only": "Record, but decide nothing",
+_EXAMPLE: Json = {
+    "type": "object",
+    "properties": {
+        "tool": _TEXT,
+        "input": {"type": "object", "additionalProperties": True},
+        "expect": _TEXT | {"enum": ["block", "ask", "allow", "pass"]},
+    },
 }
-_FIELDS: Json = {
-    "event": _EVENT,
-    "matcher": _TEXT,
-    "type": _TEXT | {"enum": ["command", "http", "prompt", "block", "ask", "inject_context", "notify"]},
-    "timeout": {"type": "integer"},
-    "on_failure": _TEXT | {"enum": ["continue", "ask", "block"]},
-    **dict.fromkeys(("command", "status_message", "name", "description", "if"), _TEXT),
-    **dict.fromkeys(("reason", "message", "prompt", "model", "url"), _TEXT),
-    **dict.fromkeys(("args", "agents", "paths", "allowed_env_vars"), _WORDS),
-    **dict.fromkeys(("env", "headers"), _PAIRS),
-    **dict.fromkeys(("enabled", "async", "halt", "watch_only"), _SWITCH),
-}
+
+
+def _noted(description: str) -> Json:
+    return _TEXT | {"description": description}
+
+
+def _with_more_fields(spec: ToolSpec) -> ToolSpec:
+    """The rarer fields are in the guide, and the editor names any that does not exist."""
+    return replace(spec, parameters=spec.parameters | {"additionalProperties": True})
 
 
 LIST_HOOKS = tool_spec(
     "list_hooks",
-    "List the hooks with their ids, fields and states, and the problems in hook files. Secrets show as ***.",
-    {"event": _TEXT | {"description": "Only this event's"}},
+    "List the user's hooks. The first call also gives the guide to writing one, and ready-made recipes.",
+    {"event": _TEXT, "guide": {"type": "boolean"}},
 )
-CREATE_HOOK = tool_spec(
-    "create_hook",
-    "Create a hook, of type command unless you say otherwise. The user approves it on a card.",
-    {"scope": _TEXT | {"enum": ["user", "project"]}}
-    | _FIELDS
-    | {key: _FIELDS[key] | {"description": note} for key, note in _NOTES.items()},
-    "scope",
-    "event",
+CREATE_HOOK = _with_more_fields(
+    tool_spec(
+        "create_hook",
+        "Only when the user asks for a hook or a standing rule: add one, which then runs at each such event.",
+        {
+            "scope": _TEXT | {"enum": ["user", "project"]},
+            "event": _noted(
+                "PreToolUse (before a tool), PostToolUse, SessionStart, UserPromptSubmit, Stop..."
+            ),
+            "type": _noted("block, ask, inject_context, command or python"),
+            "if": _noted("Which calls: Bash(git commit *), Edit(docs/**) or Read(*.key)"),
+            "reason": _noted("For block and ask"),
+            "message": _noted("For inject_context"),
+            "command": _noted("For type command: a check, which blocks by exit 2"),
+            "matcher": _noted("Tool names, such as Write|Edit"),
+            **dict.fromkeys(("function", "script", "recipe", "name"), _TEXT),
+            "examples": {"type": "array", "items": _EXAMPLE},
+        },
+        "scope",
+    )
 )
-CHANGE_HOOK = tool_spec(
-    "change_hook",
-    "Change a listed hook, which gives it a new id. Give only the fields to change; an empty value or null "
-    "removes one.",
-    {"id": _TEXT} | _FIELDS | {"event": _TEXT},
-    "id",
+CHANGE_HOOK = _with_more_fields(
+    tool_spec(
+        "change_hook",
+        "Change a listed hook. Give only the fields to change; null removes one.",
+        dict.fromkeys(("id", "matcher", "if", "reason", "message", "command", "script"), _TEXT)
+        | {"enabled": {"type": "boolean"}, "timeout": {"type": "integer"}},
+        "id",
+    )
 )
 DELETE_HOOK = tool_spec("delete_hook", "Delete a listed hook.", {"id": _TEXT}, "id")
+TEST_HOOK = tool_spec(
+    "test_hook",
+    "Run a listed hook on a made-up call or event. No tool runs.",
+    {"id": _TEXT, "tool": _TEXT, "input": {"type": "object", "additionalProperties": True}},
+    "id",
+)

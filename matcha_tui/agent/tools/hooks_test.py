@@ -1,4 +1,4 @@
-"""The tool with which the model proves a hook that it has written."""
+"""The tool with which the model tries a hook on a call that is not among its examples."""
 
 from hooks_core.domain.events import Event, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
@@ -8,27 +8,14 @@ from hooks_core.support.text import Json, compact_json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Effect, ToolContext, ToolError
 from matcha_tui.agent.tools.hooks import HookTool
+from matcha_tui.agent.tools.hooks_guide import TEST_HOOK
 from matcha_tui.agent.tools.hooks_secrets import masked_message
 from matcha_tui.agent.tools.output import trim
-from matcha_tui.agent.tools.specs import tool_spec
-
-_DESCRIPTION = (
-    "Run one active hook on a made-up event and report what it did. No tool runs. After you create or "
-    "change a hook, test one case that should fire and one that should not."
-)
-_PROPERTIES = {
-    "id": {"type": "string", "description": "The hook's id"},
-    "tool": {"type": "string", "description": "For a tool's event, the tool, such as Bash"},
-    "input": {
-        "type": "object",
-        "description": "The tool's input. For other events, payload fields such as prompt or changed_files",
-    },
-}
 
 
 class TestHookTool(HookTool):
     __test__ = False  # pytest would take it for a test class
-    spec = tool_spec("test_hook", _DESCRIPTION, _PROPERTIES, "id")
+    spec = TEST_HOOK
     effect = Effect.RUN
 
     def input_error(self, input: Json) -> str:
@@ -51,12 +38,14 @@ class TestHookTool(HookTool):
         return (*sections, Section("Input", compact_json(given), "json")) if given else sections
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
-        from hooks_core.workbench.report import trial_text
+        from hooks_core.workbench.report import event_summary, trial_text
         from hooks_core.workbench.trial import trial
 
         hook, event = _hook_and_event(call, self._hooks)
         result = await trial(self._hooks, event, only=hook.id)
-        return ToolResult(text=trim(masked_message(trial_text(event, result, context.places))))
+        text = trim(masked_message(trial_text(event, result, context.places)))
+        shown = (f"{event_summary(event)}: {line.outcome}" for line in result.lines)
+        return ToolResult(text=text, shown="\n".join(shown))
 
 
 def _hook_and_event(call: ToolCall, hooks: HookSystem) -> tuple[Hook, Event]:

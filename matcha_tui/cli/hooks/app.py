@@ -2,7 +2,7 @@
 
 import typer
 
-from matcha_tui.cli.hooks import entries, history, sources, workbench
+from matcha_tui.cli.hooks import connections, entries, history, sources, workbench
 from matcha_tui.cli.hooks.common import AsJson
 
 _GROUPS = (
@@ -11,6 +11,7 @@ _GROUPS = (
     (sources.add, sources.remove, sources.review, sources.trust, sources.untrust),
     (history.runs, history.versions, history.diff, history.restore),
     (workbench.check, workbench.fire, workbench.why, workbench.replay, workbench.new),
+    (connections.connect, connections.disconnect),
 )
 _RENAMED = {"list_hooks": "list", "fire": "test"}
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 
-from hooks_core.domain.questions import Question
+from hooks_core.domain.questions import ALLOW, Question
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
@@ -45,13 +45,16 @@ def print_listing(as_json: bool) -> None:
         say(listing(catalog, how_to_review="matcha hooks trust"))
 
 
-def confirm(question: Question, yes: bool) -> None:
-    """Show the card, on stderr so that stdout holds only results. Raises MatchaError unless it is allowed."""
+def confirm(question: Question, yes: bool) -> str:
+    """Show the card, on stderr so that stdout holds only results. The choice's id; MatchaError if refused."""
     print(f"{visible(question.title)}\n{sections_text(question.sections)}\n", file=sys.stderr)
     if yes:
-        return
+        return ALLOW.id
     if not (sys.stdin and sys.stdin.isatty()):
         raise MatchaError("Nothing was changed, since there is no terminal to ask on. Add --yes to allow it.")
-    print("Allow? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.buffer.readline().strip().lower() not in (b"y", b"yes"):
+    more = "".join(f", {choice.key}: {choice.label.lower()}" for choice in question.choices[1:-1])
+    print(f"Allow? [y/N{more}] ", end="", file=sys.stderr, flush=True)
+    keys = {"yes": ALLOW.id} | {choice.key: choice.id for choice in question.choices[:-1]}
+    if (typed := sys.stdin.buffer.readline().decode(errors="replace").strip().lower()) not in keys:
         raise MatchaError("Refused. Nothing was changed.")
+    return keys[typed]

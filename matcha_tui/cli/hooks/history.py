@@ -36,18 +36,20 @@ def runs(
     elif details:
         say("\n\n".join(map(_details, found)))
     else:
-        print_table(("TIME", "EVENT", "TOOK", "OUTCOME", "HOOK", "REASON"), map(_row, found))
+        print_table(("TIME", "AGENT", "EVENT", "TOOK", "OUTCOME", "HOOK", "REASON"), map(_row, found))
 
 
 def _row(run: HookRun) -> list[str]:
     label, why = one_line(run.label, 40), one_line(plain(run.failure or run.reason), 60)
-    return [local_time(run.started_at), run.event, f"{run.duration_ms:.0f} ms", run.outcome, label, why]
+    when, took = local_time(run.started_at), f"{run.duration_ms:.0f} ms"
+    return [when, run.host or "matcha", run.event, took, run.outcome, label, why]
 
 
 def _details(run: HookRun) -> str:
     exit_code = "" if run.exit_code is None else f" · exit {run.exit_code}"
     texts = {
         "Event": " · ".join(filter(None, (run.event, run.matcher))),
+        "Agent": run.host,
         "Took": f"{run.duration_ms:.0f} ms{exit_code}",
         "Message": run.message,
         "Reminder": run.reminder,

@@ -1,24 +1,20 @@
 """The subcommands for developing hooks. Each imports its machinery when it runs, to keep the others quick."""
 
-import asyncio
-import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal
 
 import typer
 
 from hooks_core.domain.hook import Problem
-from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import visible
-from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, open_system
+from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, open_system, run_hooks
 from matcha_tui.cli.hooks.console import print_json, print_table, say
 
 _STEPS = 1000
 
-T = TypeVar("T")
 DialectName = Annotated[
     Literal["matcha", "claude", "codex", "cursor", "gemini"] | None,
     typer.Option("--dialect", help="The tool that FILE was written for. By default, its place says."),
@@ -51,27 +47,52 @@ def check(
 
 def fire(
     event: Annotated[
-        str, typer.Argument(metavar="EVENT", help="Such as PreToolUse, in any tool's spelling.")
-    ],
+        str | None, typer.Argument(metavar="[EVENT]", help="Such as PreToolUse, in any tool's spelling.")
+    ] = None,
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Such as Bash or mcp__db__query.")] = None,
     input: Annotated[
         str, typer.Option(metavar="JSON", help="The tool's input, or payload fields such as prompt.")
     ] = "{}",
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also exit 1 if another spelling gets by.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Fire an event at the real hooks, with no model and no tool run."""
+    """Run every example, and exit 1 on a miss; or fire one EVENT. No model and no tool runs."""
     from hooks_core.workbench.cases import parse_input
     from hooks_core.workbench.report import trial_text
     from hooks_core.workbench.trial import make_event, trial
 
+    if event is None:
+        if tool or input != "{}":
+            raise typer.BadParameter("Name the event that it is for, such as PreToolUse.", param_hint="EVENT")
+        _run_examples(strict, as_json)
+        return
     system = open_system()
     fired = make_event(system, event, tool, parse_input(input))
-    result = _run(trial(system, fired))
+    result = run_hooks(trial(system, fired))
     _warn_of(system.catalog.problems, system.places)
     if as_json:
         print_json(result.to_json())
     else:
         say(trial_text(fired, result, system.places))
+
+
+def _run_examples(strict: bool, as_json: bool) -> None:
+    from hooks_core.workbench.proof import prove_all
+    from hooks_core.workbench.proof_status import KeptProofs
+    from hooks_core.workbench.report import proofs_text
+
+    system = open_system()
+    found = run_hooks(prove_all(system))
+    KeptProofs(system.places).keep(found.proofs)
+    _warn_of([problem for problem in system.catalog.problems if problem not in found.unread], system.places)
+    if as_json:
+        print_json(found.to_json())
+    else:
+        say(proofs_text(found, system.places))
+    if not found.holds or (strict and any(proof.holes for proof in found.proofs)):
+        raise typer.Exit(1)
 
 
 def why(
@@ -86,12 +107,13 @@ def why(
 
     system = open_system()
     past = latest_call(system.places.chats, call)
-    lines = trial.why(system, past.call, past.agent, past.session_id)
+    lines = trial.why(system, past.call, past.agent, past.session_id, past.host)
     name, given = claude_names(past.call)[0], past.call.input
     if as_json:
-        print_json({"tool_name": name, "tool_input": given, "hooks": [line.to_json() for line in lines]})
+        about = {"tool_name": name, "tool_input": given, "host": past.host or None}
+        print_json(about | {"hooks": [line.to_json() for line in lines]})
     else:
-        say(f"{name} · {call_summary(given)}\n")
+        say(" · ".join(filter(None, (name, call_summary(given), past.host and f"in {past.host}"))) + "\n")
         say(lines_text(lines, system.places) or "There are no hooks for tool calls here.")
 
 
@@ -111,7 +133,7 @@ def replay(
     places = Places.find()
     print(replaying.SIDE_EFFECTS_WARNING, file=sys.stderr)
     with _progress_bar() as show:
-        result = _run(replaying.replay(places, file, dialect=dialect, source=source, on_progress=show))
+        result = run_hooks(replaying.replay(places, file, dialect=dialect, source=source, on_progress=show))
     _warn_of(result.problems, places)
     for note in result.notes:
         print(visible(note), file=sys.stderr)
@@ -141,21 +163,6 @@ def new(
     else:
         print_table([header.upper() for header in headers], rows)
         say("\nAdd one with: matcha hooks new NAME")
-
-
-def _run(work: Coroutine[Any, Any, T]) -> T:
-    """Run hooks so that SIGTERM and a closed terminal end their processes, as Ctrl+C does."""
-
-    async def guarded() -> T:
-        task = asyncio.ensure_future(work)
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        return await task
-
-    try:
-        return asyncio.run(guarded())
-    except asyncio.CancelledError:
-        raise MatchaError("Interrupted.") from None
 
 
 def _warn_of(problems: list[Problem], places: Places) -> None:

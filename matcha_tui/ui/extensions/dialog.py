@@ -18,6 +18,7 @@ from hooks_core.editing.editor import EditResult
 from hooks_core.editing.plan import Edit
 from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
+from hooks_core.workbench.proposal import ALLOW_AND_TRUST, Proposal
 from matcha_tui.ui.cards.modal import QuestionScreen
 from matcha_tui.ui.extensions.key_bar import KeyBar
 from matcha_tui.ui.widgets.wording import BROKEN, DONE, OFF, Mark, text
@@ -114,7 +115,10 @@ class HooksDialog(Dialog[Result]):
     async def write(self, edit: Edit) -> EditResult | None:
         """Apply `edit` if the user allows its card."""
         self.report(None)
-        if await self.confirm(edit.question()):
-            return self.hooks.editor.apply(edit)
-        self.report("Nothing was written.", OFF)
-        return None
+        async with Proposal(self.hooks, edit) as proposal:
+            choice = await self.app.push_screen_wait(QuestionScreen(proposal.question()))
+            if choice == REFUSE.id:
+                self.report("Nothing was written.", OFF)
+                return None
+            await proposal.run_examples_with_code()
+            return proposal.apply(trust=choice == ALLOW_AND_TRUST.id)

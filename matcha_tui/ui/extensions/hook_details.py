@@ -68,7 +68,7 @@ def _settings(hook: Hook) -> list[tuple[str, str]]:
     manner = [
         hook.type,
         f"{hook.timeout:g} s timeout"
-        if hook.type in ("command", "http", "prompt", "agent", "mcp_tool")
+        if hook.type in ("command", "python", "http", "prompt", "agent", "mcp_tool")
         else "",
         "in the background" if hook.is_async else "",
         "watch only" if hook.watch_only else "",

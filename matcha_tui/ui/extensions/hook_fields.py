@@ -63,9 +63,9 @@ def _words(key: str, label: str, hint: str, types: tuple[str, ...] = ()) -> Hook
     return HookField(key, label, hint, types, show=_as_words, read=_read_words)
 
 
-def _pairs(key: str, label: str, kind: str) -> HookField:
+def _pairs(key: str, label: str, *types: str) -> HookField:
     hint = "NAME=value; ctrl+j adds a line"
-    return HookField(key, label, hint, (kind,), show=_as_pairs, read=_read_pairs)
+    return HookField(key, label, hint, types, show=_as_pairs, read=_read_pairs)
 
 
 def _switch(key: str, label: str, types: tuple[str, ...] = ()) -> HookField:
@@ -85,6 +85,7 @@ HOOK_FIELDS = (
     HookField("matcher", "Matcher"),
     HookField("type", "Type", choices=tuple(HANDLERS)),
     HookField("command", "Command", "gets JSON on stdin; exit 2 blocks", ("command",)),
+    HookField("function", "Function", "such as guard.py:check", ("python",)),
     HookField("url", "URL", "where to send it", ("http", "notify")),
     HookField("prompt", "Prompt", "what the model should judge", ("prompt",)),
     HookField("reason", "Reason", "shown to you and the model", ("block", "ask")),
@@ -102,9 +103,9 @@ HOOK_FIELDS = (
     ),
     _switch("watch_only", "Watch only"),
     _switch("halt", "End the turn", ("block",)),
-    _switch("async", "In background", ("command",)),
+    _switch("async", "In background", ("command", "python")),
     _words("args", "Arguments", "with any, no shell is used", ("command",)),
-    _pairs("env", "Environment", "command"),
+    _pairs("env", "Environment", "command", "python"),
     _pairs("headers", "Headers", "http"),
     _words("allowed_env_vars", "Variables", "those that headers may use", ("http",)),
     HookField("model", "Model", "else the chat's own", ("prompt",)),

@@ -18,7 +18,7 @@ from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.widgets.labels import without_folders
-from matcha_tui.ui.widgets.wording import MUTED, line, moment, text
+from matcha_tui.ui.widgets.wording import ACCENT, MUTED, line, moment, text
 
 _MOST_SHOWN = 300
 _OUTCOME_WIDTH = 8
@@ -43,7 +43,9 @@ class RunsView(Browser[HookRun]):
         call, places = self._call_of(item), self.hooks.places
         aim = one_line(redact(summarize_call(call, places)), _LONGEST_AIM) if call else ""
         yield stacked(
-            labelled(("When", moment(item.started_at)), ("Tool", item.tool), ("Call", aim)),
+            labelled(
+                ("When", moment(item.started_at)), ("In", item.host), ("Tool", item.tool), ("Call", aim)
+            ),
             partial(run_details, item, places),
         )
 
@@ -59,7 +61,11 @@ def _row(run: HookRun) -> ListRow[HookRun]:
         outcome = text(run.outcome.value.ljust(_OUTCOME_WIDTH), mark.style)
         label = without_folders(run.label) if run.label == run.command else run.label
         return Content(" ").join(
-            [line(mark, (moment(run.started_at), MUTED)), outcome, line(None, (label, ""))]
+            [
+                line(mark, (moment(run.started_at), MUTED)),
+                outcome,
+                line(None, (run.host, ACCENT), (label, "")),
+            ]
         )
 
     keywords = (run.hook_id, run.command, run.event, run.tool, run.reason, run.failure)

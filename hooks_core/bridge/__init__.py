@@ -1,0 +1,1 @@
+"""Running Matcha's hooks for another agent: `matcha hooks connect`."""
