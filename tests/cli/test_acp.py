@@ -53,8 +53,8 @@ async def test_a_turn_streams_asks_and_is_replayed_by_a_load(workspace):
             ("other", "failed"),
             ("execute", "failed"),
         ]
-        assert rows["edit_file menu.txt"]["locations"] == [{"path": str(menu), "line": 1}]
-        assert rows["edit_file menu.txt"]["content"][0]["new_text"] == "tea\nmatcha\n"
+        assert rows["Edit menu.txt"]["locations"] == [{"path": str(menu), "line": 1}]
+        assert rows["Edit menu.txt"]["content"][0]["new_text"] == "tea\nmatcha\n"
         assert "Reason: Not that." in str(rows["Guard · blocked by PreToolUse hook"]["content"])
 
     async with editor_of(workspace) as editor:
