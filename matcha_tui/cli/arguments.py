@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 _MODES = ("ask", "accept-edits", "sandboxed", "plan", "read-only", "full-access")
+_EFFORTS = ("default", "low", "medium", "high", "xhigh", "max")
 _USAGE = """\
 matcha [options] [PROMPT]
        matcha -p [options] [PROMPT]
@@ -63,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--output-format", choices=("text", "json", "stream-json"), help="what -p prints (default: text)")
     add("--permission-mode", choices=_MODES, metavar="MODE", help=f"one of {', '.join(_MODES)}")
     add("--model", metavar="NAME", help="PROVIDER:MODEL; overrides MATCHA_MODEL and config.toml")
+    add("--effort", choices=_EFFORTS, metavar="LEVEL", help=f"how hard to reason: {', '.join(_EFFORTS)}")
     add("-c", "--continue", dest="continue_last", action="store_true", help="go on with the last chat")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a chat; with no ID, pick one")
     add("--agent", metavar="NAME", help="run the chat as a named agent")

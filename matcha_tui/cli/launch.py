@@ -24,6 +24,7 @@ def launch(arguments: Namespace) -> int:
     options = Options(
         places=replace(Places.find(), added=tuple(map(Path, arguments.add_dir))),
         model=arguments.model,
+        effort=arguments.effort,
         mode=mode,
         resume=arguments.resume or None,
         continue_last=arguments.continue_last,

@@ -13,7 +13,19 @@ if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
 
 View = Literal[
-    "hooks", "plugins", "skills", "mcp", "lsp", "trust", "chats", "models", "help", "theme", "copy", "quit"
+    "hooks",
+    "plugins",
+    "skills",
+    "mcp",
+    "lsp",
+    "trust",
+    "chats",
+    "models",
+    "key",
+    "help",
+    "theme",
+    "copy",
+    "quit",
 ]
 
 
@@ -25,7 +37,7 @@ class Frontend(Protocol):
     def say(self, text: str) -> None:
         """Show a command's result, as plain text."""
 
-    async def show(self, view: View) -> bool:
+    async def show(self, view: View, about: str = "") -> bool:
         """Open a screen, or do what only a screen can. False where there are no screens."""
 
 
@@ -45,7 +57,7 @@ class Screenless:
     def say(self, text: str) -> None:
         self._bus.publish(CommandResult(text))
 
-    async def show(self, view: View) -> bool:
+    async def show(self, view: View, about: str = "") -> bool:
         return False
 
 

@@ -35,6 +35,8 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("init", "Write an AGENTS.md for this project", work.init, "[WISHES]"),
     SlashCommand("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
+    SlashCommand("effort", "Show or set how hard the model reasons", settings.effort, "[LEVEL]"),
+    SlashCommand("key", "Enter the model's API key", settings.key),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
     SlashCommand("jobs", "List or stop background commands", jobs.jobs, "[stop ID]"),
     SlashCommand("plugins", "Show the plugins, and switch them", status.plugins),

@@ -10,7 +10,7 @@ from acp import RequestError, schema
 
 from matcha_tui.cli.acp.markdown import escaped, fenced
 from tests.support.editor import editor_of, shown
-from tests.support.model_server import refuse
+from tests.support.model_server import refuse, stream
 from tests.support.scripted import call, hang, say, shell
 from tests.support.servers import is_alive, peer, pids_in
 from tests.support.waiting import until
@@ -234,3 +234,10 @@ def test_text_stays_text_in_markdown():
         == r"\# \*a\* \[b](c) \<d> \`e\` \_\_init\_\_ my_name ~/x"
     )
     assert fenced("```\nout") == "````\n```\nout\n````"
+
+
+async def test_an_output_limit_and_a_refusal_are_stop_reasons(workspace):
+    refusal = stream({"choices": [{"delta": {}, "finish_reason": "content_filter"}]})
+    async with editor_of(workspace, [say("And then", truncated=True), refusal]) as editor:
+        id = await editor.open()
+        assert [await editor.prompt(id, text) for text in ("go", "more")] == ["max_tokens", "refusal"]

@@ -72,7 +72,9 @@ class Loop:
 
     async def _next_reply(self, tools: dict[str, Tool]) -> Reply:
         if is_nearly_full(self._actor):
-            await self._compact()
+            await required(self._actor.model).prepare()  # the price list may know of a larger window
+            if is_nearly_full(self._actor):
+                await self._compact()
         try:
             return await self._request(tools)
         except ModelError as error:
@@ -111,7 +113,9 @@ class Loop:
             reply = await model.reply(
                 start.instructions, conversation.history.messages, start.tools, stream.add
             )
-        except (asyncio.CancelledError, ModelError):
+        except (asyncio.CancelledError, ModelError) as error:
+            if isinstance(error, ModelError) and error.cost:
+                actor.main.conversation.add_cost(error.cost)
             if part := stream.so_far():
                 self._keep(part, model.name)
             raise

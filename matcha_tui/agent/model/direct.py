@@ -36,7 +36,7 @@ _LONGEST_ERROR = 1 << 20
 
 class DirectClient:
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self.setup = setup
         module = import_module(f"matcha_tui.agent.model.formats.{setup.provider.format}")
         self._format: Format = module.FORMAT(setup, traits_of(setup.model))
         self._http = http_client(setup)
@@ -61,15 +61,15 @@ class DirectClient:
                 await self._post(b"%b,%b" % (more[:-1], body[1:]), reader)
             return self._received(reader)
         except httpx2.HTTPError as error:
-            raise failures.of_connection(error, self._setup) from error
+            raise failures.of_connection(error, self.setup) from error
         except TimeoutError:
-            raise failures.stalled(self._setup) from None
+            raise failures.stalled(self.setup) from None
         except _WRONG_SHAPE as error:
-            raise failures.unusable(str(error), self._setup) from error
+            raise failures.unusable(str(error), self.setup) from error
 
     async def _post(self, body: bytes, reader: StreamReader) -> None:
         headers = {"Content-Type": "application/json", "User-Agent": "matcha", **self._format.headers()}
-        loop, silence = asyncio.get_running_loop(), self._setup.silence_seconds
+        loop, silence = asyncio.get_running_loop(), self.setup.silence_seconds
         try:
             async with (
                 asyncio.timeout(silence) as limit,
@@ -114,7 +114,7 @@ class DirectClient:
 
     def _own_items(self, reply: Reply) -> list[Json] | None:
         """A copy of the reply as it was received, if this server made it and it is undamaged."""
-        native, setup, items = reply.native, self._setup, None
+        native, setup, items = reply.native, self.setup, None
         if not native or id(reply) in self._refused_replies:
             return None
         with suppress(*_WRONG_SHAPE):
@@ -130,12 +130,12 @@ class DirectClient:
         return None
 
     def _origin(self) -> tuple[int, str, str]:
-        return NATIVE_VERSION, self._setup.provider.format, self._setup.address
+        return NATIVE_VERSION, self.setup.provider.format, self.setup.address
 
     def _can_read(self, model: str) -> bool:
         """One address can serve many makers' models."""
-        is_related = family_of(model) == family_of(self._setup.model) and self._format.traits.efforts
-        return model == self._setup.model or bool(is_related)
+        is_related = family_of(model) == family_of(self.setup.model) and self._format.traits.efforts
+        return model == self.setup.model or bool(is_related)
 
     def _received(self, reader: StreamReader) -> Received:
         items = reader.items()
@@ -146,7 +146,7 @@ class DirectClient:
             calls,
             reader.shown("reasoning"),
             truncated=reader.finish == "length",
-            native=native | {"model": self._setup.model, "items": items},
+            native=native | {"model": self.setup.model, "items": items},
         )
         return Received(reply, reader.finish, reader.reason, reader.tokens, str(reader.model))
 
@@ -176,7 +176,7 @@ class DirectClient:
             if path not in self._refused_fields and says(error, pattern) and _remove(fields, path):
                 self._refused_fields.append(path)
                 if request.effort and re.search("effort|config", path, re.IGNORECASE):
-                    on_progress(Progress("notice", failures.effort_refused(error, self._setup)))
+                    on_progress(Progress("notice", failures.effort_refused(error, self.setup)))
                 return True
         replies = [m for m in request.history if isinstance(m, Reply) and self._own_items(m)]
         if replies and says(error, _REFUSED_REASONING):

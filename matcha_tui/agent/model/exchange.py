@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from hooks_core.support.text import Json, compact_json, encodable, one_line
+from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import Message, Progress, Reply, RequestedCall, ToolSpec
 
 OnProgress = Callable[[Progress], None]
@@ -54,6 +55,9 @@ class ProviderError(Exception):
 
 
 class Client(Protocol):
+    setup: Setup
+    """With the address in use."""
+
     async def stream(self, request: ModelRequest, on_progress: OnProgress) -> Received:
         """One try. Raises ProviderError or ModelError."""
 

@@ -2,6 +2,7 @@
 
 from matcha_tui.agent.model.connect import NO_MODEL_HELP, connect
 from matcha_tui.agent.model.interface import Model, ModelError
+from matcha_tui.agent.model.traits import EFFORTS
 
 
 class ModelPool:
@@ -18,9 +19,9 @@ class ModelPool:
         self.current.effort = self.effort
 
     def set_effort(self, effort: str | None) -> None:
-        self.effort = effort
+        self.effort = effort if effort in EFFORTS else None
         for model in self._by_name.values():
-            model.effort = effort
+            model.effort = self.effort
 
     def get(self, name: str) -> Model:
         if name not in self._by_name:

@@ -71,7 +71,7 @@ class RemoteModel:
                 reply = await connection.ask(request, on_progress)
             except PassingError as error:
                 tries, wasted = tries + 1, wasted + error.cost
-                wait, most = _wait_before_retry(error, tries), _most_retries(error)
+                wait, most = _wait_before_retry(error, tries, wasted), _most_retries(error)
                 on_progress(
                     Progress("retry", f"{error.cause} Trying again in {wait:.1f} s ({tries} of {most}).")
                 )
@@ -96,7 +96,9 @@ class Connection:
     """A client, and what has been learnt of the server from its answers."""
 
     def __init__(self, setup: Setup) -> None:
-        self.client, self.prices = _client(setup), PriceList(setup)
+        self.client = _client(setup)
+        setup = self.client.setup
+        self.prices = PriceList(setup)
         self.window: int | None = None
         self._setup, self._traits = setup, traits_of(setup.model)
         self._tools = ToolList(setup)
@@ -202,10 +204,14 @@ def _most_retries(error: PassingError) -> int:
     return min(error.tries - 1, len(BACK_OFF_SECONDS)) if error.tries else len(BACK_OFF_SECONDS)
 
 
-def _wait_before_retry(error: PassingError, tries: int) -> float:
+def _wait_before_retry(error: PassingError, tries: int, wasted: float = 0) -> float:
     asked = error.retry_after or 0
     if asked > LONGEST_WAIT_SECONDS:
-        raise ModelError(f"{error.cause} It asks for a wait of {asked:,.0f} s. {error.advice}", error.kind)
-    if tries > _most_retries(error):
-        raise ModelError(f"{error.cause} Matcha tried {tries} times. {error.advice}", error.kind)
-    return max(BACK_OFF_SECONDS[tries - 1] * random.uniform(1, 1.2), asked)
+        why = f"It asks for a wait of {asked:,.0f} s."
+    elif tries > _most_retries(error):
+        why = f"Matcha tried {tries} times."
+    else:
+        return max(BACK_OFF_SECONDS[tries - 1] * random.uniform(1, 1.2), asked)
+    failure = ModelError(f"{error.cause} {why} {error.advice}", error.kind)
+    failure.cost = wasted
+    raise failure

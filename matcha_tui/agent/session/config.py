@@ -9,10 +9,12 @@ from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
+from matcha_tui.agent.model.traits import EFFORTS
 from matcha_tui.agent.sandbox.settings import sandbox_settings
 
-_KEYS = ("model", "permission_mode", "theme")
+_KEYS = ("model", "effort", "permission_mode", "theme")
 _TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents", "sandbox")
+EFFORT_NAMES = ("default", *EFFORTS)
 MODE_NAMES = tuple(mode.value for mode in PermissionMode)
 
 
@@ -23,6 +25,10 @@ class Config:
         """Wrong keys and values. The hook catalog reports a file that does not parse."""
         document, _ = read_user_config(places)
         self.model = self._text(document, "model")
+        self.effort = self._text(document, "effort")
+        if self.effort and self.effort not in EFFORT_NAMES:
+            self._note("effort", f"must be one of {', '.join(EFFORT_NAMES)}. It is ignored")
+            self.effort = None
         self.theme = self._text(document, "theme")
         mode = self._text(document, "permission_mode")
         if mode and mode not in MODE_NAMES:

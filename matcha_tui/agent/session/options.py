@@ -12,6 +12,8 @@ class Options:
     places: Places
     model: str | Model | None = None
     """None: the agent's, else MATCHA_MODEL, else config.toml's."""
+    effort: str | None = None
+    """None: config.toml's."""
     mode: PermissionMode | None = None
     resume: str | None = None
     """A chat's id, or the start of one."""

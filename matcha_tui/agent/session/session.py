@@ -90,6 +90,7 @@ class Session:
         self._session_end: asyncio.Task[None] | None = None
         self._wakes = 0
         self._has_announced = False
+        self._models.set_effort(options.effort or self.config.effort)
         self._choose_first_model()
 
     def _choose_first_model(self) -> None:
@@ -110,6 +111,15 @@ class Session:
     @property
     def model_name(self) -> str | None:
         return self._models.current.name if self._models.current else None
+
+    @property
+    def effort(self) -> str:
+        return self._models.effort or "default"
+
+    @property
+    def failure(self) -> ModelError | None:
+        """How the model failed, if that ended the last turn."""
+        return self._agent.failure if self._agent else None
 
     @property
     def busy(self) -> bool:
@@ -163,9 +173,9 @@ class Session:
         self.hooks.start_watching()
         self.mcp.start()
         self.lsp.start()
-        self._background.add(asyncio.create_task(self._prepare_model()))
         self._background.add(asyncio.create_task(self._look_at_git()))
         if self.options.interactive:
+            self._background.add(asyncio.create_task(self._prepare_model()))
             self._background.add(asyncio.create_task(self._wake_on_request()))
         if not defer_hooks:
             await self.run_start_hooks()
@@ -252,6 +262,11 @@ class Session:
             return False
         self._apply_mode(mode)
         return True
+
+    def set_effort(self, effort: str) -> None:
+        """Use it from the next request on, and save it for next time. Raises MatchaError."""
+        self._models.set_effort(effort)
+        self.config.save("effort", effort)
 
     async def set_model(self, name: str) -> None:
         """Switch, and save it for next time. Raises ModelError, keeping the old one, if it cannot be used."""

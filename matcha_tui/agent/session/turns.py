@@ -66,12 +66,14 @@ class MainAgent:
         self._skills = Skills(
             actor, self._delegable_tools, partial(SubagentTool, actor, self._delegable_tools)
         )
+        self.failure: ModelError | None = None
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
     async def run_turn(self, work: Awaitable[Ending]) -> Ending:
         """Run one turn, and leave a history that can go on however it ends."""
         self._state.turn_id, self._loop = os.urandom(8).hex(), None
+        self.failure = None
         self._state.hooks.changes.new_turn()
         try:
             return await work
@@ -92,7 +94,8 @@ class MainAgent:
             text = str(error) if is_expected else report_crash(error, self._state.hooks.places)
             report = self._conversation.report if self._loop else self._bus.publish
             report(Notice(text, "error"))
-            kind = error.kind if isinstance(error, ModelError) else "unknown"
+            self.failure = error if isinstance(error, ModelError) else None
+            kind = self.failure.kind if self.failure else "unknown"
             await self._wind_down("The turn failed.", EventName.STOP_FAILURE, kind, text)
             return Ending.FAILED
         finally:

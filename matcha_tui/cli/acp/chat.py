@@ -28,7 +28,7 @@ from matcha_tui.commands.base import Screenless
 from matcha_tui.commands.table import commands_of, submit
 
 # The editor has its own ways to do these.
-_NOT_OFFERED = ("clear", "resume", "copy", "theme", "quit")
+_NOT_OFFERED = ("clear", "resume", "copy", "theme", "key", "quit")
 _STOP_REASONS: dict[Ending, schema.StopReason] = {Ending.INTERRUPTED: "cancelled", Ending.BLOCKED: "refusal"}
 _LAST_UPDATES_SECONDS = 1
 
@@ -95,6 +95,13 @@ class EditorChat:
             self._prompts.discard(work)
         ending = Ending.INTERRUPTED if work.cancelled() else work.result()
         await self._facts.caught_up()
+        # A slash command that fails runs no turn, so the session's failure may be an earlier one.
+        failure = self._session.failure if ending is Ending.FAILED else None
+        if failure and plain(str(failure)) == self._last_error:
+            if failure.declined:
+                return schema.PromptResponse(stop_reason="refusal")
+            if failure.kind == "max_output_tokens":
+                return schema.PromptResponse(stop_reason="max_tokens")
         if ending in (Ending.FAILED, Ending.MISUSED):
             raise RequestError(RequestError.internal_error().code, self._last_error)
         return schema.PromptResponse(stop_reason=_STOP_REASONS.get(ending, "end_turn"))

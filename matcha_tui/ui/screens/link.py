@@ -12,6 +12,7 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import plain
 from matcha_tui.agent import facts
 from matcha_tui.agent.model.connect import NO_MODEL_HELP
+from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import View
@@ -79,12 +80,12 @@ class SessionLink:
     def say(self, text: str) -> None:
         self.session.bus.publish(CommandOutput(text))
 
-    async def show(self, view: View) -> bool:
+    async def show(self, view: View, about: str = "") -> bool:
         if view in self._open_views:  # its key was pressed again before it appeared
             return True
         self._open_views.add(view)
         try:
-            await self.views.show(view)
+            await self.views.show(view, about)
         finally:
             self._open_views.remove(view)
         if view == "trust":
@@ -120,9 +121,11 @@ class SessionLink:
             self._spawn(self.session.run_start_hooks())
         if options.pick_chat:
             self.open("chats")
+        if lacks_key := provider_of(model := session.model_name or "").lacks_key:
+            self._spawn(self.show("key", model))
         if options.first_prompt:
             # It waits in the box while there is something to choose first.
-            has_to_wait = options.pick_chat or self._start_is_held
+            has_to_wait = options.pick_chat or lacks_key or self._start_is_held
             (self._screen.prompt.give_back if has_to_wait else self.submit)(options.first_prompt)
 
     def _settle_trust(self) -> None:

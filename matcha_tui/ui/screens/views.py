@@ -10,6 +10,7 @@ from hooks_core.domain.facts import Notice
 from hooks_core.domain.runs import HookRun
 from hooks_core.support.text import count
 from matcha_tui.agent.model.connect import suggested_models
+from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import View
 from matcha_tui.commands.settings import switch_model
@@ -25,7 +26,7 @@ class Views:
         self._chat = chat
         self._session = session
 
-    async def show(self, view: View) -> None:
+    async def show(self, view: View, about: str = "") -> None:
         match view:
             case "hooks" | "plugins" | "skills" | "mcp" | "lsp":
                 from matcha_tui.ui.extensions.screen import ExtensionsScreen
@@ -44,6 +45,8 @@ class Views:
                 await self._pick_chat()
             case "models":
                 await self._pick_model()
+            case "key":
+                await self._enter_key(about)
             case "theme":
                 await self._pick_theme()
             case "copy":
@@ -84,8 +87,16 @@ class Views:
             hint="Type to search, or any provider:model",
             other=lambda typed: Pick(typed, typed, "as typed") if typed.partition(":")[2] else None,
         )
-        if (chosen := await result_of(self._app, picker)) and chosen != current:
+        if (chosen := await result_of(self._app, picker)) and provider_of(chosen).lacks_key:
+            await self._enter_key(chosen)
+        if chosen and chosen != current:
             self._tell(await switch_model(self._session, chosen))
+
+    async def _enter_key(self, model: str) -> None:
+        from matcha_tui.ui.screens.key_entry import KeyEntry
+
+        if done := await result_of(self._app, KeyEntry(self._session.places, model)):
+            self._tell(done)
 
     async def _pick_theme(self) -> None:
         app, before = self._app, self._app.theme

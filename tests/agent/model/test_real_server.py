@@ -1,6 +1,6 @@
 """A chat with a real llama.cpp server. Opt in with MATCHA_TEST_LLAMA_SERVER and MATCHA_TEST_GGUF.
 
-A model as small as SmolLM2-135M-Instruct will do: this checks the wire, not the answers.
+The model must be able to call tools, as ibm-granite/granite-4.0-350m is.
 """
 
 import os
@@ -11,13 +11,15 @@ from contextlib import suppress
 
 import pytest
 
+from hooks_core.domain.parts import Image
 from matcha_tui.agent.model.connect import connect
-from matcha_tui.agent.model.interface import ModelError, Reply, RequestedCall, ToolReturn, UserText
-from matcha_tui.agent.tools.shell import ShellTool
+from matcha_tui.agent.model.interface import ModelError, ToolReturn, ToolSpec, UserText
 from tests.support.waiting import wait_until
 
 PROGRAM, WEIGHTS = os.environ.get("MATCHA_TEST_LLAMA_SERVER"), os.environ.get("MATCHA_TEST_GGUF")
 KEY = "sk-llama-0123456789"
+CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+WEATHER = ToolSpec("get_weather", "Get the current weather in a city.", CITY)
 pytestmark = pytest.mark.skipif(not (PROGRAM and WEIGHTS), reason="needs llama.cpp and a model")
 
 
@@ -35,7 +37,9 @@ def url(tmp_path_factory):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    words = f"--host 127.0.0.1 --port {port} --api-key {KEY} -c 1024 -np 1 -n 8 -t 1 --temp 0".split()
+    words = (
+        f"--host 127.0.0.1 --port {port} --api-key {KEY} -c 1024 -np 1 -n 64 -t 1 --jinja --temp 0".split()
+    )
     home = {"HOME": str(tmp_path_factory.mktemp("llama"))}
     with subprocess.Popen([PROGRAM, "-m", WEIGHTS, *words], env=home, stderr=subprocess.DEVNULL) as server:
         try:
@@ -50,34 +54,34 @@ async def ask(url, name, history, key=KEY):
     os.environ.update(OPENAI_API_KEY=key, OLLAMA_API_KEY=key, ANTHROPIC_API_KEY=key)
     model, progress = connect(name), []
     try:
-        reply = await model.reply("Be brief.", history, [ShellTool.spec], progress.append)
+        reply = await model.reply("Be brief.", history, [WEATHER], progress.append)
     finally:
         await model.aclose()
-    assert "".join(piece.text for piece in progress) == reply.text
+    assert "".join(piece.text for piece in progress if piece.kind == "text").strip() == reply.text.strip()
     return reply
 
 
-@pytest.mark.parametrize("name", ["openai-chat:smol", "ollama:smol", "openai:smol", "anthropic:smol"])
-async def test_a_chat_with_a_tool_result_in_it(url, name):
-    history = [UserText("The capital of France?")]
-    first = await ask(url, name, history)
-    called = Reply(calls=(RequestedCall("call_1", "run_terminal_command", {"command": "ls"}),))
-    history += [
-        first,
-        UserText("List the files."),
-        called,
-        ToolReturn("call_1", called.calls[0].name, "a.txt"),
-    ]
-    second = await ask(url, name, history)
+NAMES = ["openai-chat:local", "ollama:local", "openai:local", "anthropic:local"]
 
-    assert first.text
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_a_tool_is_called_and_its_result_is_read(url, name):
+    question = UserText("What is the weather in Paris right now?")
+    first = await ask(url, name, [question])
+    [call] = first.calls
+    second = await ask(url, name, [question, first, ToolReturn(call.id, call.name, "Sunny, 23 degrees")])
+
+    assert (call.name, call.arguments) == ("get_weather", {"city": "Paris"})
+    assert "23" in second.text
     assert second.usage.input_tokens > first.usage.input_tokens > 0
 
 
-async def test_a_wrong_key_and_a_full_context_are_told_apart(url):
-    with pytest.raises(ModelError, match="Check OPENAI_API_KEY"):
-        await ask(url, "openai-chat:smol", [UserText("Hello")], key="wrong")
+@pytest.mark.parametrize("name", NAMES)
+async def test_a_wrong_key_a_full_context_and_an_image_are_told_apart(url, name):
+    with pytest.raises(ModelError, match=r"Check \w+_API_KEY"):
+        await ask(url, name, [UserText("Hello")], key="wrong")
     with pytest.raises(ModelError, match="too long") as caught:
-        await ask(url, "openai-chat:smol", [UserText("tea " * 5000)])
+        await ask(url, name, [UserText("tea " * 5000)])
 
     assert caught.value.context_full
+    assert (await ask(url, name, [UserText("Say hello.", (Image("image/png", "aGk="),))])).text

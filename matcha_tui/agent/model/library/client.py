@@ -36,7 +36,7 @@ class LibraryClient:
     def __init__(self, setup: Setup) -> None:
         self._http = http_client(setup)
         self._model = self._make_model(setup.name)
-        self._setup, self._traits = replace(setup, url=self._model.base_url or ""), traits_of(setup.model)
+        self.setup, self._traits = replace(setup, url=self._model.base_url or ""), traits_of(setup.model)
         self._histories = Histories(self._model_turn, self._user_turn)
         self._settings: Json = {"cache": True, "thinking_summary": True}
         self._is_on_openai_sdk = type(getattr(self._model.provider, "client", None)).__name__.endswith(
@@ -82,7 +82,7 @@ class LibraryClient:
         ]
         instructions = [messages.InstructionPart(encodable(request.instructions))]
         settings = self._settings | ({"thinking": request.effort} if request.effort else {})
-        loop, silence = asyncio.get_running_loop(), self._setup.silence_seconds
+        loop, silence = asyncio.get_running_loop(), self.setup.silence_seconds
         try:
             async with (
                 asyncio.timeout(silence) as limit,
@@ -107,9 +107,9 @@ class LibraryClient:
     def _explain(self, error: Exception) -> Exception:
         match error:
             case TimeoutError():
-                return failures.stalled(self._setup)
+                return failures.stalled(self.setup)
             case errors.ModelConnectionError():
-                return failures.of_connection(error, self._setup)
+                return failures.of_connection(error, self.setup)
             case errors.ModelHTTPError():
                 return ProviderError(
                     error.status_code, error.body or "", error.headers, in_stream=error.in_stream
@@ -119,10 +119,10 @@ class LibraryClient:
             case errors.ModelAPIError() if error.in_stream:
                 return ProviderError(0, error.body or error.message, in_stream=True)
             case errors.ModelAPIError() | errors.UnexpectedModelBehavior():
-                return failures.unusable(error.message, self._setup)
+                return failures.unusable(error.message, self.setup)
             case errors.UserError() if "image" in str(error).lower():
                 return ProviderError(400, str(error))
-        return ModelError(f"The request to {self._setup.name} failed ({mask_url(redact(str(error)))}).")
+        return ModelError(f"The request to {self.setup.name} failed ({mask_url(redact(str(error)))}).")
 
     def _model_turn(self, reply: Reply, ids: CallIds) -> list[messages.ModelMessage]:
         response = to_response(reply)
