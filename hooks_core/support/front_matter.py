@@ -24,7 +24,7 @@ _TABS = re.compile(r"^\t+", re.MULTILINE)
 def decode_markdown(data: bytes) -> str:
     """With Unix line endings. A byte that is not UTF-8 becomes U+FFFD."""
     if b"\0" in data:
-        raise UnreadableFileError("It is not UTF-8 text. Save it as UTF-8.")
+        raise UnreadableFileError("It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -106,6 +106,8 @@ def _front_matter(source: str, *, is_needed: bool) -> "_Fields":
 
 
 def _skill_settings(outline: Definition, fields: "_Fields", body: str) -> Json:
+    if not (body or fields.peek("description") or fields.peek("hooks")):
+        raise UnreadableFileError("It has no text.")
     if fields.text("shell").lower() == "powershell":
         fields.notes.append("shell is ignored: its shell lines run with bash.")
     first_line = next((line.strip("# \t") for line in body.split("\n", 20) if line.strip("#- \t")), "")
@@ -147,7 +149,9 @@ def _codex_lists(outline: Definition, fields: "_Fields") -> bool:
 def _agent_settings(outline: Definition, fields: "_Fields") -> Json:
     name = fields.text("name") or (outline.name.rpartition(":")[2] if outline.plugin else "")
     if not name:
-        raise UnreadableFileError(" ".join(["An agent needs a `name` in its front matter.", *fields.faults]))
+        raise UnreadableFileError(
+            " ".join(["An agent needs a `name`, and this file gives none.", *fields.faults])
+        )
     if name == "main":
         raise UnreadableFileError("main is the chat's own name. Choose another.")
     name = "-".join(name.split())

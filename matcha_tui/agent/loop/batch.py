@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
+from hooks_core.domain.tools import claude_names
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls import CallOutcome, reject_call, run_call, skip_call
@@ -23,6 +25,7 @@ class Batch:
     async def run(self, calls: Sequence[RequestedCall]) -> None:
         """Raises HaltedError."""
         outcomes: list[CallOutcome] = []
+        calls = [self._by_own_name(call) for call in calls]
         with self._actor.state.refusals.among(call.id for call in calls):
             for is_concurrent, neighbours in groupby(calls, self._is_concurrent):
                 group = list(neighbours)
@@ -39,10 +42,16 @@ class Batch:
         if verdict.blocked:  # as in Claude Code, it stops the loop before the next request
             raise HaltedError(blocked_by(EventName.POST_TOOL_BATCH, verdict))
 
-    def _mcp_tool(self, name: str) -> Tool | None:
-        """A plugin's text tells the model Claude Code's name for its tools."""
-        tools = self._tools.values()
-        return next((t for t in tools if t.mcp and name == f"mcp__{t.mcp.server}__{t.mcp.tool}"), None)
+    def _by_own_name(self, call: RequestedCall) -> RequestedCall:
+        """Skills and plugins tell the model Claude Code's names for tools, such as `Skill`."""
+        if call.name in self._tools:
+            return call
+        named = (
+            name
+            for name, tool in self._tools.items()
+            if call.name in claude_names(ToolCall(name, {}, mcp=tool.mcp))
+        )
+        return replace(call, name=next(named, call.name))
 
     def _is_concurrent(self, call: RequestedCall) -> bool:
         tool = self._tools.get(call.name)
@@ -57,7 +66,7 @@ class Batch:
         return [task.result() for task in tasks]
 
     async def _answer(self, requested: RequestedCall) -> CallOutcome:
-        actor, tool = self._actor, self._tools.get(requested.name) or self._mcp_tool(requested.name)
+        actor, tool = self._actor, self._tools.get(requested.name)
         call = ToolCall(tool.spec.name if tool else requested.name, requested.arguments, requested.id)
         async with self._room:
             if actor.state.refusals.of(call.id):

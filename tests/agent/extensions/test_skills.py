@@ -147,7 +147,7 @@ async def test_the_model_loads_a_skill_with_its_tool(workspace):
         workspace, "BODY $0 ${CLAUDE_SKILL_DIR} !`echo out`", "description: ABOUT\nwhen_to_use: WHEN"
     )
     skill(workspace, "SECRET", "description: MANUAL\ndisable-model-invocation: true", name="manual")
-    async with chatting(workspace, use("/kit", args="x"), use("manual"), use("kid")) as chat:
+    async with chatting(workspace, call("Skill", skill="/kit", args="x"), use("manual"), use("kid")) as chat:
         await chat.type()
     first, second, *_, last = chat.model.requests
     assert ("kit: ABOUT - WHEN" in first.text, "BODY" in first.text) == (True, False)
