@@ -15,20 +15,19 @@ BUILT_IN_TOOLS = (*tools.TOOLS, *tools.HOOK_TOOLS)
 # Tools that are real in another product and never occur in Matcha.
 _ELSEWHERE = {
     "claude": """
-        MultiEdit NotebookEdit NotebookRead LS LSP WebFetch WebSearch TodoWrite TodoRead Skill SlashCommand
-        AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree BashOutput KillBash KillShell
-        PowerShell REPL Monitor SendMessage ToolSearch Workflow Artifact CronCreate CronDelete CronList
-        TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TeamCreate TeamDelete ScheduleWakeup
+        MultiEdit NotebookEdit NotebookRead LS LSP WebSearch TodoWrite TodoRead SlashCommand EnterPlanMode
+        EnterWorktree ExitWorktree BashOutput KillBash PowerShell REPL Monitor SendMessage ToolSearch Workflow
+        Artifact CronCreate CronDelete CronList TaskGet TaskOutput TeamCreate TeamDelete ScheduleWakeup
         PushNotification RemoteTrigger StructuredOutput ListMcpResourcesTool ReadMcpResourceTool
     """,
     "codex": """
         update_plan view_image write_stdin request_user_input send_input wait_agent close_agent resume_agent
         list_mcp_resources read_mcp_resource
     """,
-    "cursor": "Delete List Fetch WebFetch WebSearch TabRead TabWrite ReadLints ComputerUse",
+    "cursor": "Delete List WebSearch TabRead TabWrite ReadLints ComputerUse",
     "gemini": """
-        list_directory read_many_files web_fetch google_web_search save_memory write_todos ask_user
-        activate_skill enter_plan_mode exit_plan_mode get_internal_docs
+        list_directory read_many_files google_web_search save_memory write_todos activate_skill
+        enter_plan_mode get_internal_docs
     """,
 }
 # The same for sources, reasons and the like, by the key that holds them.

@@ -14,13 +14,21 @@ from hooks_core.dialects.common.views import (
 )
 from hooks_core.domain.events import Event, EventName, McpTool, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
-from hooks_core.domain.tools import EDIT, GREP, READ, SHELL, SUBAGENT, WRITE
+from hooks_core.domain.tools import EDIT, GREP, READ, SHELL, SUBAGENT, WEB_FETCH, WRITE
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, compact_json
 
 VERSION = "matcha"
 
-_NAMES = {SHELL: "Shell", READ: "Read", WRITE: "Write", EDIT: "Write", GREP: "Grep", SUBAGENT: "Task"}
+_NAMES = {
+    SHELL: "Shell",
+    READ: "Read",
+    WRITE: "Write",
+    EDIT: "Write",
+    GREP: "Grep",
+    SUBAGENT: "Task",
+    WEB_FETCH: "WebFetch",
+}
 _STATUSES = {EventName.INTERRUPT: "aborted", EventName.STOP_FAILURE: "error"}
 _FOLDER_KEYS = ("cwd", "working_directory")
 

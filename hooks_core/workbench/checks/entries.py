@@ -91,6 +91,8 @@ def _misspelt_tool(hook: Hook) -> Iterator[str]:
 def _unknown_event_or_type(hook: Hook) -> Iterator[str]:
     """What its own tool would run is only unsupported; what no tool would run is a problem."""
     dialect = dialect_named(hook.dialect)
+    if hook.type == "module":
+        return
     if hook.native_event not in dialect.events:
         other = event_named(hook.native_event)
         ours = native_name(hook.dialect, other.triggers[0]) if other and other.triggers else None

@@ -87,7 +87,7 @@ def test_matchers(workspace, file, event, matcher, expected):
         (GEMINI, "PreToolUse", {}, "Write BeforeTool."),
         (CLAUDE, "TeammateIdle", {}, ""),
         (OWN, "Stop", {"type": "comand"}, 'Did you mean "command"?'),
-        (CLAUDE, "Stop", {"type": "agent"}, ""),
+        (CODEX, "Stop", {"type": "agent"}, ""),
         (OWN, "Stop", {"timout": 5}, 'Did you mean "timeout"?'),
         (OWN, "Stop", {"on_failure": "block"}, 'Did you mean "onFailure"?'),
         (OWN, "Stop", {"reason": "x"}, "ignored in a hook of type command"),
