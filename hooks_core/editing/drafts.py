@@ -24,7 +24,7 @@ TYPED_KEYS = frozenset().union(*map(keys_of, HANDLERS)) - {*COMMON_KEYS, "type"}
 _KNOWN_KEYS = TYPED_KEYS | {*COMMON_KEYS, "type"}
 _JSON_TYPES: dict[str, type] = {
     **dict.fromkeys(("args", "agents", "paths", "allowedEnvVars", "examples"), list),
-    **dict.fromkeys(("env", "headers"), dict),
+    **dict.fromkeys(("env", "headers", "input"), dict),
     **dict.fromkeys(("enabled", "async", "halt", "watchOnly"), bool),
 }
 _TEXT_LIMITS = {"statusMessage": MAX_LABEL, "name": MAX_LABEL} | dict.fromkeys(

@@ -1,5 +1,6 @@
 """Each field of a hook as text that a person can type, and back."""
 
+import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,6 +37,17 @@ def _read_pairs(typed: str) -> dict[str, str]:
     if not all(name.strip() and equals for name, equals, _ in pairs):
         raise InvalidHookError("Write NAME=value on each line.")
     return {name.strip(): value for name, _, value in pairs}
+
+
+def _as_json(value: Any) -> str:
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _read_json(typed: str) -> Any:
+    try:
+        return json.loads(typed)
+    except (ValueError, RecursionError):
+        raise InvalidHookError('Write a JSON object, such as {"path": "a.txt"}.') from None
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,12 @@ HOOK_FIELDS = (
     HookField("command", "Command", "gets JSON on stdin; exit 2 blocks", ("command",)),
     HookField("function", "Function", "such as guard.py:check", ("python",)),
     HookField("url", "URL", "where to send it", ("http", "notify")),
-    HookField("prompt", "Prompt", "what the model should judge", ("prompt",)),
+    HookField("prompt", "Prompt", "what the model should judge", ("prompt", "agent")),
+    HookField("server", "Server", "an MCP server's name", ("mcp_tool",)),
+    HookField("tool", "Tool", "one of its tools", ("mcp_tool",)),
+    HookField(
+        "input", "Input", '{"path": "${tool_input.file_path}"}', ("mcp_tool",), show=_as_json, read=_read_json
+    ),
     HookField("reason", "Reason", "shown to you and the model", ("block", "ask")),
     HookField("message", "Message", "what it says", ("inject_context", "notify")),
     HookField("status_message", "Status message", "labels its row in the chat"),
@@ -108,7 +125,7 @@ HOOK_FIELDS = (
     _pairs("env", "Environment", "command", "python"),
     _pairs("headers", "Headers", "http"),
     _words("allowed_env_vars", "Variables", "those that headers may use", ("http",)),
-    HookField("model", "Model", "else the chat's own", ("prompt",)),
+    HookField("model", "Model", "else the chat's own", ("prompt", "agent")),
     _words("paths", "Paths", "changed files, such as src/**/*.py"),
     _words("agents", "Agents", "all if empty; main is the chat"),
 )
