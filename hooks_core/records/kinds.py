@@ -125,6 +125,25 @@ class TaskRecord(Record):
     status: Literal["pending", "in_progress", "completed", "deleted"] = "pending"
 
 
+@stored_as("checkpoint")
+class CheckpointRecord(Record):
+    """Files are about to change, and the checkpoint store has them under this id."""
+
+    id: str
+    is_undo: bool = False
+
+
+@stored_as("restore")
+class RestoreRecord(Record):
+    """An /undo or /rewind has ended, or a /redo of the one with this id."""
+
+    id: str
+    undid: tuple[str, ...] = ()
+    chat_at: int | None = None
+    """From here on, the chat is as it was when the file held this many records."""
+    is_redo: bool = False
+
+
 @stored_as("cost")
 class Cost(Record):
     cost: float

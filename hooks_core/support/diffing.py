@@ -22,6 +22,23 @@ def hunk_lines(old: list[str], new: list[str], context: int) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
+def merged_lines(base: list[str], one: list[str], other: list[str]) -> list[str] | None:
+    """`base` with the changes of both; None if they touch the same or neighbouring lines."""
+    edits = {
+        (start, end, tuple(side[new_start:new_end]))
+        for side in (one, other)
+        for tag, start, end, new_start, new_end in _BoundedMatcher(base, side).get_opcodes()
+        if tag != "equal"
+    }
+    merged, reached = list[str](), None
+    for start, end, lines in sorted(edits):
+        if reached is not None and start <= reached:
+            return None
+        merged += [*base[reached:start], *lines]
+        reached = end
+    return merged + base[reached:]
+
+
 def _range(start: int, end: int) -> str:
     return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
 

@@ -74,6 +74,11 @@ class Places:
         """What this project's long commands and background jobs have printed."""
         return self.matcha_home / "output" / self.chats.name
 
+    @property
+    def checkpoints(self) -> Path:
+        """Earlier versions of every project's files."""
+        return self.matcha_home / "checkpoints"
+
     def in_project(self, path: Path) -> bool:
         """Whether the project supplies `path`, by its name or through a link."""
         return any(self._holds(Path(form(path))) for form in (os.path.normpath, os.path.realpath))

@@ -26,6 +26,9 @@ View = Literal[
     "theme",
     "copy",
     "quit",
+    "rewind",
+    "turn_diff",
+    "chat_diff",
 ]
 
 

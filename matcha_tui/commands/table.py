@@ -11,6 +11,7 @@ from matcha_tui.commands import chat, jobs, settings, skills, status, work
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks import HOOK_COMMANDS
 from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.undo import UNDO_COMMANDS
 
 # A path such as /etc/hosts starts a message, not a command.
 _COMMAND = re.compile(r"/([\w:-]*)(?:\s+(.*))?", re.DOTALL)
@@ -34,6 +35,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("tasks", "Show the model's task list", work.tasks),
     SlashCommand("init", "Write an AGENTS.md for this project", work.init, "[WISHES]"),
     SlashCommand("resume", "Go back to an earlier chat", chat.resume, "[ID]"),
+    *UNDO_COMMANDS,
     SlashCommand("model", "Pick the model", settings.model, "[NAME]"),
     SlashCommand("effort", "Show or set how hard the model reasons", settings.effort, "[LEVEL]"),
     SlashCommand("key", "Enter the model's API key", settings.key),

@@ -164,6 +164,9 @@ class Conversation:
         """Replay needs it for a hook's `agents`."""
         self._append(kinds.AgentName(name))
 
+    def add_record(self, record: kinds.CheckpointRecord | kinds.RestoreRecord) -> None:
+        self._store(record)
+
     def set_task(self, task: kinds.TaskRecord) -> None:
         self.history.tasks[task.id] = task
         self._store(task)

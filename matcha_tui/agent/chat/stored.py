@@ -6,6 +6,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Fact, Notice
 from hooks_core.records.transcript import Transcript, find_chat, new_chat_id
 from hooks_core.support.places import Places
+from matcha_tui.agent.chat.checkpoints.timeline import current_records
 from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.chat.restore import LOST_RESULT, Restored
 from matcha_tui.agent.facts import ReplyFinished
@@ -32,7 +33,7 @@ def resumed_chat(bus: Bus, places: Places, id: str) -> OpenedChat:
     """Raises MatchaError."""
     path = find_chat(places, id)
     transcript, records = Transcript.reopen(path)
-    restored = Restored(records, path.parent)
+    restored = Restored(current_records(records), path.parent)
     conversation = Conversation(
         bus, transcript.session_id, transcript.path, resumed=(transcript, restored.history)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from hooks_core.domain.definition import Definition
@@ -10,6 +11,7 @@ from hooks_core.domain.questions import REFUSE, Approver, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
+from matcha_tui.agent.chat.checkpoints.recorder import Checkpoints
 from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import MAIN, Profile, names_tool
 from matcha_tui.agent.extensions.briefing import Briefing
@@ -63,6 +65,7 @@ class SessionState:
     mode: PermissionMode
     keep_mode: Callable[[PermissionMode], None]
     """Switches to a mode, and saves it for next time."""
+    keeps_checkpoints: bool = True
     has_offered_sandbox: bool = False
     turn_id: str = ""
     approvals: set[tuple[str, str]] = field(default_factory=set)
@@ -92,6 +95,14 @@ class Actor:
 
     def __post_init__(self) -> None:
         self.briefing = Briefing(self.state.hooks, self.conversation.history)
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        """A sub-agent's changes belong to the chat's turn."""
+        if self.parent:
+            return self.parent.checkpoints
+        hooks = self.state.hooks
+        return Checkpoints(hooks.places, hooks.bus, self.conversation, enabled=self.state.keeps_checkpoints)
 
     @property
     def main(self) -> "Actor":

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,12 +49,19 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
     if denial:
         return await _deny(actor, call, denial)
     hooks.bus.publish(ToolRunning(call))
-    async with hooks.changes.track(call) as changed:
+    async with _checkpointed(actor, tool, call), hooks.changes.track(call) as changed:
         result = await _run_tool(actor, tool, call)
     hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
     if not result.failed:
         actor.briefing.touch(call)
     return await _conclude(actor, tool, call, result, changed.paths)
+
+
+def _checkpointed(actor: Actor, tool: Tool, call: ToolCall) -> AbstractAsyncContextManager[None]:
+    if tool.effect not in (Effect.EDIT, Effect.RUN, Effect.HOOKS):
+        return nullcontext()
+    file = target_path(call) if tool.effect is Effect.EDIT else None
+    return actor.checkpoints.changing(file, goes_on=bool(call.input.get("run_in_background")))
 
 
 def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False) -> CallOutcome:

@@ -12,7 +12,7 @@ from hooks_core.support.text import Json
 from matcha_tui.agent.model.traits import EFFORTS
 from matcha_tui.agent.sandbox.settings import sandbox_settings
 
-_KEYS = ("model", "effort", "permission_mode", "theme")
+_KEYS = ("model", "effort", "permission_mode", "theme", "checkpoints")
 _TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents", "sandbox")
 EFFORT_NAMES = ("default", *EFFORTS)
 MODE_NAMES = tuple(mode.value for mode in PermissionMode)
@@ -34,6 +34,9 @@ class Config:
         if mode and mode not in MODE_NAMES:
             self._note("permission_mode", f"must be one of {', '.join(MODE_NAMES)}. Matcha uses ask")
         self.mode = PermissionMode(mode if mode in MODE_NAMES else PermissionMode.ASK)
+        self.checkpoints = document.get("checkpoints") is not False
+        if not isinstance(document.get("checkpoints", True), bool):
+            self._note("checkpoints", "must be true or false. They stay on")
         self.sandbox = sandbox_settings(document)
         for key, fault in self.sandbox.problems:
             self._note(key, fault)

@@ -4,7 +4,8 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Agent, EventName, PermissionMode
@@ -37,6 +38,9 @@ from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accept
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
 from matcha_tui.agent.tools.shell_host import ShellHost
+
+if TYPE_CHECKING:
+    from matcha_tui.agent.session.undo import UndoOutcome
 
 
 class SessionUsage(NamedTuple):
@@ -81,6 +85,7 @@ class Session:
             shell=self.shell,
             mode=mode,
             keep_mode=self._keep_mode,
+            keeps_checkpoints=self.config.checkpoints,
         )
         self.hooks.lend(ChatHost(lambda: self.open().actor))
         self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
@@ -248,6 +253,28 @@ class Session:
             raise MatchaError("That is the chat you are in.")
         await self._switch("resume", lambda: resumed_chat(self.bus, self.places, id))
 
+    async def put_back(
+        self, work: Callable[[], Awaitable["UndoOutcome"]], say: Callable[[str], None]
+    ) -> Ending:
+        """Run an undo between turns. A chat that it rewinds is opened again, as a resumed one is."""
+
+        async def run() -> Ending:
+            outcome, left = await work(), self.open()
+            if outcome.for_model:
+                left.actor.conversation.tell(outcome.for_model)
+            if outcome.chat_moved:
+                await self._end_chat("resume")
+                left.close()
+                chat = resumed_chat(self.bus, self.places, self.id)
+                # An editor would show the past a second time.
+                self._enter(chat if self.options.interactive else replace(chat, past=()), "resume")
+            say(outcome.text)
+            if outcome.prompt and self.options.interactive:
+                self.bus.publish(PromptReturned(outcome.prompt))
+            return Ending.FINISHED
+
+        return await self._jobs.run(run)
+
     def chats(self) -> list[ChatSummary]:
         """The other chats of this project, newest first."""
         return [chat for chat in stored_chats(self.places) if chat.id != self.id]
@@ -307,7 +334,7 @@ class Session:
         finally:
             await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
             if self._agent:
-                self._agent.actor.conversation.close()
+                self._agent.close()
             await self._models.aclose()
 
     async def _stop_shell(self) -> None:
@@ -332,7 +359,8 @@ class Session:
         self._announce()
         self._attention.stop_idling()
         self.bus.publish(TurnStarted(activity))
-        ending = await agent.run_turn(work(agent))
+        async with agent.actor.checkpoints.turn():
+            ending = await agent.run_turn(work(agent))
         self.bus.publish(TurnEnded(ending))
         if self.options.interactive:
             self._attention.start_idling()
@@ -346,7 +374,7 @@ class Session:
                 await self._end_chat(why)
             finally:
                 if left:
-                    left.actor.conversation.close()
+                    left.close()
                 agent = self._enter(chat, why)
             return await agent.start()
 

@@ -70,6 +70,10 @@ class MainAgent:
         self._loop: Loop | None = None
         """Set once this turn has reached the model."""
 
+    def close(self) -> None:
+        self.actor.checkpoints.close()
+        self._conversation.close()
+
     async def run_turn(self, work: Awaitable[Ending]) -> Ending:
         """Run one turn, and leave a history that can go on however it ends."""
         self._state.turn_id, self._loop = os.urandom(8).hex(), None

@@ -1,5 +1,6 @@
 """The main screen: its layout, its keys, and where focus goes."""
 
+import time
 from typing import ClassVar
 
 from textual import events
@@ -23,6 +24,7 @@ from matcha_tui.ui.screens.tasks import TaskPanel
 
 Hints = list[tuple[str, str]]
 
+_DOUBLE_PRESS_SECONDS = 0.8
 _REASON_WANTED = "Why not, or what to do instead…"
 _WORDS_WANTED = {"question": "Your answer…", "plan": "What to change in the plan…"}
 
@@ -63,6 +65,7 @@ class ChatScreen(Screen[None]):
         self.cards = CardSlot(typing, self.pane, self.prompt)
         self.status_line = StatusLine(_folder_name(places))
         self.keys = KeyLine(self._hints)
+        self._escaped_at = 0.0
         self.quit_key = ""
         """The key that quits if it is pressed again now."""
 
@@ -132,7 +135,7 @@ class ChatScreen(Screen[None]):
     async def action_end_of_input(self) -> None:
         await self.app.run_action("quit_if_repeated('^d')")
 
-    def action_escape(self) -> None:
+    async def action_escape(self) -> None:
         if self.focused is self.pane:
             self._to_prompt()
         elif card := self.cards.awaiting_words:
@@ -141,6 +144,15 @@ class ChatScreen(Screen[None]):
         else:
             self.pane.follow()
             self.post_message(self.StopWanted())
+            # An Esc that stops a turn is no half of Esc Esc.
+            is_idle, now = (
+                not (self.activity.activity or self.prompt.text or self.cards.card),
+                time.monotonic(),
+            )
+            is_second = is_idle and now - self._escaped_at < _DOUBLE_PRESS_SECONDS
+            self._escaped_at = now if is_idle and not is_second else 0
+            if is_second:
+                await self.app.run_action("show('rewind')")
 
     def action_browse(self) -> None:
         if self.focused is self.pane:

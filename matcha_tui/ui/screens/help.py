@@ -23,6 +23,7 @@ _KEYS = {
     ),
     "The chat": (
         ("Esc", "Stop generating"),
+        ("Esc Esc", "Rewind files and chat to before a message"),
         ("Shift+Tab", "Next mode: Ask, Accept edits, Read only"),
         ("PgUp PgDn", "Scroll"),
         ("Tab", "Walk the rows: ↑ ↓ move, Enter expands, w says why each hook did or did not run"),

@@ -14,6 +14,7 @@ from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import View
 from matcha_tui.commands.settings import switch_model
+from matcha_tui.commands.undo import changes, go_back, messages
 from matcha_tui.ui.chat.log import ChatLog
 from matcha_tui.ui.screens.picker import Pick, Picker
 from matcha_tui.ui.widgets import clock
@@ -41,6 +42,8 @@ class Views:
 
                 if done := await result_of(self._app, TrustReviewScreen(self._session.hooks)):
                     self._tell(done)
+            case "rewind" | "turn_diff" | "chat_diff":
+                await (self._pick_message() if view == "rewind" else self._show_changes(view == "chat_diff"))
             case "chats":
                 await self._pick_chat()
             case "models":
@@ -74,6 +77,20 @@ class Views:
             self._tell("This project has no earlier chats.")
         elif chosen := await result_of(self._app, Picker("Resume a chat", picks, current=session.id)):
             await session.resume(chosen)
+
+    async def _show_changes(self, whole_chat: bool) -> None:
+        from matcha_tui.ui.screens.changes import ChangesScreen
+
+        title = f"What {'this chat' if whole_chat else 'the last turn'} changed"
+        await result_of(self._app, ChangesScreen(title, await changes(self._session, whole_chat=whole_chat)))
+
+    async def _pick_message(self) -> None:
+        sent = await messages(self._session)
+        picks = [Pick(str(number), text, f"message {number}") for number, text in enumerate(sent, 1)]
+        if not picks:
+            self._tell("There is no message to go back to yet.")
+        elif chosen := await result_of(self._app, Picker("Rewind to before a message", picks[::-1])):
+            await go_back(self._session, self._tell, int(chosen), "both")
 
     async def _pick_model(self) -> None:
         current = self._session.model_name
