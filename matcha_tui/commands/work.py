@@ -31,10 +31,8 @@ async def tasks(session: Session, frontend: Frontend, text: str) -> None:
 async def context(session: Session, frontend: Frontend, text: str) -> None:
     parts, window = session.open().context_use(), session.usage.context_window
     used = sum(part.tokens for part in parts)
-    digits = len(f"{used:,}")
-    rows = [
-        (name, f"{tokens:>{digits},} {'█' * round(_BAR * tokens / max(used, 1))}") for name, tokens in parts
-    ]
+    digits, column = len(f"{used:,}"), max(len(part.name) for part in parts)
+    rows = [f"{name:<{column}}  {size:>{digits},} {'█' * round(_BAR * size / used)}" for name, size in parts]
     room = f" of {window:,} ({used / window:.0%})" if window else ""
     advice = f"The chat is compacted at {FULL_SHARE:.0%}, or now with /compact."
-    frontend.say(f"About {used:,} tokens{room}\n{columns(rows)}\n{advice}")
+    frontend.say("\n".join([f"About {used:,} tokens{room}", *rows, advice]))

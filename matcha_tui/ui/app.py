@@ -4,6 +4,7 @@ import asyncio
 import gc
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -196,7 +197,8 @@ async def _serve(options: Options) -> int:
             with skippable(skip_session_end):
                 farewell = await app.close()
             if farewell:
-                print(farewell, file=sys.stderr)
+                with suppress(OSError):  # the terminal may have been closed
+                    print(farewell, file=sys.stderr)
     if app.crash:
         raise app.crash
     return app.return_code or 0

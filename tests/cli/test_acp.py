@@ -241,3 +241,26 @@ async def test_an_output_limit_and_a_refusal_are_stop_reasons(workspace):
     async with editor_of(workspace, [say("And then", truncated=True), refusal]) as editor:
         id = await editor.open()
         assert [await editor.prompt(id, text) for text in ("go", "more")] == ["max_tokens", "refusal"]
+
+
+async def test_a_plan_a_question_the_tasks_and_steering(workspace):
+    question = {"question": "Which?", "options": [{"label": "This"}, {"label": "That"}]}
+    steps = [
+        call("ask_user", questions=[question]) + call("exit_plan_mode", plan="# Mend *it*"),
+        call("create_task", subject="Mend") + shell("touch waiting; until test -e go; do sleep .02; done"),
+    ]
+    async with editor_of(workspace, steps, "--permission-mode", "plan") as editor:
+        id = await editor.open()
+        editor.answers = ["2", "accept-edits", "allow"]
+        turn = asyncio.create_task(editor.prompt(id, "go"))
+        await until(workspace.path("waiting").exists)
+        correction = asyncio.create_task(editor.prompt(id, "Use tabs"))
+        await asyncio.sleep(0)
+        await editor.prompt(id, "/tasks")  # once this is answered, the correction has arrived
+        workspace.write("go", "")
+        assert await asyncio.gather(turn, correction) == ["end_turn"] * 2
+        assert "Use tabs" in editor.model.requests[2].text
+        assert editor.model.saw("Which? → That")
+        assert shown(editor.cards[1][0]) == "# Mend *it*"
+        assert editor.of_kind("current_mode_update")[-1].current_mode_id == "accept-edits"
+        assert [entry.content for entry in editor.of_kind("plan")[-1].entries] == ["Mend"]

@@ -134,9 +134,12 @@ class Restored:
 
     def _show(self, call_id: str, *, by_user: bool = False) -> None:
         """A call's row comes just before the first thing that belongs under it."""
-        if call_id in self._calls and call_id not in self._shown:
-            self._shown.add(call_id)
-            self.facts.append(ToolStarted(self._calls[call_id], by_user, self._parent_id))
+        ids = list(self._calls)
+        # Calls that ran together may have ended in another order than they began in.
+        for id in ids[: ids.index(call_id) + 1] if call_id in ids else ():
+            if id not in self._shown:
+                self._shown.add(id)
+                self.facts.append(ToolStarted(self._calls[id], by_user and id == call_id, self._parent_id))
 
     def _finish(
         self,

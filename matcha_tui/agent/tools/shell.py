@@ -105,7 +105,9 @@ class ShellTool(Tool):
             )
             opening = "Running in the background" if in_background else "What it started goes on running"
             notes.append(f"{opening} as job {job.id}. {output.whereabouts}")
-            result = replace(result, job=(job.id, str(output.path)))
+            result = replace(
+                result, job=(job.id, str(output.path)), shown=output.text, amount=f"job {job.id}"
+            )
         elif in_background:
             notes.append("It has ended already, so there is no job.")
         if running.has_detached:

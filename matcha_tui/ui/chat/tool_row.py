@@ -46,11 +46,17 @@ class ToolRow(FoldingRow[ToolUse]):
     def heading(self, width: int) -> Content:
         use = self.entry
         name = ("!" if use.call.name == tools.SHELL else "@") if use.by_user else verb_of(use.call)
-        aim = one_line(visible(redact(summarize_call(use.call, self.view.places))), width)
+        aim = one_line(visible(redact(self._aim())), width)
         subject = Content.assemble(
             (one_line(visible(name)), "bold"), "  " if aim and not use.by_user else "", aim
         )
         return headline(RUNNING if use.running else _MARKS[use.status], subject, self._ending(), width)
+
+    def _aim(self) -> str:
+        call, places = self.entry.call, self.view.places
+        if self.entry.by_user and call.name == tools.GLOB:  # an @folder
+            return f"{places.short(tools.target_path(call) or places.launch)}/"
+        return summarize_call(call, places)
 
     def _ending(self) -> Content:
         use = self.entry
@@ -88,14 +94,18 @@ class ToolRow(FoldingRow[ToolUse]):
         if use.diff:
             diff = diff_content(use.diff, width, _file_name(use))
             return NEWLINE.join([name, diff, wrapped(use.output, width, MUTED)])
+        if use.call.name == tools.EXIT_PLAN:
+            plan = wrapped(redact(str(use.call.input.get("plan", ""))), width)
+            return NEWLINE.join([name, plan, wrapped(use.output, width, MUTED)])
         if use.call.name == tools.SHELL:
             given = f"$ {use.call.input.get('command', '')}"
         else:
             given = json.dumps(mask_fields(use.call.input), ensure_ascii=False, default=str)
+        cut_short = (use.shown or "") if use.status is ToolStatus.INTERRUPTED else ""
         parts = (
             name,
             Content.styled(visible(redact(given)), "$text-secondary"),
-            Content(plain(use.printed).rstrip()),
+            Content(plain(use.printed or cut_short).rstrip()),
             Content(plain(use.output).rstrip()),
         )
         return hanging(Content(), NEWLINE.join(filter(None, parts)), width, exact=True)

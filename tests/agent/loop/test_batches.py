@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hooks_core.domain.questions import RefusalWithReason
-from matcha_tui.agent.facts import Ending, ToolFinished, ToolRunning
+from matcha_tui.agent.facts import ChatOpened, Ending, ToolFinished, ToolRunning, ToolStarted
 from matcha_tui.agent.model.interface import ToolReturn
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
 from tests.support.scripted import call, hang, say, shell
@@ -42,6 +42,12 @@ async def test_reads_run_together_and_keep_their_order_also_on_resume(workspace)
     async with chatting(workspace, continue_last=True) as resumed:
         await resumed.type()
         assert results(resumed.model.requests[0]) == sent
+        past = resumed.facts(ChatOpened)[0].history
+        assert [fact.call.id for fact in past if isinstance(fact, ToolStarted)] == [
+            "call_1",
+            "call_2",
+            "call_3",
+        ]
 
 
 async def test_a_read_waits_for_the_command_before_it(workspace):
