@@ -22,7 +22,7 @@ from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import AskModel, Host
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.extensions.instructions import subfolders_above
+from hooks_core.sources.extensions.folders import subfolders_above
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.trust.review import Trust
 from hooks_core.sources.watching import watch

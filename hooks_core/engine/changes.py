@@ -74,7 +74,9 @@ class ChangeEvents:
         catalog.holds.waiting.pop(path, None)
         if verdict.blocked and source != "policy_settings":
             kept = f"A ConfigChange hook blocked the change to {catalog.places.short(path)}"
-            self._bus.publish(Notice(f"{kept}, so this session keeps what it had loaded.", "warning"))
+            self._bus.publish(
+                Notice(f"{kept}, so its hooks, guards and skills stay as they were.", "warning")
+            )
         else:
             catalog.holds.release(path)
             reload_and_tell(catalog, self._bus)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hooks_core.dialects import dialect_named
-from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
+from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
 from hooks_core.domain.tools import target_path
@@ -84,9 +84,8 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
         return f"A connected agent gets only Matcha's own hooks, and this is in a file of {dialect.title}."
     if not dialect.applies(hook, event):
         return f"{dialect.title} does not fire {hook.native_event} for this."
-    owner, in_use = hook.origin.owner, event.chat.in_use
-    if owner and in_use is not None and owner not in in_use:
-        return f"It runs only while the {owner} is in use."
+    if hook.origin.owner and (why := _out_of_use(hook, event)):
+        return why
     subjects = dialect.subjects(hook, event) if hook.matcher else None
     if subjects is not None and not matches(hook.matcher, hook.match_style, subjects):
         return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."
@@ -122,3 +121,14 @@ def _touches(globs: list[str], files: tuple[Path, ...], places: Places) -> bool:
         return bool(glob.globfilter(names, patterns, flags=flags))
     except Exception as error:  # the library has no common base for its errors
         raise MatcherError(f"Its paths cannot be tested: {error}") from None
+
+
+def _out_of_use(hook: Hook, event: Event) -> str:
+    owner, in_use = hook.origin.owner, event.chat.in_use
+    if in_use is None:
+        return ""
+    if owner not in in_use:
+        return f"It runs only while the {owner} is in use."
+    is_agents_stop = owner.startswith("agent ") and hook.event == EventName.STOP
+    is_anothers = event.agent.id and owner != f"agent {event.agent.name}"
+    return f"It is for the {owner}'s own stop." if is_agents_stop and is_anothers else ""

@@ -9,6 +9,7 @@ from hooks_core.domain.hook import OWN_DIALECT, Origin
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.plugins.named import plugin_origin_of, plugin_origins
 from hooks_core.support.errors import HookError
+from hooks_core.support.front_matter import is_markdown
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 from hooks_core.system import HookSystem
@@ -29,7 +30,7 @@ def open_file(places: Places, file: Path | str, dialect: str | None = None) -> H
     if path.is_dir():
         return HookSystem(places, only=plugin_origins(path, dialect, places), log=False)
     origin = _origin(places, path, dialect)
-    return HookSystem(places, only=[replace(origin, dialect=dialect or origin.dialect)], log=False)
+    return HookSystem(places, only=[replace(origin, dialect=dialect or origin.dialect, owner="")], log=False)
 
 
 def _origin(places: Places, path: Path, dialect: str | None) -> Origin:
@@ -38,6 +39,8 @@ def _origin(places: Places, path: Path, dialect: str | None) -> Origin:
         is_there = os.path.realpath(origin.path) == os.path.realpath(path)
         if is_there and (not origin.plugin or dialect in (None, origin.dialect)):
             return origin
+    if is_markdown(path):
+        return Origin(path, "project", OWN_DIALECT if ".matcha" in path.parts else "claude", places.root)
     folder = path.parent.parent
     for name in DIALECT_NAMES:
         if path.parent in (file.parent for file in dialect_named(name).project_files(folder)):

@@ -45,6 +45,12 @@ def user_folder(name: str, places: Places) -> Path:
     return dialect_named(TOOL_FOLDERS[name][0]).user_files(places)[0].parent
 
 
+def subfolders_above(path: Path, places: Places) -> list[Path]:
+    """From the top down, the project's folders that hold `path`, but for those that every chat reads."""
+    inside = [up for up in reversed(path.parents) if up.is_relative_to(places.root)]
+    return [up for up in inside if not places.launch.is_relative_to(up) and places.in_project(up)]
+
+
 class Scan:
     """Lists folders, and remembers how each place stood, so that a change can be noticed."""
 

@@ -10,7 +10,7 @@ from hooks_core.dialects import dialect_named
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.hook import OWN_DIALECT, Problem
 from hooks_core.domain.plugin import Plugin
-from hooks_core.sources.extensions.folders import Scan, fits_globs, user_folder
+from hooks_core.sources.extensions.folders import Scan, fits_globs, subfolders_above, user_folder
 from hooks_core.sources.extensions.markdown import imports_in, without_comments
 from hooks_core.sources.extensions.reading import NOT_UTF8
 from hooks_core.support.documents import read_bytes
@@ -99,13 +99,9 @@ class Instructions:
     def _load(self) -> None:
         self._scan, self.files, self.waiting, self.left_out = Scan(), [], [], []
         settings = read_settings(user_folder(".claude", self._places) / "settings.json")
-        excludes = [f"/{glob}" for glob in items_of(settings.get("claudeMdExcludes"))]
+        excludes = items_of(settings.get("claudeMdExcludes"))
         for file in self._candidates():
-            if (
-                excludes
-                and file.kind != "Managed"
-                and fits_globs(file.path, [g.replace("//", "/") for g in excludes], [Path("/")])
-            ):
+            if excludes and file.kind != "Managed" and fits_globs(file.path, excludes, [Path("/")]):
                 self.left_out.append(Problem(file.path, "claudeMdExcludes in your settings leaves it out."))
             else:
                 self._add(file, ())
@@ -246,9 +242,3 @@ class Instructions:
     def _problem(self, path: Path, message: str) -> None:
         if (problem := Problem(path, message)) not in self.problems:
             self.problems.append(problem)
-
-
-def subfolders_above(path: Path, places: Places) -> list[Path]:
-    """From the top down, the project's folders that hold `path`, but for those that every chat reads."""
-    inside = [up for up in reversed(path.parents) if up.is_relative_to(places.root)]
-    return [up for up in inside if not places.launch.is_relative_to(up) and places.in_project(up)]

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.hook import State
-from hooks_core.rules.syntax import parse_rule
 from hooks_core.support.documents import parse_document, read_bytes
 from hooks_core.support.errors import InvalidHookError, UnreadableFileError
 from hooks_core.support.front_matter import (
@@ -182,6 +181,8 @@ def _tool_names(fields: "_Fields", key: str) -> tuple[str, ...]:
 
 
 def _is_rule(rule: str, fields: "_Fields") -> bool:
+    from hooks_core.rules.syntax import parse_rule
+
     try:
         parse_rule(rule)
     except InvalidHookError as error:

@@ -67,7 +67,7 @@ class Batch:
 
     async def _answer(self, requested: RequestedCall) -> CallOutcome:
         actor, tool = self._actor, self._tools.get(requested.name)
-        call = ToolCall(tool.spec.name if tool else requested.name, requested.arguments, requested.id)
+        call = ToolCall(requested.name, requested.arguments, requested.id)
         async with self._room:
             if actor.state.refusals.of(call.id):
                 return skip_call(actor, call)

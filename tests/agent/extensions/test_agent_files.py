@@ -61,3 +61,11 @@ async def test_codex_agents_load_and_read_only_holds(workspace):
     inner = chat.model.requests[1]
     assert "LOOK" in inner.instructions
     assert {"write_file", "run_terminal_command"}.isdisjoint(inner.tool_names)
+
+
+async def test_the_chats_own_agent_guards_its_subagents_but_stops_only_for_itself(workspace):
+    agent(workspace, f"{GUARD}\n  Stop:\n    - command: cat >> ~/stops")
+    async with chatting(workspace, delegate("general-purpose"), shell("true"), agent="critic") as chat:
+        await chat.type()
+    assert chat.statuses == ["blocked", "done"]
+    assert [stop["hook_event_name"] for stop in json_lines(workspace.path("~/stops"))] == ["Stop"]

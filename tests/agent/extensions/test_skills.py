@@ -288,3 +288,11 @@ async def test_the_list_is_bounded_and_names_every_skill_that_fits(workspace):
 )
 def test_a_short_model_name_counts_only_with_its_provider(wanted, current, expected):
     assert full_model_name(wanted, current) == expected
+
+
+async def test_a_rewind_to_before_a_skill_takes_it_out_of_use(workspace):
+    skill(workspace, "BODY", f"description: d\n{GUARD}")
+    async with chatting(workspace, say("one"), say("two"), shell("true")) as chat:
+        for typed in ("go", "/kit", "/rewind 2 chat", "go"):
+            assert await chat.type(typed) is Ending.FINISHED, chat.notices
+    assert ("BODY" in chat.model.requests[-1].text, chat.statuses) == (False, ["done"])
