@@ -44,7 +44,16 @@ class PasteDriver(LinuxDriver):
         reader, decoder = InputReader(), codecs.getincrementaldecoder("utf-8")(errors="replace")
         while not self.exit_event.is_set():
             if select.select([self.fileno], [], [], _POLL_SECONDS)[0]:
-                for message in reader.feed(decoder.decode(os.read(self.fileno, 1 << 16))):
+                # A closed terminal sends SIGCONT too, at which Textual loses track of this thread.
+                if not (data := self._read()):
+                    return
+                for message in reader.feed(decoder.decode(data)):
                     self.process_message(message)
             for message in reader.keys.tick():
                 self.process_message(message)
+
+    def _read(self) -> bytes:
+        try:
+            return os.read(self.fileno, 1 << 16)
+        except OSError:
+            return b""
