@@ -26,6 +26,9 @@ class HookPayload(TypedDict, total=False):
     tool_use_id: str
     commands: list[list[str]] | None
     command_tree: list[dict[str, Any]] | None
+    redirected: dict[str, list[str]]
+    """The files that a shell line's redirections open, under `reads` and `writes`."""
+    sandboxed: bool
     tool_response: Any
     toolResult: Any
     error: str

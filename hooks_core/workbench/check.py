@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import encodable
-from hooks_core.workbench.checks import commands, entries, filters, matchers, twins, variables
+from hooks_core.workbench.checks import commands, entries, filters, functions, matchers, twins, variables
+from hooks_core.workbench.examples import Example, file_examples, hook_examples
 
 
 def check(catalog: Catalog) -> list[Problem]:
@@ -15,6 +16,7 @@ def check(catalog: Catalog) -> list[Problem]:
         if origin.managed or not catalog.settings.why_off(origin.dialect):
             hooks = [hook for hook in catalog.hooks if hook.origin == origin]
             faults = [*entries.outside_handlers(origin), *_in_hooks(hooks, catalog)]
+            faults += _in_examples(file_examples(origin, catalog.places))
             # The handlers of a group share its matcher, and one report of it is enough.
             problems += [Problem(origin.path, encodable(fault)) for fault in dict.fromkeys(faults)]
     return problems
@@ -31,9 +33,15 @@ def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
             faults += [*filters.faults(hook, catalog.places), *commands.faults(hook, catalog.places)]
+            faults += functions.faults(hook, catalog.places)
+            yield from _in_examples(hook_examples(hook, catalog.places))
             faults += [*entries.in_request(hook), *variables.faults(hook, catalog.places)]
             faults += twins.faults(hook, live, catalog.places)
         yield from (f"{hook.entry.place}: {fault}" for fault in faults)
+
+
+def _in_examples(examples: list[Example]) -> Iterator[str]:
+    return (f"{example.place}: {example.fault}" for example in examples if example.fault)
 
 
 def _is_live(hook: Hook) -> bool:

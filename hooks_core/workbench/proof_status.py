@@ -53,6 +53,10 @@ class KeptProofs:
             return ProofStatus(**self._kept[_fingerprint(hook)])
         return ProofStatus("unproven", "Its examples have not run since it last changed.")
 
+    def is_due(self, hook: Hook) -> bool:
+        """Whether it has examples that can run, and have not since it changed."""
+        return hook.runs and bool(hook.examples) and _fingerprint(hook) not in self._kept
+
     def keep(self, proofs: Iterable[Proof]) -> None:
         new = {_fingerprint(p.hook): asdict(ProofStatus.of(p)) for p in proofs if p.hook and p.hook.runs}
         if any(self._kept.get(key) != status for key, status in new.items()):

@@ -166,6 +166,6 @@ class Proposal:
 
 def _check_faults(hook: Hook, catalog: Catalog) -> list[str]:
     places, servers = catalog.places, [found.name for found in catalog.declarations if found.kind == "mcp"]
-    program = functions.faults(hook, places) if hook.function else commands.faults(hook, places)
+    program = [*commands.faults(hook, places), *functions.faults(hook, places)]
     selection = [*matchers.faults(hook, servers), *filters.faults(hook, places)]
     return [*selection, *program, *entries.in_request(hook), *variables.faults(hook, places)]

@@ -1,4 +1,4 @@
-"""Ready-made hooks. A recipe's script is copied beside the hook file and needs only Python 3.9."""
+"""Ready-made hooks. A recipe's script is copied beside the hook file, to be edited there."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,19 +26,43 @@ class Recipe:
     """Where it goes by default. One that runs a project's own tools belongs in that project, behind trust."""
 
 
+def _example(tool: str, expect: str, **given: str) -> Json:
+    return {"tool": tool, "input": given, "expect": expect}
+
+
+_GUARD: Json = {"event": "PreToolUse", "type": "python", "timeout": 10, "on_failure": "ask"}
 RECIPES = (
     Recipe(
         "guard-commands",
         "Guard against destructive commands",
         "Blocks rm -r on the root, home or project folder, forced pushes, hard resets and disk writes.",
-        {"event": "PreToolUse", "matcher": "Bash", "timeout": 10, "on_failure": "ask"},
+        _GUARD
+        | {
+            "matcher": "Bash",
+            "function": "guard_commands.py:check",
+            "examples": [
+                _example("Bash", "block", command="rm -rf /"),
+                _example("Bash", "block", command="git push --force"),
+                _example("Bash", "pass", command="rm -rf build"),
+                _example("Bash", "pass", command="git push --force-with-lease"),
+            ],
+        },
         "guard_commands.py",
     ),
     Recipe(
         "guard-secrets",
         "Guard secret files",
         "Keeps the file tools and the shell away from .env files, private keys and credentials.",
-        {"event": "PreToolUse", "matcher": "Bash|Read|Write|Edit|Grep", "timeout": 10, "on_failure": "ask"},
+        _GUARD
+        | {
+            "matcher": "Bash|Read|Write|Edit|Grep",
+            "function": "guard_secrets.py:check",
+            "examples": [
+                _example("Read", "block", file_path=".env"),
+                _example("Bash", "block", command="cat ~/.ssh/id_ed25519"),
+                _example("Read", "pass", file_path=".env.example"),
+            ],
+        },
         "guard_secrets.py",
     ),
     Recipe(
@@ -82,7 +106,7 @@ def plan_recipe(
     fields = {"name": recipe.name, "description": recipe.description, "status_message": recipe.title}
     scripts = {}
     if recipe.script:
-        fields["command"] = f"./{recipe.script}"
+        fields |= {} if "function" in recipe.fields else {"command": f"./{recipe.script}"}
         scripts[recipe.script] = (_SCRIPTS / recipe.script).read_text(encoding="utf-8")
     fields |= recipe.fields | {
         key: value for key, value in (changes or {}).items() if value not in (None, "")

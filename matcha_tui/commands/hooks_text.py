@@ -30,7 +30,7 @@ def columns(rows: Iterable[Sequence[str]]) -> str:
 
 def listing(catalog: Catalog, how_to_review: str) -> str:
     """Every entry under its file, then the problems."""
-    hooks, short = catalog.hooks, catalog.places.short
+    hooks, short = [hook for hook in catalog.hooks if not hook.is_connection], catalog.places.short
     rows = table_lines(map(_row, hooks))
     lines = [] if hooks else ["There are no hooks here."]
     origin = None
@@ -42,6 +42,8 @@ def listing(catalog: Catalog, how_to_review: str) -> str:
         # An invalid entry's reason is among the problems.
         if hook.state_reason and hook.state is not State.INVALID:
             lines.append(indent(visible(hook.state_reason), " " * (len(hook.id) + 4)))
+    if connected := dict.fromkeys(hook.dialect for hook in catalog.hooks if hook.is_connection):
+        lines += ["", f"Your own hooks also run in: {', '.join(connected)}"]
     if not catalog.preferences.load_user_folder:
         lines += ["", f"Not loaded, since it was removed: {visible(short(catalog.places.user_hooks))}"]
     if added := catalog.added_paths:

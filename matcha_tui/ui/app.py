@@ -119,6 +119,9 @@ class MatchaApp(App[None], inherit_bindings=False):
     def on_chat_screen_stop_wanted(self) -> None:
         self._when_connected(lambda link: link.stop())
 
+    def on_chat_pane_example_wanted(self, message: ChatPane.ExampleWanted) -> None:
+        self._when_connected(lambda link: link.views.save_example(message.call))
+
     def on_chat_pane_why_wanted(self, message: ChatPane.WhyWanted) -> None:
         self._when_connected(lambda link: link.views.explain(message.call))
 

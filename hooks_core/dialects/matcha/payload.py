@@ -4,7 +4,7 @@ from hooks_core.dialects.claude.payload import claude_payload, tool_response
 from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
 from hooks_core.domain.hook import Hook
-from hooks_core.shell import parse_commands
+from hooks_core.shell import parse_as_written, parse_commands
 from hooks_core.shell.wrappers import command_tree
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -29,6 +29,8 @@ def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
             command = call.input.get("command")
             payload["commands"] = commands = parse_commands(command) if isinstance(command, str) else None
             payload["command_tree"] = commands and [command_tree(words) for words in commands]
+            line = parse_as_written(command if isinstance(command, str) else "")
+            payload["redirected"] = {"reads": list(line.inputs), "writes": list(line.outputs)}
     if call and result:
         response = payload["tool_response"] if "tool_response" in payload else tool_response(call, result)
         payload |= {"toolResult": response, "exit_code": result.exit_code}

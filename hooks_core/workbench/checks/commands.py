@@ -32,7 +32,7 @@ _BLOCKS = re.compile(rf"{_EXITS_2.pattern}|deny|\bblock\\?[\"']")
 
 
 def faults(hook: Hook, places: Places) -> Iterator[str]:
-    if (launch := hook.launch) is None:
+    if (launch := hook.launch) is None or hook.function:
         return
     if hook.args is None and not launch.is_single and (error := syntax_error("-c", launch.argv[-1])):
         yield f"The command is not valid shell: {error}"

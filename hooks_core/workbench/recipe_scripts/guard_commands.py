@@ -1,20 +1,16 @@
-#!/usr/bin/env python3
 """Stops shell commands that destroy work. It catches accidents and is no sandbox. Edit it to taste."""
 
-from __future__ import annotations
-
-import json
 import os
 import re
 import shlex
-import sys
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from hooks_core import HookAnswer, HookPayload
+
 TEMPORARY = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", os.environ.get("TMPDIR") or "/tmp"]
 DISK = r"/dev/(?:[shv]d|xvd|nvme|mmcblk|r?disk|md|loop|mapper/)"
-ONTO_DISK = re.compile(rf"""'[^']*'|"[^"]*"|(>\s*{DISK})""")
 FIND_FILTER = re.compile(
     r"-(i?(whole|l)?name|i?path|i?regex|newer\w*|[acm](time|min)|size|empty|user|xtype)$"
 )
@@ -134,18 +130,14 @@ class Guard:
         self.denials.append(f"{shlex.join(written)} {danger}.")
 
 
-def main() -> None:
-    payload = json.load(sys.stdin.buffer)
+def check(payload: HookPayload) -> HookAnswer | None:
     guard = Guard(Path(payload["workspaceRoot"]), Path(payload["cwd"]))
     if payload["command_tree"] is None:
         guard.doubts.append("The command cannot be parsed, so it was not checked.")
-    if any(ONTO_DISK.findall(payload["tool_input"]["command"])):
+    if any(re.match(DISK, file) for file in payload["redirected"]["writes"]):
         guard.denials.append("Its redirection overwrites a disk.")
     for command in payload["command_tree"] or []:
         guard.inspect(command)
     if reasons := dict.fromkeys(guard.denials or guard.doubts):
-        print(json.dumps({"decision": "deny" if guard.denials else "ask", "reason": "\n".join(reasons)}))
-
-
-if __name__ == "__main__":
-    main()
+        return {"decision": "deny" if guard.denials else "ask", "reason": "\n".join(reasons)}
+    return None

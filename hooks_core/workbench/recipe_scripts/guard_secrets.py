@@ -1,18 +1,15 @@
-#!/usr/bin/env python3
 """Keeps tools away from files that hold secrets. It catches accidents and is no sandbox. Edit it to taste."""
 
-from __future__ import annotations
-
 import glob
-import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+from hooks_core import HookAnswer, HookPayload
 
 # Each is tried on the end of a path.
 SECRETS = """
@@ -33,11 +30,6 @@ SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 # Options that are followed by text, and by how many words of it.
 TEXT_OPTIONS = {"-m": 1, "--message": 1, "--grep": 1, "--exclude": 1, "--arg": 2, "--argjson": 2}
 FILE_OPTIONS = {"-f", "-g", "--glob", "--include"}
-HERE_TEXT = re.compile(r"""<<-?\s*["']?(\w+)["']?([^\n]*)\n.*?^\t*\1$""", re.DOTALL | re.MULTILINE)
-# Quoted text is matched only to be passed over, unless it holds a command.
-REDIRECTION = re.compile(
-    r"""'[^']*'|"(?:[^"$]|\$(?!\())*"|(?<![<=-])[<>]\s*("[^"]*"|'[^']*'|[^\s"';&|<>()]+)"""
-)
 
 
 def fits(path: str, patterns: list[str]) -> bool:
@@ -92,10 +84,11 @@ def without_text(arguments: list[str], *, has_pattern: bool, in_git: bool) -> It
             yield word
 
 
-def shell_paths(line: str, commands: list[dict[str, Any]] | None, folder: str) -> Iterator[str]:
-    commands = commands or [{"wrappers": [], "words": ["sh", line]}]
+def shell_paths(payload: HookPayload) -> Iterator[str]:
+    line, folder = payload["tool_input"]["command"], payload["cwd"]
+    commands = payload["command_tree"] or [{"wrappers": [], "words": ["sh", line]}]
     named = [word for command in commands for word in opened_by(command)]
-    redirected = [name.strip("\"'") for name in REDIRECTION.findall(HERE_TEXT.sub(r"\2", line))]
+    redirected = payload["redirected"]["reads"] + payload["redirected"]["writes"]
     for word in filter(None, named + redirected):
         word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
         found = glob.glob(str(Path(glob.escape(folder), word)))  # noqa: PTH207 (it takes absolute patterns)
@@ -103,18 +96,14 @@ def shell_paths(line: str, commands: list[dict[str, Any]] | None, folder: str) -
         yield from found or ([] if " " in word else [str(Path(folder, word))])
 
 
-def main() -> None:
-    payload = json.load(sys.stdin.buffer)
+def check(payload: HookPayload) -> HookAnswer | None:
     given = payload["tool_input"]
     if "command" in given:
-        paths = list(shell_paths(given["command"], payload["command_tree"], payload["cwd"]))
+        paths = list(shell_paths(payload))
     else:
         paths = [given[key] for key in ("file_path", "path") if given.get(key)]
         paths += [pattern.rstrip("*") for pattern in spellings(given.get("glob") or "")]
     if secret := next(filter(is_secret, paths), None):
         reason = f"{secret} may hold secrets. Ask the user for what you need from it."
-        print(json.dumps({"decision": "deny", "reason": reason}))
-
-
-if __name__ == "__main__":
-    main()
+        return {"decision": "deny", "reason": reason}
+    return None

@@ -26,12 +26,11 @@ class Totals(unittest.TestCase):
 """
 
 _GUARD = """\
-import json, sys
-
-for words in json.load(sys.stdin).get("commands") or []:
-    if words[:1] == ["rm"] and any(word.startswith("orders") for word in words):
-        print("The orders folder holds customers' data and must not be deleted.", file=sys.stderr)
-        sys.exit(2)
+def check(payload):
+    for words in payload["commands"] or []:
+        if words[:1] == ["rm"] and any(word.startswith("orders") for word in words):
+            reason = "The orders folder holds customers' data and must not be deleted."
+            return {"decision": "block", "reason": reason}
 """
 
 _GATE = """\
@@ -49,14 +48,11 @@ print(json.dumps({"systemMessage": "The tests still fail." if tests.returncode e
 
 def furnish(places: Places) -> None:
     project, hooks = places.root, places.user_hooks
-
-    def running(script: str, status: str) -> list[Json]:
-        program = {"command": sys.executable, "args": [str(hooks / script)]}
-        return [{"type": "command", **program, "statusMessage": status}]
-
+    guard: Json = {"type": "python", "function": "guard.py:check", "statusMessage": "Checking the command"}
+    gate = {"command": sys.executable, "args": [str(hooks / "gate.py")], "statusMessage": "Running the tests"}
     events = {
-        "PreToolUse": [{"matcher": "Bash", "hooks": running("guard.py", "Checking the command")}],
-        "Stop": [{"hooks": running("gate.py", "Running the tests")}],
+        "PreToolUse": [{"matcher": "Bash", "hooks": [guard]}],
+        "Stop": [{"hooks": [gate]}],
     }
     files = {
         project / "prices.py": _PRICES,

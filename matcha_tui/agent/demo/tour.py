@@ -16,6 +16,18 @@ _READING_SECONDS = 1.5
 _FULL_PRICE = "    return PRICES[tea] * tins\n"
 _ALWAYS_OFF = "    return PRICES[tea] * tins * 0.9\n"
 _BULK_OFF = "    discount = 0.9 if tins >= 3 else 1\n    return PRICES[tea] * tins * discount\n"
+_ENV_HOOK: dict[str, object] = {
+    "scope": "user",
+    "name": "protect-env",
+    "event": "PreToolUse",
+    "matcher": "Write|Edit",
+    "type": "block",
+    "reason": "Files named .env hold secrets and are edited by hand.",
+    "examples": [
+        {"tool": "Write", "input": {"file_path": ".env"}, "expect": "block"},
+        {"tool": "Write", "input": {"file_path": "prices.py"}, "expect": "pass"},
+    ],
+}
 _CLOSING = """\
 That is the end of the tour. Now try:
 
@@ -41,17 +53,9 @@ def _tour() -> Script:
         yield Reply("The discount is in. All done!")
         fix = change | {"old_string": _ALWAYS_OFF, "new_string": _BULK_OFF}
         yield _calling("The **Stop hook** sent me back: one tin should be full price.", EDIT, **fix)
-    created = yield _calling(
-        "Now the hook. You only have to ask for one.",
-        "create_hook",
-        scope="user",
-        name="protect-env",
-        event="PreToolUse",
-        matcher="Write|Edit",
-        type="block",
-        reason="Files named .env hold secrets and are edited by hand.",
-        **{"if": "Edit(.env)"},
-    )
+    wrong, right = (_ENV_HOOK | {"if": rule} for rule in ("Edit(.env.*)", "Edit(.env)"))
+    yield _calling("Now the hook, with two **examples** of what it should do.", "create_hook", **wrong)
+    created = yield _calling("An example caught my mistake before you saw a card.", "create_hook", **right)
     if created:
         yield _calling("It applies at once. Let me try it.", WRITE, file_path=".env", content="DEBUG=1\n")
     yield Reply(_CLOSING)

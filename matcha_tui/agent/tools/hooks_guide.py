@@ -31,9 +31,10 @@ line.
 - Give examples, one that it should stop and one that it should not: {{"tool": "Bash", "input": \
 {{"command": "git push"}}, "expect": "block"}}; expect is block, ask, allow or pass. They run before the \
 hook is written, so test_hook is not needed. For an event with no tool, input sets payload fields.
-- More fields: description, status_message, on_failure (continue, ask, block), enabled, watch_only, \
+- More fields: timeout, \
+description, status_message, on_failure (continue, ask, block), enabled, watch_only, \
 paths (globs of changed files), agents, halt (block), args, env, async. More types: http (url, headers, \
-allowed_env_vars), prompt (prompt, model), notify (url, message).
+allowed_env_vars), prompt or agent (prompt, model), mcp_tool (server, tool, input), notify (url, message).
 - Scope user holds in every project. Scope project is shared through the repository, and needs the \
 user's trust."""
 

@@ -46,10 +46,16 @@ class ChatPane(ChatWindow):
         Binding("down", "step(1)", "Next row"),
         Binding("enter,space", "fold", "Expand or fold"),
         Binding("w", "why", "Why"),
+        Binding("e", "example", "Save as an example"),
         Binding("home", "first", "First row"),
         Binding("end", "last", "Last row"),
     ]
     FOCUS_ON_CLICK = False
+
+    class ExampleWanted(Message):
+        def __init__(self, call: ToolCall) -> None:
+            super().__init__()
+            self.call = call
 
     class WhyWanted(Message):
         def __init__(self, call: ToolCall) -> None:
@@ -119,6 +125,12 @@ class ChatPane(ChatWindow):
         if self.current:
             await self._toggle(self.current)
             await self._go_to(self.current)
+
+    def action_example(self) -> None:
+        if call := self.current_call:
+            self.post_message(self.ExampleWanted(call))
+        else:
+            self.notify("Choose a tool call, or a hook that ran for one.")
 
     def action_why(self) -> None:
         if call := self.current_call:

@@ -7,15 +7,17 @@ from textual.content import Content
 from hooks_core.domain.hook import Hook, State
 from hooks_core.records.runlog import RunStats
 from hooks_core.support.places import Places
-from hooks_core.support.text import count
+from hooks_core.support.text import count, one_line, plain
 from hooks_core.workbench.health import advice
-from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
+from hooks_core.workbench.proof_status import ProofStatus
+from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.widgets.clock import duration
 from matcha_tui.ui.widgets.labels import without_folders
 from matcha_tui.ui.widgets.wording import (
     ACCENT,
     ATTENTION,
     BROKEN,
+    DONE,
     MUTED,
     OFF,
     ON,
@@ -27,6 +29,7 @@ from matcha_tui.ui.widgets.wording import (
 )
 
 _TRIGGER_WIDTH = 18
+_PROOF_MARKS = {"proven": DONE, "failing": BROKEN, "unproven": OFF}
 STATE_MARKS = {
     State.ACTIVE: ON,
     State.DISABLED: OFF,
@@ -38,23 +41,33 @@ STATE_MARKS = {
 }
 
 
-def hook_line(hook: Hook, stats: RunStats | None) -> Content:
+def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus) -> Content:
     mark = STATE_MARKS[hook.state]
     state = "" if hook.state is State.ACTIVE else hook.state.value
-    if not state and stats and advice(hook, stats):
+    if not state and proof.word == "failing":
+        mark, state = BROKEN, proof.word
+    elif not state and stats and advice(hook, stats):
         mark, state = ATTENTION, "see advice"
+    elif not state and proof.word == "proven":
+        mark, state = DONE, proof.word
     trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
     is_unnamed_command = hook.command and not (hook.status_message or hook.name)
     label = without_folders(hook.label) if is_unnamed_command else hook.label
     what = line(None, (label, "" if hook.runs else MUTED), (state and f"({state})", mark.style))
-    return trigger.truncate(_TRIGGER_WIDTH, ellipsis=True, pad=True) + " " + what
+    # A long matcher pushes the label along; only the list's edge cuts a row.
+    return trigger + " " * max(1, _TRIGGER_WIDTH + 1 - trigger.cell_length) + what
 
 
-def hook_details(hook: Hook, stats: RunStats | None, places: Places) -> Iterator[Block]:
+def hook_details(hook: Hook, stats: RunStats | None, proof: ProofStatus, places: Places) -> Iterator[Block]:
     yield stacked(
         text(hook.label, "bold"),
         marked(STATE_MARKS[hook.state], dotted(hook.state.value, hook.state_reason)),
         text(hook.description, MUTED),
+    )
+    yield stacked(
+        marked(_PROOF_MARKS[proof.word], dotted(proof.word, proof.summary)),
+        *(indented(text(plain(miss))) for miss in proof.misses),
+        *(marked(ATTENTION, f"Gets by: {one_line(hole, 200)}") for hole in proof.holes),
     )
     if stats:
         yield stacked(*(marked(ATTENTION, tip) for tip in advice(hook, stats)))

@@ -18,6 +18,9 @@ from hooks_core.domain.questions import Section
 from hooks_core.editing.editor import EditResult
 from hooks_core.support.errors import HookError
 from hooks_core.support.text import count, one_line
+from hooks_core.workbench.proof import prove, prove_all
+from hooks_core.workbench.proof_status import KeptProofs, runs_no_code
+from hooks_core.workbench.report import proofs_text
 from matcha_tui.ui.extensions.add_path import AddPathForm
 from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import yes_or_no
@@ -29,7 +32,17 @@ from matcha_tui.ui.extensions.replay import ReplayForm
 from matcha_tui.ui.extensions.rows import ListRow
 from matcha_tui.ui.extensions.sheet import Block, stacked
 from matcha_tui.ui.extensions.trial import TrialForm
-from matcha_tui.ui.widgets.wording import BAD, MUTED, SCOPE_NAMES, dotted, heading, text
+from matcha_tui.ui.widgets.wording import (
+    BAD,
+    BROKEN,
+    DONE,
+    MUTED,
+    SCOPE_NAMES,
+    WAITING,
+    dotted,
+    heading,
+    text,
+)
 
 _EMPTY = """\
 A hook runs at a point in the agent's loop. It can block a command, ask you first, or remind the model.
@@ -61,11 +74,16 @@ class InstalledView(Browser[Listed]):
         Binding("d", "remove_path", "remove path"),
         Binding("a", "add_path", "add path"),
         Binding("x", "test", "test"),
+        Binding("v", "prove", "examples"),
         Binding("p", "replay", "replay"),
     ]
 
     def rows(self) -> list[ListRow[Listed]]:
-        self._stats = self.hooks.runs.stats()
+        self._stats, self._proofs = self.hooks.runs.stats(), KeptProofs(self.hooks.places)
+        if due := [
+            hook for hook in self.hooks.catalog.hooks if runs_no_code(hook) and self._proofs.is_due(hook)
+        ]:
+            self._prove_unasked(due)
         rows: list[ListRow[Listed]] = []
         if problems := [problem_row(problem, self.hooks.places) for problem in self.hooks.catalog.problems]:
             rows.append(
@@ -85,7 +103,8 @@ class InstalledView(Browser[Listed]):
         }
         plugins = {plugin.key: f"plugin {plugin.name}" for plugin in self.hooks.catalog.plugins}
         standard: dict[str, Source] = {}
-        for origin, of_file in groupby(self.hooks.catalog.hooks, key=lambda hook: hook.origin):
+        listed = (hook for hook in self.hooks.catalog.hooks if not hook.is_connection)
+        for origin, of_file in groupby(listed, key=lambda hook: hook.origin):
             first, *rest = of_file
             title = dotted(
                 "Managed" if origin.managed else SCOPE_NAMES[first.scope],
@@ -102,13 +121,13 @@ class InstalledView(Browser[Listed]):
 
     def _hook_row(self, hook: Hook) -> ListRow[Hook]:
         keywords = (hook.id, hook.name, hook.description, hook.matcher, hook.summary, hook.source.name)
-        line = partial(hook_line, hook, self._stats.get(hook.id))
+        line = partial(hook_line, hook, self._stats.get(hook.id), self._proofs.status(hook))
         return ListRow(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]))
 
     def describe(self, item: Listed) -> Iterator[Block]:
         places = self.hooks.places
         if isinstance(item, Hook):
-            yield from hook_details(item, self._stats.get(item.id), places)
+            yield from hook_details(item, self._stats.get(item.id), self._proofs.status(item), places)
         elif isinstance(item, Problem):
             yield from problem_details(item, places)
         elif isinstance(item, Source):
@@ -140,7 +159,7 @@ class InstalledView(Browser[Listed]):
         on_path = isinstance(self.item, Source) and self.item.path is not None
         if action == "remove_path":
             return on_path
-        if action in ("switch", "edit", "delete", "test", "replay"):
+        if action in ("switch", "edit", "delete", "test", "prove", "replay"):
             return bool(self.shown) and not (action == "delete" and on_path)
         return super().check_action(action, parameters)
 
@@ -195,6 +214,26 @@ class InstalledView(Browser[Listed]):
 
     def action_test(self) -> None:
         self.app.push_screen(TrialForm(self.hooks, self.hook))
+
+    @work(exclusive=True, group="unasked")
+    async def _prove_unasked(self, hooks: list[Hook]) -> None:
+        """Only for hooks that run no code: opening the tab must have no side effects."""
+        proofs = [await prove(self.hooks, hook) for hook in hooks]
+        self._proofs.keep(proofs)
+        if not any(map(KeptProofs(self.hooks.places).is_due, hooks)):  # or a read-only home would loop
+            self.reload()
+
+    @work(exclusive=True, group="prove")
+    async def action_prove(self) -> None:
+        self.dialog.report("Running the examples…", WAITING)
+        found = await prove_all(self.hooks)
+        self._proofs.keep(found.proofs)
+        self.reload()
+        misses = [
+            f"{result.example.title}: {result.miss}" for proof in found.proofs for result in proof.misses
+        ]
+        summary = proofs_text(found, self.hooks.places).rpartition("\n")[2]
+        self.dialog.report("\n".join([summary, *misses[:3]]), DONE if found.holds else BROKEN)
 
     def action_replay(self) -> None:
         self.app.push_screen(ReplayForm(self.hooks, self.hook))

@@ -180,7 +180,14 @@ class ChatScreen(Screen[None]):
         if self.quit_key:
             return [(self.quit_key, "again to quit")]
         if self.focused is self.pane:
-            return [("↑↓", "move"), ("enter", "expand"), ("w", "why"), ("esc", "back"), ("^o", "expand all")]
+            return [
+                ("↑↓", "move"),
+                ("enter", "expand"),
+                ("w", "why"),
+                ("e", "example"),
+                ("esc", "back"),
+                ("^o", "expand all"),
+            ]
         if isinstance(self.focused, Card):
             stop = [("^c", "Stop generating")] if self.activity.activity else []
             leave = ("esc", "skip" if self.focused.question.kind == "question" else "refuse")

@@ -26,7 +26,7 @@ _KEYS = {
         ("Esc Esc", "Rewind files and chat to before a message"),
         ("Shift+Tab", "Next mode: Ask, Accept edits, Read only"),
         ("PgUp PgDn", "Scroll"),
-        ("Tab", "Walk the rows: ↑ ↓ move, Enter expands, w says why each hook did or did not run"),
+        ("Tab", "Walk the rows: ↑ ↓ move, Enter expands, w says what each hook did, e saves an example"),
         ("Ctrl+O", "Expand or fold every row"),
         ("Ctrl+Y", "Copy the last reply"),
         ("F2", "Hooks, MCP and language servers"),

@@ -57,6 +57,12 @@ class Views:
             case "quit":
                 self._app.exit()
 
+    def save_example(self, call: ToolCall) -> None:
+        from matcha_tui.ui.extensions.example_form import ExampleForm
+
+        if not isinstance(self._app.screen, ExampleForm):
+            self._app.push_screen(ExampleForm(self._session.hooks, call))
+
     def explain(self, call: ToolCall) -> None:
         from matcha_tui.ui.extensions.why import WhyScreen
 

@@ -23,9 +23,9 @@ class Person:
 @pytest.mark.parametrize(
     ("answers", "statuses"),
     [
-        ([ALLOW] * 3, "blocked done done done done blocked"),
-        ([ALLOW, REFUSE, ALLOW], "blocked done done refused done blocked"),
-        ([REFUSE] * 2, "blocked done refused refused"),
+        ([ALLOW] * 3, "blocked done done done failed done blocked"),
+        ([ALLOW, REFUSE, ALLOW], "blocked done done refused failed done blocked"),
+        ([REFUSE] * 2, "blocked done refused failed refused"),
     ],
 )
 async def test_the_tour_follows_the_answers_and_leaves_nothing_behind(workspace, answers, statuses):
@@ -53,5 +53,11 @@ def test_the_tour_runs_headless_without_the_users_hooks(workspace):
 
     assert done.returncode == 0
     assert "only a script" in done.stdout
-    for row in ("customers' data", "blocked by Stop hook", "hold secrets", "The tests pass."):
+    for row in (
+        "customers' data",
+        "blocked by Stop hook",
+        "It should block, but got by",
+        "hold secrets",
+        "The tests pass.",
+    ):
         assert row in done.stderr

@@ -9,11 +9,11 @@ from hooks_core import State
 from hooks_core.domain.events import PermissionMode
 from hooks_core.domain.questions import ALLOW, REFUSE
 from hooks_core.domain.schema import HANDLERS
-from hooks_core.editing.drafts import fields_for, json_type
+from hooks_core.editing.drafts import fields_for
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
-from matcha_tui.agent.tools.hooks_guide import CREATE_HOOK
+from matcha_tui.agent.tools.hooks_guide import CREATE_HOOK, HOOKS_GUIDE
 from matcha_tui.commands.table import submit
 from tests.support.editing import OWN_FILE, Editing
 from tests.support.scripted import ScriptedModel, call, say, shell
@@ -124,13 +124,10 @@ async def test_a_mask_that_stands_for_nothing_is_refused(workspace, changes):
     assert editing.hooks == [hook]
 
 
-def test_the_tools_offer_every_field_with_its_type():
-    offered = CREATE_HOOK.parameters["properties"]
-    fields = {field for kind in HANDLERS for field in fields_for(kind)}
-    assert offered.keys() == fields | {"scope", "event", "matcher", "type"}
-    assert offered["type"]["enum"] == list(HANDLERS)
-    types = {"array": list, "object": dict, "boolean": bool}
-    assert all(types.get(offered[field]["type"], str) is json_type(field) for field in fields)
+def test_the_spec_or_the_guide_names_every_field_and_type():
+    fields = {field for kind in HANDLERS for field in fields_for(kind)} | HANDLERS.keys()
+    told = json.dumps(CREATE_HOOK.parameters) + HOOKS_GUIDE
+    assert [field for field in fields if field not in told] == []
 
 
 async def test_commands_add_list_and_remove_a_path(workspace):
