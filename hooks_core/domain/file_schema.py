@@ -12,6 +12,16 @@ _MATCHER = {
     "type": ["string", "null"],
     "description": "Names split by | or a comma match exactly; anything else is a regex. Empty matches all.",
 }
+_EXAMPLE = {
+    "type": "object",
+    "properties": {
+        "event": {"type": "string"},
+        "tool": {"type": "string", "description": "Such as Bash."},
+        "input": {"type": "object", "description": "The tool's arguments, or the event's payload fields."},
+        "expect": {"enum": ["block", "ask", "allow", "pass"]},
+    },
+    "required": ["expect"],
+}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -36,7 +46,12 @@ def file_schema() -> Json:
                 "properties": events,
                 "patternProperties": {_other_spellings(): {"$ref": "#/$defs/event"}},
                 "additionalProperties": False,
-            }
+            },
+            "examples": {
+                "type": "array",
+                "items": {"$ref": "#/$defs/example", "required": ["event"]},
+                "description": "Judged against all hooks together.",
+            },
         },
         "$defs": {
             "event": {
@@ -44,6 +59,7 @@ def file_schema() -> Json:
                 "items": {"anyOf": [{"$ref": "#/$defs/group"}, {"$ref": "#/$defs/handler"}]},
             },
             "group": group,
+            "example": _EXAMPLE,
             "handler": {"anyOf": [{"$ref": f"#/$defs/{kind}"} for kind in HANDLERS]},
             **{kind: _handler(model) for kind, model in HANDLERS.items()},
         },
@@ -54,6 +70,7 @@ def _handler(model: type[BaseModel]) -> Json:
     schema = model.model_json_schema(schema_generator=_Untitled)
     del schema["title"]
     schema["properties"]["matcher"] = _MATCHER
+    schema["properties"]["examples"] |= {"type": ["array", "null"], "items": {"$ref": "#/$defs/example"}}
     return schema
 
 

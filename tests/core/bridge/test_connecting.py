@@ -17,7 +17,7 @@ SETTINGS = "~/.gemini/settings.json"
 FILES = [
     "{}",
     '{"theme":"x"}',
-    '\ufeff{\r\n\t"a": 1, // why\r\n\t"hooks": {"BeforeTool": [{"hooks": [{"command": "mine"}]},],},\r\n}\r\n',
+    '\ufeff{\r\n\t"a": 1, // why\r\n\t"hooks": {"BeforeTool": [{"command": "mine"},],},\r\n}\r\n',
     '// mine\n{\n  "hooks": {\n    "AfterTool": [\n      {"command": "mine"} // last\n    ]\n  }\n}\n',
 ]
 
