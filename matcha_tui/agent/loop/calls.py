@@ -117,7 +117,9 @@ async def _deny(actor: Actor, call: ToolCall, denial: Denial) -> CallOutcome:
             return skip_call(actor, call)
         shown = refusal.reason and f"You said: {refusal.reason}"
     if refusal and refusal.reason:
-        denial = replace(denial, text=f"{denial.text}\nThe user said: {refusal.reason}")
+        # The user's words take the place of the general advice that follows the first sentence.
+        said = f"{denial.text.partition('. ')[0].removesuffix('.')}.\nThe user said: {refusal.reason}"
+        denial = replace(denial, text=said)
     actor.conversation.finish_call(call, denial.status, denial.text, shown=shown)
     result = ToolResult(text=denial.text, failed=True, denied=True)
     await actor.fire(EventName.POST_TOOL_USE_FAILURE, tool=call, result=result)

@@ -24,7 +24,14 @@ from matcha_tui.ui.screens.tasks import TaskLine
 from matcha_tui.ui.screens.views import Views
 from matcha_tui.ui.widgets.wording import dotted
 
-_STATUS_FACTS = (facts.StatusChanged, facts.ChatOpened, facts.TurnEnded, HooksChanged, TrustChanged)
+_STATUS_FACTS = (
+    facts.StatusChanged,
+    facts.TurnStarted,
+    facts.ChatOpened,
+    facts.TurnEnded,
+    HooksChanged,
+    TrustChanged,
+)
 
 
 class SessionLink:
@@ -151,7 +158,8 @@ class SessionLink:
             screen.menu.set_commands(commands_of(self.session))
         if isinstance(fact, _STATUS_FACTS):
             screen.status_line.show(_status(self.session))
-            screen.tasks.show([TaskLine(task.subject, task.status) for task in self.session.tasks])
+            tasks = [TaskLine(task.subject, task.status) for task in self.session.tasks]
+            screen.tasks.show(tasks, is_working=bool(screen.activity.activity))
             screen.activity.show_queue(self.session.queued)
             screen.keys.update()
 

@@ -23,22 +23,23 @@ class TaskPanel(Typeset):
     def __init__(self) -> None:
         super().__init__()
         self._tasks: Sequence[TaskLine] = ()
+        self._is_working = False
 
-    def show(self, tasks: Sequence[TaskLine]) -> None:
-        if tasks != self._tasks:
-            self._tasks = tasks
+    def show(self, tasks: Sequence[TaskLine], *, is_working: bool) -> None:
+        if (tasks, is_working) != (self._tasks, self._is_working):
+            self._tasks, self._is_working = tasks, is_working
             self.redraw()
 
     def typeset(self, width: int) -> Content:
-        """Where they do not all fit, it shows those around the one in hand."""
+        """Where they do not all fit, it shows those around the one in hand; between turns, only that one."""
         statuses = [task.status for task in self._tasks]
         current = next(
             (statuses.index(status) for status in ("in_progress", "pending") if status in statuses), None
         )
         if current is None:
             return Content()
-        room = min(max(self.app.size.height // 5, 2), 8)
-        first = max(min(current - 1, len(statuses) - room), 0)
+        room = min(max(self.app.size.height // 5, 2), 8) if self._is_working else 1
+        first = max(min(current - (room > 1), len(statuses) - room), 0)
         more = " · /tasks shows all" if len(statuses) > room else ""
         title = Content.assemble(
             ("Tasks", "bold"), (f" · {statuses.count('completed')} of {len(statuses)} done{more}", MUTED)

@@ -3,7 +3,7 @@
 import pytest
 
 from hooks_core.domain.events import PermissionMode
-from tests.support.scripted import ScriptedModel, call, hang, shell
+from tests.support.scripted import ScriptedModel, call, hang, say, shell
 from tests.support.waiting import until
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (60, 20)], ids=["usual", "small"])
@@ -104,6 +104,8 @@ async def test_the_task_list_shows_the_tasks_in_hand(matcha, size):
         await ui.sees("1 of 5 done", "● Mend [/the] total")
         await ui.picture("working")
         await ui.press("escape")
+        await ui.sees_no("○ Add a test")
+        await ui.sees("● Mend [/the] total")
         await ui.send("/clear")
         await ui.sees_no("of 5 done")
 
@@ -112,6 +114,7 @@ async def test_no_size_crashes_the_app(matcha):
     steps = [
         call("create_task", subject="Look") + call("write_file", file_path="a.py", content="x = 1\n"),
         call("ask_user", questions=[{"question": "Which?", "options": OPTIONS}]),
+        say(f"{PLAN}\n\n> | a | b |\n> |-|-|\n> | 1 | 漢 |\n\n```py\nx = 1\n```\n---\ndone", reasoning="Hm."),
     ]
     async with matcha(steps, size=(4, 4)) as ui:
 
@@ -126,6 +129,7 @@ async def test_no_size_crashes_the_app(matcha):
             await shrink()
             await ui.answer(key)
         await ui.idle()
+        await ui.press("ctrl+o")
         await ui.type("/")
         await shrink()
         for key in ("f1", "f2"):
