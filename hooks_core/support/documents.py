@@ -39,10 +39,11 @@ def read_bytes(path: Path) -> bytes:
     """The file's bytes. FileNotFoundError means that nothing is there."""
     try:
         # Without O_NONBLOCK, opening a named pipe would wait for ever.
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        with open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            if not stat.S_ISREG((found := os.fstat(file.fileno())).st_mode):
                 raise UnreadableFileError("It is not a regular file. Replace it with one.")
-            data = file.read(MAX_BYTES + 1)
+            # Asking for the limit would allocate all of it, for each of hundreds of small files.
+            data = file.readall() if 0 < found.st_size <= MAX_BYTES else file.read(MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         raise FileNotFoundError(path) from None
     except OSError as error:

@@ -25,7 +25,7 @@ class Content:
 
 def stamp(path: Path) -> Stamp:
     try:
-        found = path.stat()
+        found = os.stat(path)  # noqa: PTH116  (hundreds run after each call, and this is quicker)
     except (OSError, ValueError):
         return None
     return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode

@@ -122,7 +122,7 @@ class Claude(Dialect):
     def refine(self, hook: Hook) -> Hook:
         event = hook.triggers[0]
         _check_runs(hook, event)
-        if hook.origin.plugin:
+        if hook.origin.plugin and "user_config." in f"{hook.command}{hook.args}":
             args = hook.args and [options_as_variables(text) for text in hook.args]
             hook = replace(hook, command=options_as_variables(hook.command), args=args)
         if hook.type == "command" and extra_field(hook, "asyncRewake", bool):

@@ -98,6 +98,7 @@ class _Finder:
             for folder in places.project_folders
             for path in DIALECT.project_files(folder)
         ]
+        self._here = [str(folder) for folder in places.project_folders]
         self._settings += [
             replace(self._read(path, path.parent), managed=True) for path in DIALECT.managed_files()
         ]
@@ -180,8 +181,9 @@ class _Finder:
             plugin_id
         )
         records = [table(record) for record in (stored if isinstance(stored, list) else [stored])]
-        here = [str(folder) for folder in self._places.project_folders]
-        records.sort(key=lambda record: (record.get("projectPath") not in here, "projectPath" in record))
+        records.sort(
+            key=lambda record: (record.get("projectPath") not in self._here, "projectPath" in record)
+        )
         return next(filter(None, (path_in(one.get("installPath"), self._store) for one in records)), None)
 
     def _marketplace(self, name: str, is_installed: bool) -> _Marketplace | None:
