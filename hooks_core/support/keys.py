@@ -2,28 +2,24 @@
 
 import json
 import os
+import time
 from functools import lru_cache
 from pathlib import Path
 
 KEYS_FILE = "keys.json"
 
 
-def keys_path() -> str:
-    # Masking asks at every line of output, which is too often for `Places.find`.
-    return os.path.expanduser(f"{os.environ.get('MATCHA_HOME') or '~/.matcha'}/{KEYS_FILE}")
-
-
 def stored_keys() -> dict[str, str]:
     """Each key, by the name of the variable that it stands in for. A file that cannot be read has none."""
-    try:
-        status = os.stat(path := keys_path())  # noqa: PTH116
-        return _read(path, status.st_ino, status.st_mtime_ns)
-    except (OSError, ValueError):
-        return {}
+    # Masking asks at every line of output, so the file is read once a second at most.
+    return read_keys(os.environ.get("MATCHA_HOME"), os.environ.get("HOME"), int(time.monotonic()))
 
 
 @lru_cache(maxsize=1)
-def _read(path: str, *_stamp: int) -> dict[str, str]:
-    document = json.loads(Path(path).read_bytes())
+def read_keys(matcha_home: str | None, *_stamp: object) -> dict[str, str]:
+    try:
+        document = json.loads(Path(matcha_home or "~/.matcha", KEYS_FILE).expanduser().read_bytes())
+    except (OSError, ValueError, RuntimeError):
+        return {}
     keys = document.items() if isinstance(document, dict) else ()
     return {name: key.strip() for name, key in keys if isinstance(key, str)}

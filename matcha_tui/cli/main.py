@@ -26,7 +26,7 @@ def main() -> int:
     except Exception as error:
         print(f"matcha: {_explain(error)}", file=sys.stderr)
         code = 1
-    gc.freeze()  # or exiting would walk every object of the model library
+    gc.freeze()  # or exiting would walk every object of the libraries
     return code
 
 

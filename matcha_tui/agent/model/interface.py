@@ -122,7 +122,7 @@ class Model(Protocol):
         """Tokens."""
 
     async def prepare(self) -> None:
-        """Load its client and all that is known of it, off the event loop. May raise ModelError."""
+        """Load its client and learn its window, off the event loop. May raise ModelError."""
 
     async def reply(
         self,

@@ -5,7 +5,7 @@ import re
 
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.errors import MatchaError
-from hooks_core.support.keys import KEYS_FILE
+from hooks_core.support.keys import KEYS_FILE, read_keys
 from hooks_core.support.places import Places
 
 # A key is often copied with the rest of its line in a shell's profile.
@@ -40,3 +40,4 @@ def _change(places: Places, variable: str, key: str | None) -> None:
             ) from None
         keys = {name: value for name, value in (keys | {variable: key}).items() if value}
         replace_file(path, json.dumps(keys, indent=2).encode())
+    read_keys.cache_clear()

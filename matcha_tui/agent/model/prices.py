@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from matcha_tui.agent.model.environment import Setup
@@ -11,7 +11,7 @@ from matcha_tui.agent.model.loading import load_off_loop
 from matcha_tui.agent.model.traits import UNKNOWN, family_of, traits_of
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice
 
 _MAKERS = ("claude", "gpt", "o", "gemini")
 
@@ -33,20 +33,7 @@ class PriceList:
         if tokens.cost is not None or not (tokens.input or tokens.output):
             return tokens.cost
         entry = (served_as and await self._entry(served_as)) or await self._entry(self._setup.model)
-        if entry is None:
-            return None
-        from genai_prices import Usage
-
-        usage = Usage(
-            input_tokens=max(tokens.input, tokens.cache_read + tokens.cache_write),
-            output_tokens=tokens.output,
-            cache_read_tokens=tokens.cache_read,
-            cache_write_tokens=tokens.cache_write,
-        )
-        try:
-            return float(entry.get_prices(datetime.now(UTC)).calc_price(usage)["total_price"])
-        except ValueError:  # counts that cannot be
-            return None
+        return _cost(entry.get_prices(datetime.now(UTC)), tokens) if entry else None
 
     async def _entry(self, model: str) -> "ModelInfo | None":
         setup = self._setup
@@ -58,6 +45,24 @@ class PriceList:
             self._entries[model] = load_off_loop(lambda: _find(model, setup))
         entry = self._entries[model]
         return entry.result() if entry.done() else await asyncio.shield(entry)
+
+
+def _cost(prices: "ModelPrice", tokens: Tokens) -> float:
+    """The library's own sum checks every unit that it knows of, which would be a tenth of a step."""
+
+    def rate(name: str, otherwise: float = 0) -> float:
+        price: Any = vars(prices).get(name)
+        if hasattr(price, "tiers"):
+            passed = [tier.price for tier in price.tiers if tokens.input > tier.start]
+            price = passed[-1] if passed else price.base
+        return otherwise if price is None else float(price)
+
+    fresh, usual = max(tokens.input - tokens.cache_read - tokens.cache_write, 0), rate("input_mtok")
+    cached = tokens.cache_read * rate("cache_read_mtok", usual)
+    cached += tokens.cache_write * rate("cache_write_mtok", usual)
+    return (fresh * usual + cached + tokens.output * rate("output_mtok")) / 1e6 + rate(
+        "requests_kcount"
+    ) / 1e3
 
 
 def _find(model: str, setup: Setup) -> "ModelInfo | None":

@@ -48,7 +48,8 @@ class RemoteModel:
 
     async def prepare(self) -> None:
         connection = await self._connected()
-        await connection.prices.load()
+        if not (stated_window() or self._known_window):
+            await connection.prices.load()
 
     async def _connected(self) -> "Connection":
         if self._connection is None:

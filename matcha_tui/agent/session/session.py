@@ -178,9 +178,9 @@ class Session:
         self.hooks.start_watching()
         self.mcp.start()
         self.lsp.start()
+        self._background.add(asyncio.create_task(self._prepare_model()))
         self._background.add(asyncio.create_task(self._look_at_git()))
         if self.options.interactive:
-            self._background.add(asyncio.create_task(self._prepare_model()))
             self._background.add(asyncio.create_task(self._wake_on_request()))
         if not defer_hooks:
             await self.run_start_hooks()
