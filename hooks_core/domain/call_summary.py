@@ -24,6 +24,7 @@ _WORDINGS = {
     tools.GLOB: _Wording("Find"),
     tools.GREP: _Wording("Search"),
     tools.SKILL: _Wording("Skill", ("skill",)),
+    tools.WEB_FETCH: _Wording("Fetch", ("url",)),
     tools.SUBAGENT: _Wording("Delegate", ("description", "prompt")),
     tools.CREATE_TASK: _Wording("Add task", ("subject",)),
     tools.UPDATE_TASK: _Wording("Update task", ("taskId",)),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json
 
 
@@ -184,6 +185,9 @@ class ToolResult:
     """The files that a search found."""
     raw: Json | None = None
     """An MCP tool's result object."""
+    images: tuple[Image, ...] = ()
+    next_input: Json | None = None
+    """The call goes on with this input, if hooks, rules and the user let it: a redirect."""
     response: Json | None = None
     """What hooks get as `tool_response`, where that is not made from the fields above."""
     shown: str | None = None

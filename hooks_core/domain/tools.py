@@ -127,6 +127,8 @@ def implied_input(call: ToolCall) -> Json:
     """What Claude Code's payload spells out beyond the call's own input."""
     if call.name == EDIT:
         return {"replace_all": False}
+    if call.name == WEB_FETCH:
+        return {"prompt": ""}
     return {CLAUDE_OUTSIDE: True} if leaves_sandbox(call) else {}
 
 

@@ -1,8 +1,10 @@
 """Writes that leave the old file or the new one, whole, and locks between Matcha processes."""
 
+import errno
 import hashlib
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,9 @@ from hooks_core.support.places import Places
 
 LOCK_SECONDS = 60
 PRIVATE = 0o600
+# A mount, a folder that takes no new file, or an owner that this user cannot give a file to.
+_NOT_REPLACEABLE = (errno.EBUSY, errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM, errno.EINVAL)
+_COPY_ACL_AND_XATTR = 0b101
 
 
 def private_folder(folder: Path) -> Path:
@@ -23,24 +28,77 @@ def private_folder(folder: Path) -> Path:
 
 
 def replace_file(path: Path, data: bytes, *, new_mode: int = PRIVATE) -> None:
-    """Replace `path`, or the file that it links to, keeping its mode. `new_mode` is for a new file."""
+    """Replace `path`, or the file that it links to, keeping its mode, owner and extended attributes.
+
+    `new_mode` is for a new file. One that no other can stand in for, such as a mount, is written in place.
+    """
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         if new_mode == PRIVATE:
             private_folder(target.parent)
         target.parent.mkdir(parents=True, exist_ok=True)
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
-            with suppress(FileNotFoundError):
-                os.fchmod(file.fileno(), stat.S_IMODE(target.stat().st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(target)
+        try:
+            _write_beside(target, temporary, data, new_mode)
+            temporary.replace(target)
+        except OSError as error:
+            if error.errno not in _NOT_REPLACEABLE or not target.is_file():
+                raise
+            _write_in_place(target, data)
     except OSError as error:
+        raise HookError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from error
+    finally:
         with suppress(OSError):
             temporary.unlink()
-        raise HookError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from error
+
+
+def _write_beside(target: Path, temporary: Path, data: bytes, new_mode: int) -> None:
+    old = target.stat() if target.exists() else None
+    with open(
+        temporary, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE if old else new_mode)
+    ) as file:
+        file.write(data)
+        file.flush()
+        if old:
+            made = os.fstat(file.fileno())
+            if (made.st_uid, made.st_gid) != (old.st_uid, old.st_gid):
+                os.fchown(file.fileno(), old.st_uid, old.st_gid)
+            os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            _copy_attributes(target, temporary)
+        os.fsync(file.fileno())
+
+
+def _copy_attributes(source: Path, copy: Path) -> None:
+    if sys.platform == "darwin":
+        import ctypes
+
+        ctypes.CDLL(None).copyfile(os.fsencode(source), os.fsencode(copy), None, _COPY_ACL_AND_XATTR)
+        return
+    try:
+        names = os.listxattr(source)
+    except OSError:  # the file system has none
+        return
+    for name in names:
+        with suppress(OSError):  # some are the system's to set
+            os.setxattr(copy, name, os.getxattr(source, name))
+
+
+def _write_in_place(target: Path, data: bytes) -> None:
+    with target.open("r+b", buffering=0) as file:
+        old = file.readall()
+        try:
+            _overwrite(file.fileno(), data)
+        except OSError:
+            _overwrite(file.fileno(), old)  # it fits, since the file is not cut before the end
+            raise
+
+
+def _overwrite(descriptor: int, data: bytes) -> None:
+    written = 0
+    while written < len(data):
+        written += os.pwrite(descriptor, data[written:], written)
+    os.ftruncate(descriptor, len(data))
+    os.fsync(descriptor)
 
 
 @contextmanager

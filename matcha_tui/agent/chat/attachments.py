@@ -1,10 +1,16 @@
-"""The files and folders that a message names with `@path`, or `@"path with spaces"`."""
+"""What a message attaches: `@path`, `@"path with spaces"`, or an image's whole path."""
 
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 _MENTION = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
+# A terminal pastes a dropped file's whole path: quoted, with its spaces escaped or as they are, or as a URL.
+_PASTED_IMAGE = re.compile(
+    r"""(?<![^\s'"(])(?=((?:file://)?~?/[^\n]{1,1000}?\.(?:png|jpe?g|gif|webp))\b)""", re.IGNORECASE
+)
+_MOST_PASTED = 10
 _SENTENCE_MARKS = ".,;:!?)]'\""
 
 
@@ -18,4 +24,12 @@ def mentioned_files(text: str, folder: Path) -> tuple[Path, ...]:
             if os.path.isfile(path) or (spelling.strip("/") and os.path.isdir(path)):
                 found[Path(path)] = None
                 break
-    return tuple(found)
+    return tuple(found | dict.fromkeys(_pasted_images(text)[:_MOST_PASTED]))
+
+
+def _pasted_images(text: str) -> list[Path]:
+    names = (
+        unquote(name.removeprefix("file://")) if name.startswith("file:") else re.sub(r"\\(.)", r"\1", name)
+        for name in _PASTED_IMAGE.findall(text)
+    )
+    return [Path(os.path.normpath(path)) for path in map(os.path.expanduser, names) if os.path.isfile(path)]

@@ -22,6 +22,7 @@ from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
+from matcha_tui.agent.tools.seen import SeenFiles
 from matcha_tui.agent.tools.shell_host import ShellHost
 
 _ASK_TITLES = {
@@ -88,6 +89,7 @@ class Actor:
     prompt: str = ""
     """The message or task that it is working on."""
     last_reply: str = ""
+    seen: SeenFiles = field(default_factory=SeenFiles)
     starting: list[str] = field(default_factory=list)
     """The keys of the skills whose shell lines are running."""
     turn_skills: list[Definition] = field(default_factory=list)

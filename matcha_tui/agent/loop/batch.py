@@ -78,6 +78,6 @@ class Batch:
                 outcome = reject_call(actor, call, requested.malformed)
             else:
                 outcome = await run_call(actor, tool, call)
-        changes_things = tool is not None and tool.effect not in (Effect.NONE, Effect.READ)
+        changes_things = tool is not None and tool.effect not in (Effect.NONE, Effect.READ, Effect.FETCH)
         self._repeats.note(call, failed=outcome.status is not ToolStatus.DONE, changes_things=changes_things)
         return outcome

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
-from hooks_core.domain.tools import target_path, with_absolute_path
+from hooks_core.domain.parts import Image
+from hooks_core.domain.tools import same_input, target_path, with_absolute_path
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import unified_diff
@@ -17,9 +18,12 @@ from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.approval import Approval, Denial
 from matcha_tui.agent.loop.arguments import as_meant, unknown_argument
+from matcha_tui.agent.loop.permissions import approval_key
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
 
+_MAX_HOPS = 10
+_REWRITTEN = "A hook rewrote this call before it ran, so the file may differ from what you sent."
 _SKIPPED = "Not run, because the user refused another call of this reply."
 
 
@@ -30,6 +34,7 @@ class CallOutcome:
     status: ToolStatus
     text: str
     """What the model is given."""
+    images: tuple[Image, ...] = ()
 
 
 async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = False) -> CallOutcome:
@@ -40,6 +45,13 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
         return reject_call(actor, call, f"Wrong arguments for {call.name}: {fault}", by_user=by_user)
     call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
     actor.conversation.start_call(call, by_user=by_user)
+    return await _carry_out(actor, tool, call, by_user=by_user)
+
+
+async def _carry_out(
+    actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool, hops: int = 0
+) -> CallOutcome:
+    hooks, asked = actor.state.hooks, call
     approval = Approval(actor, tool, call, _context(actor, call), by_user=by_user)
     try:
         denial = await approval.decide()
@@ -52,6 +64,17 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
     async with _checkpointed(actor, tool, call), hooks.changes.track(call) as changed:
         result = await _run_tool(actor, tool, call)
     hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
+    if result.next_input is not None:
+        onward = replace(call, input=result.next_input)
+        fault = tool.input_error(onward.input) if hops < _MAX_HOPS else "there are too many redirects"
+        if not fault:
+            is_approved = approval_key(onward, tool.effect) == approval_key(call, tool.effect)
+            return await _carry_out(actor, tool, onward, by_user=is_approved, hops=hops + 1)
+        result = ToolResult(text=f"{result.text}, which is not followed: {fault}.", failed=True)
+    if hops:
+        result = replace(result, text=f"[Redirected to {call.input['url']}]\n{result.text}")
+    if tool.effect is Effect.EDIT and not result.failed and not same_input(asked, call):
+        result = replace(result, text=f"{result.text}\n{_REWRITTEN}")
     if not result.failed:
         actor.briefing.touch(call)
     return await _conclude(actor, tool, call, result, changed.paths)
@@ -84,6 +107,7 @@ def _context(actor: Actor, call: ToolCall) -> ToolContext:
         agent=actor.agent,
         ask=actor.state.approver.ask,
         on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, keys.feed(text))),
+        seen=actor.seen,
         on_interrupt=lambda text: actor.state.printed.update({call.id: text}),
     )
 
@@ -141,11 +165,13 @@ async def _conclude(
     diff = ""
     if tool.effect is Effect.EDIT and not result.failed and (path := target_path(call)):
         diff = unified_diff(result.before or "", result.content)
+        parts.append(actor.seen.rewritten(path, result.content))
         # After the hooks, so that a formatter's work is what gets checked.
         parts.append(await actor.state.lsp.diagnostics(path))
     text = "\n\n".join(part for part in parts if part) or "(no output)"
     status = ToolStatus.FAILED if result.failed else ToolStatus.DONE
     shown = result.shown if verdict.updated_output is None else None
-    actor.conversation.finish_call(call, status, text, diff, shown=shown, amount=result.amount)
+    images = result.images if verdict.updated_output is None else ()
+    actor.conversation.finish_call(call, status, text, diff, shown=shown, amount=result.amount, images=images)
     halt_if_asked(event, verdict)
-    return CallOutcome(call, status, text)
+    return CallOutcome(call, status, text, images)

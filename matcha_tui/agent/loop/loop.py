@@ -16,6 +16,7 @@ from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_f
 from matcha_tui.agent.loop.git_state import describe_checkout
 from matcha_tui.agent.loop.limits import LimitError, Repeats
 from matcha_tui.agent.loop.request_events import with_request_events
+from matcha_tui.agent.loop.server_instructions import untold_instructions
 from matcha_tui.agent.loop.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply
 from matcha_tui.agent.model.pool import required
@@ -104,6 +105,7 @@ class Loop:
         await load_instructions(actor)
         conversation.reminders += self._hooks.take_reminders(actor.agent.id)
         conversation.reminders += [] if actor.parent else actor.state.shell.jobs.take_news()
+        conversation.reminders += actor.seen.take_news() + untold_instructions(actor)
         conversation.deliver_reminders()
         # A sub-agent is not offered the hook tools; one that calls them anyway hears their own refusal.
         specs = [tool.spec for tool in tools.values() if not (actor.parent and tool.effect is Effect.HOOKS)]

@@ -13,6 +13,7 @@ from hooks_core.domain.tools import (
     SHELL,
     SKILL,
     SUBAGENT,
+    WEB_FETCH,
     WRITE,
     leaves_sandbox,
     target_path,
@@ -20,6 +21,7 @@ from hooks_core.domain.tools import (
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.tools.base import Effect
+from matcha_tui.agent.tools.web import host_of
 
 CARD_TITLES = {
     SHELL: "Run this command?",
@@ -28,6 +30,7 @@ CARD_TITLES = {
     EDIT: "Edit this file?",
     GLOB: "Search this folder?",
     GREP: "Search this folder?",
+    WEB_FETCH: "Fetch from this host?",
     SKILL: "Use this skill?",
     SUBAGENT: "Start this sub-agent?",
 }
@@ -45,6 +48,8 @@ class Need(Enum):
 def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catalog) -> Need:
     if mode is PermissionMode.FULL_ACCESS or effect is Effect.NONE:
         return Need.NOTHING
+    if effect is Effect.FETCH:
+        return Need.APPROVAL
     if call.sandboxed and mode in (PermissionMode.SANDBOXED, PermissionMode.PLAN):
         return Need.NOTHING
     if mode in (PermissionMode.READ_ONLY, PermissionMode.PLAN) and effect is not Effect.READ:
@@ -65,11 +70,13 @@ def need_of(call: ToolCall, effect: Effect, mode: PermissionMode, catalog: Catal
 
 
 def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:
-    """What "Allow for this chat" covers: one exact command, one file or folder, or one MCP tool."""
+    """What "Allow for this chat" covers: one exact command, file, folder, host or MCP tool."""
     if call.mcp:
         return call.name, ""
     if call.name == SHELL:
         return call.name, call.input["command"]
+    if call.name == WEB_FETCH:
+        return call.name, host_of(call)
     if path := target_path(call):
         return effect.name, str(real(path))
     return call.name, compact_json(call.input)

@@ -194,7 +194,11 @@ class MainAgent:
         else:
             outcome = await self._call_for_user(READ, {"file_path": str(path)})
         state = "attached" if outcome.status is ToolStatus.DONE else "could not attach"
-        self._conversation.reminders.append(f"The user {state} {path}:\n{outcome.text}")
+        text = f"The user {state} {path}:\n{outcome.text}"
+        if outcome.images:
+            self._conversation.tell(text, outcome.images)
+        else:
+            self._conversation.reminders.append(text)
 
     async def go_on(self) -> Ending:
         own = self._own_tools()

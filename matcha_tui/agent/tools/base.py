@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from hooks_core.domain.events import Agent, Chat, McpTool, ToolCall, ToolResult
@@ -13,6 +13,7 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
+from matcha_tui.agent.tools.seen import SeenFiles
 
 
 class Effect(Enum):
@@ -20,6 +21,8 @@ class Effect(Enum):
 
     NONE = auto()
     READ = auto()
+    FETCH = auto()
+    """Changes nothing here, but its address can carry data away."""
     EDIT = auto()
     RUN = auto()
     """A shell command, an MCP call, or a hook under test."""
@@ -41,6 +44,7 @@ class ToolContext:
     """Takes a running command's output as it comes."""
     on_interrupt: Callable[[str], None] = lambda _: None
     """Takes what a call that is being cancelled has to show."""
+    seen: SeenFiles = field(default_factory=SeenFiles)
 
 
 class Tool(ABC):

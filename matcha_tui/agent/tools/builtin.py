@@ -8,10 +8,11 @@ from matcha_tui.agent.tools.hooks_test import TestHookTool
 from matcha_tui.agent.tools.search import GlobTool, GrepTool
 from matcha_tui.agent.tools.shell import ShellTool, StopJobTool
 from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.tools.web import WebFetchTool
 
 
 def builtin_tools(hooks: HookSystem, shell: ShellHost) -> list[Tool]:
     files = [ReadTool(), WriteTool(), EditTool(), GlobTool(hooks.catalog), GrepTool(hooks.catalog)]
     guide = Guide()
     managing = [tool(hooks, guide) for tool in (ListHooks, CreateHook, ChangeHook, DeleteHook, TestHookTool)]
-    return [ShellTool(shell), StopJobTool(shell.jobs), *files, *managing]
+    return [ShellTool(shell), StopJobTool(shell.jobs), *files, WebFetchTool(), *managing]

@@ -1,5 +1,6 @@
 """The tools that read, write and edit a file."""
 
+import asyncio
 import os
 import re
 from abc import abstractmethod
@@ -11,6 +12,7 @@ from hooks_core.domain.tools import EDIT, READ, WRITE
 from hooks_core.support.masking import MASK, api_keys
 from hooks_core.support.text import Json, count, unified_diff
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.images import MAX_IMAGE_MB, fit_image, is_image
 from matcha_tui.agent.tools.output import clip_line, fitting
 from matcha_tui.agent.tools.specs import builtin_spec
 from matcha_tui.agent.tools.textfile import TextFile, read_text
@@ -35,7 +37,7 @@ class ReadTool(_FileTool):
     effect = Effect.READ
     spec = builtin_spec(
         READ,
-        "Read a text file. Each line comes after its number and a tab, which are not part of the file.",
+        "Read a text file or an image. The number and tab before each line are not part of the file.",
         file_path=_PATH,
         offset="The first line to read, counted from 1.",
         limit=f"How many lines to read: {DEFAULT_LINES} by default.",
@@ -48,7 +50,10 @@ class ReadTool(_FileTool):
         first, limit = call.input.get("offset") or 1, call.input.get("limit") or DEFAULT_LINES
         if first < 0 or limit < 0:
             raise ToolError("offset and limit cannot be negative.")
-        if not (text := read_text(Path(call.input["file_path"]))):
+        if is_image(path := Path(call.input["file_path"])):
+            return await asyncio.to_thread(_read_image, path)
+        context.seen.note(path, text := read_text(path))
+        if not text:
             return ToolResult(text="(The file is empty.)")
         lines = text.removesuffix("\n").split("\n")
         if first > len(lines):
@@ -64,8 +69,33 @@ class ReadTool(_FileTool):
         return ToolResult(text="\n".join(shown), content=content, total_lines=len(lines))
 
 
+def _read_image(path: Path) -> ToolResult:
+    try:
+        with path.open("rb") as file:
+            data = file.read((MAX_IMAGE_MB << 20) + 1)
+    except OSError as error:
+        raise ToolError(f"Cannot read {path}: {error.strerror}.") from error
+    fitted = fit_image(data, str(path))
+    keys = ("originalWidth", "originalHeight", "displayWidth", "displayHeight")
+    described = {
+        "base64": fitted.image.data,
+        "type": fitted.image.media_type,
+        "originalSize": len(data),
+        "dimensions": dict(zip(keys, (*fitted.original, *fitted.sent), strict=True)),
+    }
+    response = {"type": "image", "file": described}
+    return ToolResult(text=fitted.caption, images=(fitted.image,), response=response, amount=fitted.size)
+
+
 class _ChangeTool(_FileTool):
     effect = Effect.EDIT
+
+    def __init__(self) -> None:
+        self._cards: dict[str, tuple[str, int]] = {}
+        """By call, the file as its card showed it."""
+
+    def _check_seen(self, file: TextFile, context: ToolContext) -> None:
+        """An edit names the text that it replaces, so it can lose nothing unseen."""
 
     @abstractmethod
     def _changed(self, file: TextFile, input: Json) -> str:
@@ -74,6 +104,8 @@ class _ChangeTool(_FileTool):
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         file = TextFile.load(Path(call.input["file_path"]))
         before, after = file.text or "", self._changed(file, call.input)
+        self._check_seen(file, context)
+        self._cards[call.id] = file.identity
         # A carriage return on every line is noise, unless the line endings are all that changes.
         diff = unified_diff(before.replace("\r\n", "\n"), after.replace("\r\n", "\n"))
         name = path_section("New file" if file.text is None else "File", file.path, context)
@@ -81,8 +113,17 @@ class _ChangeTool(_FileTool):
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         file = TextFile.load(Path(call.input["file_path"]))
+        if self._cards.pop(call.id, file.identity) != file.identity:
+            raise ToolError(
+                f"{file.path} changed while the user looked at this call, so nothing was written. "
+                "Read it again, then repeat the change."
+            )
         after = self._changed(file, call.input)
+        self._check_seen(file, context)
+        is_known = not file.text or context.seen.is_current(file.path, file.text)
         file.save(after)
+        if is_known:
+            context.seen.note(file.path, after.removeprefix("\ufeff"))
         done = f"{'Created' if file.text is None else 'Changed'} {context.places.short(file.path)}."
         return ToolResult(text=done, before=file.text, content=after)
 
@@ -90,13 +131,20 @@ class _ChangeTool(_FileTool):
 class WriteTool(_ChangeTool):
     spec = builtin_spec(
         WRITE,
-        "Create a file and any missing folders, or replace all of a file. To change a part, use edit_file.",
+        "Create a file, or replace one that you have read. To change a part, use edit_file.",
         file_path=_PATH,
         content="The file's whole text.",
     )
 
+    def _check_seen(self, file: TextFile, context: ToolContext) -> None:
+        if file.text and not context.seen.is_current(file.path, file.text):
+            why = "has changed since you read it" if context.seen.has_read(file.path) else "exists, unread"
+            raise ToolError(f"{file.path} {why}, so nothing was written. Read it first.")
+
     def _changed(self, file: TextFile, input: Json) -> str:
         before, after = file.text or "", file.with_own_newlines(input["content"])
+        if after == before:  # the line endings are all that it can mean to change
+            after = str(input["content"])
         if after.count(MASK) > before.count(MASK):
             _refuse_lost_key(file, after)
         return after
@@ -105,7 +153,8 @@ class WriteTool(_ChangeTool):
 class EditTool(_ChangeTool):
     spec = builtin_spec(
         EDIT,
-        "Replace exact text in a file. Read the file first, and copy the text with its indentation.",
+        "Replace exact text in a file. Read the file first, and copy the text with its indentation. "
+        "Line endings are kept unless you spell out \\r\\n.",
         file_path=_PATH,
         old_string="The text to replace. Include enough of its surroundings to make it unique.",
         new_string="The text to put in its place.",
@@ -113,7 +162,9 @@ class EditTool(_ChangeTool):
     )
 
     def _changed(self, file: TextFile, input: Json) -> str:
-        old, new = input["old_string"], file.with_own_newlines(input["new_string"])
+        old, new = input["old_string"], input["new_string"]
+        if "\r" not in old:  # one that spells out its line endings means those of `new` too
+            new = file.with_own_newlines(new)
         if not old and not file.text:
             return new
         if file.text is None:

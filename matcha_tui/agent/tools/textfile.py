@@ -73,6 +73,11 @@ class TextFile:
             raise ToolError(f"{path} is read-only.")
         return cls(path, text, data.startswith(codecs.BOM_UTF8))
 
+    @property
+    def identity(self) -> tuple[str, int]:
+        """Where the path leads, and what is there."""
+        return os.path.realpath(self.path), hash(self.text)
+
     def with_own_newlines(self, text: str) -> str:
         """`text` with CRLF, if that is how most of the file's lines end."""
         if self.text and 2 * self.text.count("\r\n") > self.text.count("\n"):

@@ -23,7 +23,7 @@ from matcha_tui.cli.acp.requests import Block, EditorServer, declare_servers, in
 
 _CAPABILITIES = schema.AgentCapabilities(
     load_session=True,
-    prompt_capabilities=schema.PromptCapabilities(embedded_context=True),
+    prompt_capabilities=schema.PromptCapabilities(embedded_context=True, image=True),
     mcp_capabilities=schema.McpCapabilities(http=True, sse=True),
     session_capabilities=schema.SessionCapabilities(
         list=schema.SessionListCapabilities(),
@@ -103,7 +103,8 @@ class EditorAgent:
         self._chats.pop(session_id, None)
 
     async def prompt(self, session_id: str, prompt: Sequence[Block], **_: Any) -> schema.PromptResponse:
-        return await self._chat(session_id).prompt(*read_prompt(prompt))
+        chat = self._chat(session_id)
+        return await chat.prompt(*read_prompt(prompt, chat.places))
 
     async def cancel(self, session_id: str, **_: Any) -> None:
         if chat := self._chats.get(session_id):

@@ -38,6 +38,7 @@ class EditorChat:
         self.id = ""
         """It stays the same for the editor, even if /clear starts a new chat behind it."""
         self._editor, self._options = editor, options
+        self.places = options.places
         bus = Bus()
         self._facts = bus.subscribe()
         self._session = Session(options, self, bus)

@@ -1,5 +1,7 @@
 """What an editor sends, in Matcha's terms."""
 
+import base64
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -7,8 +9,11 @@ from urllib.parse import unquote, urlsplit
 from acp import RequestError, schema
 
 from hooks_core.sources.declarations import Declaration
+from hooks_core.support.atomic import replace_file
+from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
+from matcha_tui.agent.tools.images import MAX_IMAGES, fit_encoded
 from matcha_tui.cli.acp.markdown import fenced
 
 Block = (
@@ -28,10 +33,12 @@ def invalid(message: str) -> RequestError:
     return RequestError(RequestError.invalid_params().code, encodable(message))
 
 
-def read_prompt(blocks: Sequence[Block]) -> tuple[str, str]:
+def read_prompt(blocks: Sequence[Block], places: Places) -> tuple[str, str]:
     """The message, and the material that follows it. Files become `@` mentions, to pass the read hooks."""
     typed, material = "", []
     follows_link = False
+    if sum(isinstance(block, schema.ImageContentBlock) for block in blocks) > MAX_IMAGES:
+        raise invalid(f"A message can hold at most {MAX_IMAGES} images.")
     for block in blocks:
         match block:
             case schema.TextContentBlock(text=piece):
@@ -46,10 +53,16 @@ def read_prompt(blocks: Sequence[Block]) -> tuple[str, str]:
                 else:  # a selection, unsaved changes, or no file at all
                     piece = uri
                     material.append(f"{uri}:\n{fenced(text)}")
+            case schema.ImageContentBlock(data=data):
+                piece = _mention_image(data, places)
+            case schema.EmbeddedResourceContentBlock(
+                resource=schema.BlobResourceContents(blob=data, mime_type=str(kind), uri=uri)
+            ) if kind.startswith("image/") and not _path_of(uri):
+                piece = _mention_image(data, places)
             case schema.EmbeddedResourceContentBlock(resource=resource):
                 piece = _mention(resource.uri)
             case _:
-                raise invalid(f"Matcha takes text and files, but no {block.type}.")
+                raise invalid(f"Matcha takes text, files and images, but no {block.type}.")
         is_link = not isinstance(block, schema.TextContentBlock)
         touches = bool(typed[-1:].strip() and piece[:1].strip())
         typed += ((" " if is_link or follows_link else "\n") if touches else "") + piece
@@ -66,6 +79,17 @@ def _mention(uri: str) -> str:
         return uri
     lines = urlsplit(uri).fragment
     return f'@"{path}" ({lines})' if lines else f'@"{path}"'
+
+
+def _mention_image(data: str, places: Places) -> str:
+    """It is saved, so that it is attached as any file is."""
+    try:
+        image = fit_encoded(data).image
+        path = places.outputs / f"image-{os.urandom(4).hex()}.{image.media_type.removeprefix('image/')}"
+        replace_file(path, base64.b64decode(image.data))
+    except MatchaError as error:
+        raise invalid(str(error)) from None
+    return f'@"{path}"'
 
 
 def _is_saved(uri: str, text: str) -> bool:

@@ -3,14 +3,18 @@
 import asyncio
 import json
 import re
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.servers.mcp.names import tool_names as spell_names
 from matcha_tui.agent.tools.base import Effect, ToolError
+from tests.support import scripted
+from tests.support.chat import chatting
 from tests.support.servers import declare, http_peer, peer, started, status_of, tool_names, tool_of, use
 from tests.support.waiting import until
 
@@ -34,7 +38,7 @@ async def exercise(servers, workspace):
     refused = await use(servers, "shop__refuse")
     assert refused.failed
     assert "The till is closed." in refused.text
-    assert (await use(servers, "shop__picture")).text == "[image/png content, which Matcha does not pass on]"
+    assert (await use(servers, "shop__picture")).text.startswith("[The image is damaged")
     assert 10_000 < len((await use(servers, "shop__flood")).text) < 100_000
 
     call = asyncio.create_task(use(servers, "shop__wait"))
@@ -190,3 +194,29 @@ def test_names_are_valid_and_distinct(server):
     assert len(set(names)) == len(tools)
     assert all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name) for name in names)
     assert names[1].endswith("__a_b")
+
+
+async def test_bad_tools_and_an_endless_list_cost_no_other_tool_and_instructions_come_once(workspace):
+    listed = [
+        {"name": "good", "inputSchema": {"type": "object"}, "outputSchema": 7},
+        {"name": "typeless", "inputSchema": {"anyOf": [{"type": "object"}]}},
+        {"name": "bad", "inputSchema": {"type": "object", "properties": []}},
+        None,
+    ]
+    env = {"ENDLESS": json.dumps(listed), "INSTRUCTIONS": "Ask good first."}
+    server = {
+        "command": sys.executable,
+        "args": [str(Path(__file__).parents[2] / "support/peers/plain_mcp.py")],
+        "env": env,
+    }
+    workspace.write(".mcp.json", {"mcpServers": {"shop": server}})
+    result = {"content": [{"type": "text", "text": "ok"}], "structuredContent": {"total": 42}}
+    async with chatting(workspace, scripted.call("shop__good", result=result), scripted.say("ok")) as chat:
+        await chat.type()
+        texts = [message.text for message in chat.session.open().actor.conversation.history.messages]
+        assert tool_names(chat.session.mcp) == ["shop__good", "shop__typeless"]
+
+    assert 'ok\n{"total":42}' in texts
+    assert sum("Ask good first." in text for text in texts) == 1
+    assert '"bad", which is left out' in chat.notices
+    assert "does not end" in chat.notices

@@ -19,11 +19,14 @@ def initialize(params):
         "protocolVersion": "2025-06-18",
         "capabilities": {"tools": {"listChanged": True}},
         "serverInfo": {"name": "plain", "version": "1"},
+        "instructions": os.environ.get("INSTRUCTIONS", ""),
     }
 
 
 def list_tools(params):
     index = int(params.get("cursor", 0))
+    if "ENDLESS" in os.environ:
+        return {"tools": json.loads(os.environ["ENDLESS"]), "nextCursor": str(index + 1)}
     page = {"tools": [{"name": names[index], "inputSchema": {"type": "object"}}]}
     return page | ({"nextCursor": str(index + 1)} if index + 1 < len(names) else {})
 

@@ -41,6 +41,10 @@ class McpServers(ServerGroup["McpServer"]):
             raise MatchaError(f"The MCP server {name} is not running. {server.status().detail}")
         return await server.call(tool, arguments, lambda _: None)
 
+    def instructions(self) -> list[tuple[str, str, Sequence[Tool]]]:
+        """The name, instructions and tools of each server that gives some."""
+        return [(one.name, one.instructions, one.tools) for one in self._servers if one.instructions]
+
     def tools(self) -> list[Tool]:
         # Server `a` with the tool `b__c` spells the same name as server `a__b` with `c`. The first wins.
         by_name: dict[str, Tool] = {}

@@ -2,10 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import httpx2
 import mcp.types as types
@@ -15,13 +16,16 @@ from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic import FileUrl
 
-from hooks_core.support.text import Json, one_line
+from hooks_core.support.text import Json, count, one_line
 from matcha_tui.agent.servers import ServerError
 from matcha_tui.agent.servers.mcp.settings import McpSettings
+from matcha_tui.agent.servers.mcp.tool import usable_tool
 from matcha_tui.agent.servers.mcp.transports import over_http, over_pipes
 from matcha_tui.agent.servers.program import Program
 
 PAGE_LIMIT = 100
+TOOL_LIMIT = 500
+_LATER_PAGES_SECONDS = 5
 _RELISTEN_SECONDS = 5
 
 # With no handler, the SDK's tracebacks would go to the terminal. Its session's logger is named "client".
@@ -41,6 +45,8 @@ class McpConnection:
         self._settings, self._root = settings, root
         self._changed = asyncio.Event()
         self._http_status = ""
+        self._faults: dict[str, None] = {}
+        self._told: set[str] = set()
         self.client = Client(
             over_pipes(program) if program else over_http(settings, self._note_response),
             mode="legacy" if settings.type == "sse" else "auto",
@@ -48,6 +54,7 @@ class McpConnection:
             message_handler=self._on_message,
             list_roots_callback=self._list_roots,
             cache=None,
+            middleware=[self._without_bad_tools],
             # The tool has run by then, and the model can read a result that strays from its schema.
             validate_tool_results=False,
         )
@@ -56,13 +63,32 @@ class McpConnection:
         if self.client.server_capabilities.tools is None:
             return []
         tools: dict[str, types.Tool] = {}
-        cursor = None
-        for _ in range(PAGE_LIMIT):
-            page = await self.client.list_tools(cursor=cursor)
-            tools |= {tool.name: tool for tool in page.tools if tool.name}
-            if not (cursor := page.next_cursor):
-                return list(tools.values())
-        raise ServerError(f"Its list of tools has more than {PAGE_LIMIT} pages.")
+        cursors: list[str | None] = [None]
+        try:
+            async with asyncio.timeout(None) as deadline:
+                while len(cursors) <= PAGE_LIMIT and len(tools) <= TOOL_LIMIT:
+                    page = await self.client.list_tools(cursor=cursors[-1])
+                    tools |= {tool.name: tool for tool in page.tools}
+                    if not page.next_cursor or page.next_cursor in cursors:
+                        break
+                    if len(cursors) == 1:
+                        deadline.reschedule(asyncio.get_running_loop().time() + _LATER_PAGES_SECONDS)
+                    cursors.append(page.next_cursor)
+        except (TimeoutError, MCPError, ValueError):
+            if len(cursors) == 1:
+                raise
+        if page.next_cursor or len(tools) > TOOL_LIMIT:
+            kept = count(min(len(tools), TOOL_LIMIT), "tool")
+            self._faults[
+                f"has a list of tools that is too long or does not end, so it is cut after {kept}."
+            ] = None
+        return list(tools.values())[:TOOL_LIMIT]
+
+    def take_faults(self) -> list[str]:
+        """What was wrong with its listings, each time for the first time."""
+        new = [fault for fault in self._faults if fault not in self._told]
+        self._told.update(new)
+        return new
 
     async def tool_changes(self) -> AsyncIterator[None]:
         while await self._changed.wait() and not self.lost:
@@ -120,6 +146,20 @@ class McpConnection:
         if self._http_status:
             return f"It answered HTTP {self._http_status}: {text}."
         return f"{text}."
+
+    async def _without_bad_tools(self, request: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+        """The SDK would refuse a whole listing over one entry."""
+        result = await send(request)
+        if request.method != "tools/list" or not isinstance(result.get("tools"), list):
+            return result
+        usable = []
+        for entry in result["tools"]:
+            if tool := usable_tool(entry):
+                usable.append(tool)
+            else:
+                name = one_line(str(entry.get("name") if isinstance(entry, dict) else entry), 60)
+                self._faults[f'lists a tool that is not valid, "{name}", which is left out.'] = None
+        return result | {"tools": usable}
 
     async def _note_response(self, response: httpx2.Response) -> None:
         # The SDK's errors leave the status out. A refused GET only means that there is no event stream.

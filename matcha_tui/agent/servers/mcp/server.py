@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import McpTool
 from hooks_core.domain.facts import Notice
-from hooks_core.support.text import Json
+from hooks_core.support.text import Json, cut, encodable
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerError, ServerStatus
 from matcha_tui.agent.servers.mcp.names import spell, tool_names
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matcha_tui.agent.servers.mcp.client import McpConnection
 
 PATIENCE_SECONDS = 10
+INSTRUCTIONS_LIMIT = 4_000
 
 
 class McpServer(Server[McpSettings]):
@@ -27,6 +28,7 @@ class McpServer(Server[McpSettings]):
     settings_type = McpSettings
     _connection: "McpConnection"
     _tools: Sequence[Tool] = ()
+    instructions = ""
     late = False
     """It goes on starting, but no request waits for it any more."""
 
@@ -82,6 +84,7 @@ class McpServer(Server[McpSettings]):
         from matcha_tui.agent.servers.mcp.client import connect
 
         async with connect(self.settings, self._program, self._places.root) as self._connection:
+            self.instructions = cut(encodable(self._connection.client.instructions or ""), INSTRUCTIONS_LIMIT)
             await self._list_tools()
             self._now_running()
             async for _ in self._connection.tool_changes():
@@ -92,6 +95,10 @@ class McpServer(Server[McpSettings]):
         from matcha_tui.agent.servers.mcp.tool import ServerTool
 
         listed = [tool for tool in await self._connection.list_tools() if self.settings.offers(tool.name)]
+        for fault in self._connection.take_faults():
+            self._bus.publish(
+                Notice(f"The {self.declaration.title} {self.without_secrets(fault)}", "warning")
+            )
         names = tool_names(self.name, [tool.name for tool in listed])
         fields = self.declaration.fields
         # Hooks and transcripts get these, so variables stay unfilled.

@@ -1,5 +1,7 @@
 """An MCP server's tool, as the agent calls it."""
 
+import asyncio
+import json
 from collections.abc import Awaitable, Callable
 
 import mcp.types as types
@@ -9,12 +11,15 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 
 from hooks_core.domain.events import McpTool, ToolCall, ToolResult
+from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json, compact_json, cut, encodable, one_line
 from matcha_tui.agent.model.interface import ToolSpec
-from matcha_tui.agent.tools.base import Effect, Tool, ToolContext
+from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.images import MAX_IMAGES, fit_encoded
 from matcha_tui.agent.tools.output import trim
 
 DESCRIPTION_LIMIT = 4000
+SCHEMA_LIMIT = 100_000
 CallServer = Callable[[str, Json, Callable[[str], None]], Awaitable[Json]]
 
 
@@ -46,17 +51,61 @@ class ServerTool(Tool):
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         result = await self._call_server(self._listed.name, call.input, context.on_output)
+        text, images = await asyncio.to_thread(_read_result, result)
         return ToolResult(
-            text=trim(encodable(_text_of(result))), failed=bool(result.get("isError")), raw=result
+            text=trim(encodable(text)), images=images, failed=bool(result.get("isError")), raw=result
         )
 
 
-def _text_of(result: Json) -> str:
-    blocks: list[Json] = result.get("content", [])
-    parts = [_block_text(block) for block in blocks]
-    if "structuredContent" in result and not any(block.get("text") for block in blocks):
+def usable_tool(entry: object) -> Json | None:
+    """The parts of a listed tool that Matcha uses; None if it could not be offered to a model."""
+    if not (isinstance(entry, dict) and isinstance(entry.get("name"), str) and entry["name"]):
+        return None
+    schema = entry.get("inputSchema") or {}
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        return None
+    schema = {key: value for key, value in schema.items() if value is not None} | {"type": "object"}
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    if not (
+        isinstance(properties, dict)
+        and all(isinstance(each, dict | bool) for each in properties.values())
+        and isinstance(required, list)
+        and all(isinstance(each, str) for each in required)
+        and isinstance(schema.get("$schema", ""), str)
+        and len(compact_json(schema)) <= SCHEMA_LIMIT
+    ):
+        return None
+    texts = {key: entry[key] for key in ("name", "title", "description") if isinstance(entry.get(key), str)}
+    return texts | {"inputSchema": schema}
+
+
+def _read_result(result: Json) -> tuple[str, tuple[Image, ...]]:
+    parts, images = [], list[Image]()
+    for block in result.get("content", []):
+        held = block.get("resource", block)
+        data = held.get("data") or held.get("blob")
+        if not (data and str(held.get("mimeType")).startswith("image/")):
+            parts.append(_block_text(block))
+        elif len(images) == MAX_IMAGES:
+            parts.append(f"[An image is left out: a result can hold {MAX_IMAGES}.]")
+        else:
+            try:
+                fitted = fit_encoded(data)
+                images.append(fitted.image)
+                parts.append(fitted.caption)
+            except ToolError as error:
+                parts.append(f"[{error}]")
+    if "structuredContent" in result and not any(_says(part, result["structuredContent"]) for part in parts):
         parts.append(compact_json(result["structuredContent"]))
-    return "\n".join(parts) or "The tool returned nothing."
+    return "\n".join(parts) or "The tool returned nothing.", tuple(images)
+
+
+def _says(text: str, structured: object) -> bool:
+    """Most servers repeat the structured result as text, and the SDKs wrap a plain one in `result`."""
+    try:
+        return structured in ({"result": text}, value := json.loads(text), {"result": value})
+    except (ValueError, RecursionError):
+        return structured == {"result": text}
 
 
 def _block_text(block: Json) -> str:
