@@ -15,6 +15,7 @@ from hooks_core.sources.extensions.markdown import imports_in, without_comments
 from hooks_core.sources.extensions.reading import NOT_UTF8
 from hooks_core.support.documents import read_bytes
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.front_matter import decode_markdown, items_of, parse_front_matter, split_front_matter
 from hooks_core.support.places import Places, system_folder
 from hooks_core.support.text import cut, is_path, one_line
@@ -58,6 +59,7 @@ class Instructions:
         self.left_out: list[Problem] = []
         """What is skipped by design, such as an AGENTS.md beside an override."""
         self._scan = Scan()
+        self._taken: set[Stamp] = set()
         self._subfolders: dict[Path, Path] = {}
         self._matched: dict[Path, Path] = {}
         self._plugins: Sequence[Plugin] | None = None
@@ -67,13 +69,12 @@ class Instructions:
     def problems(self) -> list[Problem]:
         return self._scan.problems
 
-    def refresh(self, plugins: Sequence[Plugin], is_denied: Callable[[Path], bool]) -> bool:
+    def refresh(self, plugins: Sequence[Plugin], is_denied: Callable[[Path], bool]) -> None:
         """Read them again if any may have changed. `is_denied` tests the rules against reading a file."""
         self._is_denied = is_denied
-        if is_stale := plugins != self._plugins or self._scan.is_stale():
+        if plugins != self._plugins or self._scan.is_stale():
             self._plugins = list(plugins)
             self._load()
-        return is_stale
 
     def touch(self, path: Path) -> None:
         """Take in the instructions of the folders above `path`, and the rules that are for it."""
@@ -93,11 +94,13 @@ class Instructions:
         """Take in again the files that a resumed chat had met."""
         for path in files:
             self._matched[path] = path
-            self._subfolders |= dict.fromkeys(subfolders_above(path, self._places), path)
+            if path.name in (_AGENTS, _OVERRIDE, _CLAUDE, _LOCAL) or "rules" in path.parts:  # not an import
+                self._subfolders |= dict.fromkeys(subfolders_above(path, self._places), path)
         self._plugins = None
 
     def _load(self) -> None:
         self._scan, self.files, self.waiting, self.left_out = Scan(), [], [], []
+        self._taken.clear()
         settings = read_settings(user_folder(".claude", self._places) / "settings.json")
         excludes = items_of(settings.get("claudeMdExcludes"))
         for file in self._candidates():
@@ -168,7 +171,7 @@ class Instructions:
                 file.parent or path, f"Importing {self._places.short(path)} makes a loop. It is read once."
             )
             return
-        if any(self._scan.stamps[other.path] == seen for other in self.files):
+        if seen in self._taken:
             return
         try:
             file = self._read(file, real, len(chain))
@@ -179,6 +182,7 @@ class Instructions:
         if file.globs and path not in self._matched:
             self.waiting.append(file)
             return
+        self._taken.add(seen)
         if file.globs:
             file = replace(file, reason="path_glob_match", trigger=self._matched[path])
         if same := next((other for other in self.files if other.text == file.text), None):

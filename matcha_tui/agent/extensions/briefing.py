@@ -23,6 +23,9 @@ _FILE_HEADING = "# Instructions from "
 _FILE_HEADINGS = re.compile(rf"^{_FILE_HEADING}(/.+)$", re.MULTILINE)
 _SKILL_HEADING = "Follow the instructions of /"
 _TOLD_SKILL = re.compile(rf"<system-reminder>\n({_SKILL_HEADING}(\S+)\n.*)\n</system-reminder>", re.DOTALL)
+FOLDER_LINE = "Base directory for this skill: "
+_FOLDERS = re.compile(rf"^{FOLDER_LINE}(/.+)$", re.MULTILINE)
+_OFFERED = re.compile(r"^Skill (\S+): ", re.MULTILINE)
 _OFFER = "When one of these skills fits the task, load it with use_skill before you start."
 _PRINTS_FILES = re.compile(r"\b(cat|head|tail|sed|less|more|nl|bat)\b")
 _KEPT_SHARE = 0.1
@@ -41,6 +44,9 @@ class Briefing:
         """By name, what the model was told."""
         if history.preamble:
             self.instructions.restore(map(Path, _FILE_HEADINGS.findall(history.preamble.latest_text)))
+            self._unlocked.update(_OFFERED.findall(history.preamble.latest_text))
+        for folder in _FOLDERS.findall("\n".join(self.skills_in_use.values())):
+            hooks.look_above(Path(folder))  # a subfolder's skill, whose hooks must run again
 
     @property
     def files(self) -> list[InstructionFile]:
@@ -110,7 +116,8 @@ class Briefing:
         self._announced.clear()
         room, kept = int(window * _KEPT_SHARE * CHARACTERS_PER_TOKEN), []
         for name, text in reversed(self.skills_in_use.items()):
-            brief = f"{_SKILL_HEADING}{name}\nIt was used earlier. Load it again if you need its text."
+            start = text.partition("\n\n")[0] if _FOLDERS.search(text) else f"{_SKILL_HEADING}{name}"
+            brief = f"{start}\n\nIt was used earlier. Load it again if you need its text."
             kept.append(cut(text, room) if room > len(brief) else brief)
             room -= len(kept[-1])
         return kept[::-1]

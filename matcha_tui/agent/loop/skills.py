@@ -19,6 +19,7 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, cut, one_line
 from matcha_tui.agent.chat.attachments import mentioned_files
+from matcha_tui.agent.extensions.briefing import FOLDER_LINE
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls import CallOutcome, run_call
@@ -141,7 +142,7 @@ class Skills:
     def _with_folder(self, skill: Definition, text: str) -> str:
         if len(text) > TEXT_LIMIT:
             self._hooks.bus.publish(Notice(f"/{skill.name} is cut at {TEXT_LIMIT:,} characters.", "warning"))
-        folder = f"Base directory for this skill: {skill.path.parent}\n\n" if skill.kind == "skill" else ""
+        folder = f"{FOLDER_LINE}{skill.path.parent}\n\n" if skill.kind == "skill" else ""
         return redact(folder + cut(text, TEXT_LIMIT))
 
     async def _expand(

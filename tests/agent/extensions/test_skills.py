@@ -296,3 +296,12 @@ async def test_a_rewind_to_before_a_skill_takes_it_out_of_use(workspace):
         for typed in ("go", "/kit", "/rewind 2 chat", "go"):
             assert await chat.type(typed) is Ending.FINISHED, chat.notices
     assert ("BODY" in chat.model.requests[-1].text, chat.statuses) == (False, ["done"])
+
+
+async def test_a_subfolders_skill_still_guards_after_a_resume(workspace):
+    skill(workspace, "BODY", f"description: d\n{GUARD}", home="db/")
+    async with chatting(workspace, call("write_file", file_path="db/a", content=""), use()) as chat:
+        await chat.type()
+    async with chatting(workspace, shell("true"), resume=chat.session.id) as chat:
+        await chat.type()
+    assert chat.statuses == ["blocked"]
