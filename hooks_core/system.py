@@ -19,7 +19,7 @@ from hooks_core.engine.changes import ChangeEvents
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.rounds import InputCheck
 from hooks_core.engine.selection import Selection
-from hooks_core.handlers.context import AskModel, Host
+from hooks_core.handlers.context import AskModel, HookHost
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.folders import subfolders_above
@@ -121,7 +121,7 @@ class HookSystem:
         """What SessionStart hooks exported, for tool shells to source."""
         return self._engine.env_file
 
-    def lend(self, host: Host) -> None:
+    def lend(self, host: HookHost) -> None:
         """Give `agent` and `mcp_tool` hooks what they need to run."""
         self._engine.lend(host)
 

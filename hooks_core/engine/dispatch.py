@@ -19,7 +19,7 @@ from hooks_core.engine.rounds import InputCheck, Rounds
 from hooks_core.engine.runner import Runner
 from hooks_core.engine.selection import AT_LOOP_LIMIT, Selection, select
 from hooks_core.engine.stop_limits import StopLimits
-from hooks_core.handlers.context import AskModel, Host, RunContext
+from hooks_core.handlers.context import AskModel, HookHost, RunContext
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.notices import reload_and_tell
 from hooks_core.sources.trust.review import Trust
@@ -92,7 +92,7 @@ class Engine:
             return await self._recheck_rewrite(verdict, rounds.event)
         return verdict
 
-    def lend(self, host: Host) -> None:
+    def lend(self, host: HookHost) -> None:
         self._context.host = host
 
     async def wait_for_wake(self) -> bool:

@@ -14,7 +14,7 @@ AskModel = Callable[[str, str | None], Awaitable[str]]
 """The host's model, for `prompt` hooks: (prompt, model name or None) to the reply's text."""
 
 
-class Host(Protocol):
+class HookHost(Protocol):
     """What a chat lends to `agent` and `mcp_tool` hooks. An error that it raises is the hook's failure."""
 
     async def run_agent(self, request: str, model: str, label: str) -> str:
@@ -32,7 +32,7 @@ class Closable(Protocol):
 class RunContext:
     places: Places
     ask_model: AskModel | None = None
-    host: Host | None = None
+    host: HookHost | None = None
     env_file: Path | None = None
     """CLAUDE_ENV_FILE, once a SessionStart hook has been given one. Tool shells source it."""
     session_env: dict[str, dict[str, str]] = field(default_factory=dict)

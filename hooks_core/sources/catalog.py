@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hooks_core.dialects.common.plugins import Reader
+from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
@@ -173,7 +173,7 @@ class Catalog:
         except UnreadableFileError as error:
             grants = {}
             problems.append(Problem(places.trust_file, corrupt_message(error)))
-        grant, reader = grants.get(places.root, Grant()), Reader(self._plugin_documents)
+        grant, reader = grants.get(places.root, Grant()), PluginReader(self._plugin_documents)
         plugins = PluginFinder(places, self.preferences, self.settings, grant, reader).find()
         found = discover(places, self.preferences, plugins.hook_files)
         stamps = {path: stamp(path) for path in (*found.folders, *(origin.path for origin in found.origins))}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.common.plugins import Reader, table
+from hooks_core.dialects.common.plugins import PluginReader, table
 from hooks_core.dialects.common.settings import moved_folder, read_settings
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.plugins.added import marked_dialects
@@ -47,7 +47,7 @@ def left_out(catalog: Catalog) -> Iterator[tuple[Path, str, str]]:
         dialect_named(name).user_files(catalog.places)[0].parent for name in ("gemini", "cursor")
     )
     for folder in (gemini / "extensions", cursor / "plugins" / "local"):
-        for root in Reader().children(folder):
+        for root in PluginReader().children(folder):
             if root not in loaded and marked_dialects(root):
                 why = f"It loads once you add it: matcha hooks add {catalog.places.short(root)}"
                 yield root, f"Plugin {root.name}", why

@@ -12,16 +12,16 @@ from hooks_core.domain.questions import Nobody
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, one_line, plain
 from matcha_tui.agent.doctor import examine
-from matcha_tui.agent.doctor.finding import Finding, Status
+from matcha_tui.agent.doctor.diagnosis import Condition, Diagnosis
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
 
 _GLYPHS = {
-    Status.WORKING: "✓",
-    Status.WAITING: "!",
-    Status.UNSUPPORTED: "–",
-    Status.BROKEN: "✗",
-    Status.OFF: "○",
+    Condition.WORKING: "✓",
+    Condition.WAITING: "!",
+    Condition.UNSUPPORTED: "–",
+    Condition.BROKEN: "✗",
+    Condition.OFF: "○",
 }
 
 
@@ -34,7 +34,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     as_json, places = parser.parse_args(words).json, Places.find()
     findings = asyncio.run(_examine(places))
-    is_sound = all(finding.status is not Status.BROKEN for finding in findings)
+    is_sound = all(finding.status is not Condition.BROKEN for finding in findings)
     if as_json:
         print(json.dumps({"ok": is_sound, "findings": [found.to_json() for found in findings]}, indent=2))
     else:
@@ -42,7 +42,7 @@ def main(words: list[str]) -> int:
     return 0 if is_sound else 1
 
 
-async def _examine(places: Places) -> list[Finding]:
+async def _examine(places: Places) -> list[Diagnosis]:
     session = Session(Options(places=places), Nobody())
     try:
         return await examine(session)
@@ -50,13 +50,13 @@ async def _examine(places: Places) -> list[Finding]:
         await session.close()
 
 
-def _lines(findings: list[Finding], places: Places) -> Iterator[str]:
+def _lines(findings: list[Diagnosis], places: Places) -> Iterator[str]:
     width = min(shutil.get_terminal_size((110, 0)).columns, 120)
     for area in dict.fromkeys(finding.area for finding in findings):
         yield area
         for finding in (found for found in findings if found.area == area):
             source = f"  ({places.short(finding.source)})" if finding.source else ""
-            status = "" if finding.status is Status.WORKING else f": {finding.status}"
+            status = "" if finding.status is Condition.WORKING else f": {finding.status}"
             yield f"  {_GLYPHS[finding.status]} {one_line(plain(finding.name), 100)}{status}{plain(source)}"
             for line in plain(finding.reason).splitlines():
                 wrapped = textwrap.wrap(
@@ -65,6 +65,6 @@ def _lines(findings: list[Finding], places: Places) -> Iterator[str]:
                 yield from (f"      {part}" for part in wrapped)
         yield ""
     numbers = Counter(finding.status for finding in findings)
-    yield ", ".join(f"{numbers[status]} {status}" for status in Status if numbers[status]) + "."
-    if numbers[Status.WAITING]:
+    yield ", ".join(f"{numbers[status]} {status}" for status in Condition if numbers[status]) + "."
+    if numbers[Condition.WAITING]:
         yield "Review what is waiting with `matcha hooks trust`."

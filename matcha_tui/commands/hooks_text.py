@@ -37,7 +37,8 @@ def listing(catalog: Catalog, how_to_review: str) -> str:
     for hook, row in zip(hooks, rows, strict=True):
         if hook.origin != origin:
             origin = hook.origin
-            lines += ["", f"{_SCOPES[hook.scope]} · {visible(short(hook.source))}"]
+            owner = "Managed" if hook.origin.managed else _SCOPES[hook.scope]
+            lines += ["", f"{owner} · {visible(short(hook.source))}"]
         lines.append(f"  {row}")
         # An invalid entry's reason is among the problems.
         if hook.state_reason and hook.state is not State.INVALID:
@@ -93,6 +94,9 @@ def add_path(system: "HookSystem", text: str) -> str:
     problems = [problem for problem in system.catalog.problems if problem.file.is_relative_to(path)]
     active = sum(hook.state is State.ACTIVE for hook in hooks)
     lines = [f"Added {system.places.short(path)}: {count(len(hooks), 'hook')}, {active} active."]
+    for plugin in (found for found in system.catalog.plugins if found.root.is_relative_to(path)):
+        lines.append(f"The plugin {plugin.name} is {plugin.state}. {plugin.state_reason}".strip())
+        lines += [f"  {why}" for why in plugin.unsupported]
     return visible("\n".join(lines + _problem_lines(problems, system.places)))
 
 

@@ -13,8 +13,8 @@ from hooks_core.dialects.common.plugins import (
     Listing,
     Option,
     PluginFormat,
+    PluginReader,
     PluginSwitch,
-    Reader,
     option_text,
     path_in,
     split_id,
@@ -52,7 +52,7 @@ class ClaudePlugins(PluginFormat):
         "settings": ("settings.json", "Matcha takes no default agent or status line from a plugin."),
     }
 
-    def installed(self, places: Places, reader: Reader) -> Iterator[Install]:
+    def installed(self, places: Places, reader: PluginReader) -> Iterator[Install]:
         return _Finder(places, reader).installs()
 
     def options(self, manifest: Json, install: Install) -> Iterator[Option]:
@@ -87,7 +87,7 @@ class _Marketplace:
 
 
 class _Finder:
-    def __init__(self, places: Places, reader: Reader) -> None:
+    def __init__(self, places: Places, reader: PluginReader) -> None:
         self._places, self._reader = places, reader
         (user_file,) = DIALECT.user_files(places)
         self._home = user_file.parent

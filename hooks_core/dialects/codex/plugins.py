@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import ClassVar
 
 from hooks_core.dialects.codex.files import DIALECT
-from hooks_core.dialects.common.plugins import Install, PluginFormat, PluginSwitch, Reader, split_id, table
+from hooks_core.dialects.common.plugins import (
+    Install,
+    PluginFormat,
+    PluginReader,
+    PluginSwitch,
+    split_id,
+    table,
+)
 from hooks_core.domain.hook import Scope
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -30,7 +37,7 @@ class CodexPlugins(PluginFormat):
         "apps": (".app.json", "Its apps need a ChatGPT account."),
     }
 
-    def installed(self, places: Places, reader: Reader) -> Iterator[Install]:
+    def installed(self, places: Places, reader: PluginReader) -> Iterator[Install]:
         user_config = DIALECT.user_files(places)[-1]
         configs: list[tuple[Path, Scope]] = [(user_config, "user")]
         configs += [(DIALECT.project_files(folder)[-1], "project") for folder in places.project_folders]

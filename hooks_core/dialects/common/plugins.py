@@ -15,7 +15,7 @@ from hooks_core.support.text import Json, compact_json, encodable, is_path
 
 
 @dataclass(slots=True)
-class Reader:
+class PluginReader:
     """Reads the files that say which plugins there are, and remembers where it looked."""
 
     last_good: dict[Path, Json] = field(default_factory=dict)
@@ -115,7 +115,7 @@ class PluginFormat:
     left_out: ClassVar[dict[str, tuple[str, str]]] = {}
     """By key, the parts that Matcha lacks: their usual place, and why they are left out."""
 
-    def installed(self, places: Places, reader: Reader) -> Iterator[Install]:
+    def installed(self, places: Places, reader: PluginReader) -> Iterator[Install]:
         return iter(())
 
     def variables(self, root: Path, data: Path, places: Places) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
-from hooks_core.dialects.common.plugins import Install, PluginSwitch, Reader
+from hooks_core.dialects.common.plugins import Install, PluginReader, PluginSwitch
 from hooks_core.domain.hook import Origin, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
@@ -40,7 +40,12 @@ class FoundPlugins:
 
 class PluginFinder:
     def __init__(
-        self, places: Places, preferences: Preferences, settings: HookSettings, grant: Grant, reader: Reader
+        self,
+        places: Places,
+        preferences: Preferences,
+        settings: HookSettings,
+        grant: Grant,
+        reader: PluginReader,
     ) -> None:
         self._places, self._preferences, self._settings = places, preferences, settings
         self._reviewed = [json.loads(item.entry) for item in grant.items if item.kind == "plugin"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import plugin_format
-from hooks_core.dialects.common.plugins import Install, Listing, Reader, path_in, table
+from hooks_core.dialects.common.plugins import Install, Listing, PluginReader, path_in, table
 from hooks_core.domain.hook import Origin, State
 from hooks_core.domain.plugin import Plugin, PluginServer
 from hooks_core.support.errors import UnreadableFileError
@@ -18,7 +18,7 @@ _BUNDLES = (".mcpb", ".dxt")
 
 
 class PluginFolder:
-    def __init__(self, install: Install, outline: Plugin, places: Places, reader: Reader) -> None:
+    def __init__(self, install: Install, outline: Plugin, places: Places, reader: PluginReader) -> None:
         self._install, self._outline, self._places, self._reader = install, outline, places, reader
         self._root, self._format = install.root, plugin_format(outline.dialect)
         self._listings = [install.listing] if install.listing else []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
-from hooks_core.dialects.common.plugins import Reader
+from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.domain.hook import Origin
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.plugins.added import USUAL_HOOKS, folder_install, marked_dialects, plugin_dialect
@@ -19,7 +19,7 @@ _LEVELS_UP = 4
 def plugin_origins(folder: Path, dialect: str | None, places: Places) -> list[Origin]:
     if not (found := plugin_dialect(folder)):
         raise HookError(f"{folder} is a folder. Name a hook file, or a plugin's folder.")
-    reader = Reader()
+    reader = PluginReader()
     plugin = _read(folder, dialect if dialect in PLUGIN_DIALECTS else found, places, reader)
     if not (plugin.runs and plugin.hook_files):
         faults = "".join(f" {problem.message}" for problem in reader.problems)
@@ -36,7 +36,7 @@ def plugin_origin_of(path: Path, dialect: str | None, places: Places) -> Origin 
                 if dialect in PLUGIN_DIALECTS
                 else sorted(marked, key=lambda name: name not in str(path.relative_to(root)))
             )
-            plugins = [_read(root, name, places, Reader()) for name in names]
+            plugins = [_read(root, name, places, PluginReader()) for name in names]
             named = (origin for plugin in plugins for origin in plugin.hook_files if origin.path == path)
             if origin := next(named, None):
                 return origin
@@ -53,7 +53,7 @@ def _unnamed(path: Path, root: Path, dialect: str, places: Places) -> Origin:
     return Origin(path, "user", dialect, places.root, plugin=root, variables=tuple(variables.items()))
 
 
-def _read(root: Path, dialect: str, places: Places, reader: Reader) -> Plugin:
+def _read(root: Path, dialect: str, places: Places, reader: PluginReader) -> Plugin:
     outline = Plugin(
         id=os.fspath(root), name=root.name, root=root, dialect=dialect, scope="user", source=root
     )

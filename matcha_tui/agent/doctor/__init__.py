@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
 from matcha_tui.agent.doctor import connections, extensions, machine, setup
-from matcha_tui.agent.doctor.finding import Finding
+from matcha_tui.agent.doctor.diagnosis import Diagnosis
 from matcha_tui.agent.session.session import Session
 
 # In the order in which they are listed. Each gets a session that has not been started.
-FINDERS: tuple[Callable[[Session], Iterable[Finding] | Awaitable[Iterable[Finding]]], ...] = (
+FINDERS: tuple[Callable[[Session], Iterable[Diagnosis] | Awaitable[Iterable[Diagnosis]]], ...] = (
     machine.model,
     machine.sandbox,
     setup.plugins,
@@ -23,8 +23,8 @@ FINDERS: tuple[Callable[[Session], Iterable[Finding] | Awaitable[Iterable[Findin
 )
 
 
-async def examine(session: Session) -> list[Finding]:
-    findings: list[Finding] = []
+async def examine(session: Session) -> list[Diagnosis]:
+    findings: list[Diagnosis] = []
     for finder in FINDERS:
         found = finder(session)
         findings += await found if inspect.isawaitable(found) else found

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from hooks_core.bridge.status import connection_statuses
-from matcha_tui.agent.doctor.finding import Finding, Status
+from matcha_tui.agent.doctor.diagnosis import Condition, Diagnosis
 from matcha_tui.agent.session.session import Session
 
 
-def connections(session: Session) -> Iterator[Finding]:
+def connections(session: Session) -> Iterator[Diagnosis]:
     for found in connection_statuses(session.places):
         if found.is_connected:
-            status = Status.BROKEN if found.fault else Status.WORKING
-            yield Finding("Connected agents", found.title, status, found.fault, found.file)
+            status = Condition.BROKEN if found.fault else Condition.WORKING
+            yield Diagnosis("Connected agents", found.title, status, found.fault, found.file)

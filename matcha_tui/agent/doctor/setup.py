@@ -7,41 +7,41 @@ from hooks_core.sources.declarations import KIND_TITLES
 from hooks_core.support.text import one_line
 from hooks_core.workbench.check import check
 from hooks_core.workbench.left_out import left_out as unused_settings
-from matcha_tui.agent.doctor.finding import STATUS_OF, Finding, Status
+from matcha_tui.agent.doctor.diagnosis import STATUS_OF, Condition, Diagnosis
 from matcha_tui.agent.session.session import Session
 
 
-def plugins(session: Session) -> Iterator[Finding]:
+def plugins(session: Session) -> Iterator[Diagnosis]:
     for plugin in session.hooks.catalog.plugins:
-        yield Finding("Plugins", plugin.title, STATUS_OF[plugin.state], plugin.state_reason, plugin.root)
+        yield Diagnosis("Plugins", plugin.title, STATUS_OF[plugin.state], plugin.state_reason, plugin.root)
         for why in plugin.unsupported:
-            yield Finding("Plugins", f"A part of {plugin.name}", Status.UNSUPPORTED, why, plugin.root)
+            yield Diagnosis("Plugins", f"A part of {plugin.name}", Condition.UNSUPPORTED, why, plugin.root)
 
 
-def hooks(session: Session) -> Iterator[Finding]:
+def hooks(session: Session) -> Iterator[Diagnosis]:
     for hook in session.hooks.catalog.hooks:
         area = "Rules" if hook.is_permission_rule else "Hooks"
         when = "" if hook.is_permission_rule else " ".join(filter(None, (hook.event, hook.matcher, "· ")))
-        status = Status.WORKING if hook.state is State.DUPLICATE else STATUS_OF[hook.state]
+        status = Condition.WORKING if hook.state is State.DUPLICATE else STATUS_OF[hook.state]
         reason = hook.state_reason or ("It is managed." if hook.origin.managed else "")
-        yield Finding(area, one_line(when + hook.label, 200), status, reason, hook.source)
+        yield Diagnosis(area, one_line(when + hook.label, 200), status, reason, hook.source)
 
 
-def declared(session: Session) -> Iterator[Finding]:
+def declared(session: Session) -> Iterator[Diagnosis]:
     for found in session.hooks.catalog.declarations:
         if found.kind not in ("mcp", "lsp", "command", "skill", "agent_file"):
             title = KIND_TITLES[found.kind]
             area = "The project's plugin switches" if found.kind == "plugin" else f"{title.capitalize()}s"
-            yield Finding(area, found.name, STATUS_OF[found.state], found.state_reason, found.source)
+            yield Diagnosis(area, found.name, STATUS_OF[found.state], found.state_reason, found.source)
 
 
-def left_out(session: Session) -> Iterator[Finding]:
+def left_out(session: Session) -> Iterator[Diagnosis]:
     for path, name, why in unused_settings(session.hooks.catalog):
-        yield Finding("Other tools' settings", name, Status.UNSUPPORTED, why, path)
+        yield Diagnosis("Other tools' settings", name, Condition.UNSUPPORTED, why, path)
 
 
-def problems(session: Session) -> Iterator[Finding]:
+def problems(session: Session) -> Iterator[Diagnosis]:
     for problem in check(session.hooks.catalog):
-        yield Finding("Problems", problem.file.name, Status.BROKEN, problem.message, problem.file)
+        yield Diagnosis("Problems", problem.file.name, Condition.BROKEN, problem.message, problem.file)
     for text in session.config.problems:
-        yield Finding("Problems", "config.toml", Status.BROKEN, text, session.places.config_file)
+        yield Diagnosis("Problems", "config.toml", Condition.BROKEN, text, session.places.config_file)

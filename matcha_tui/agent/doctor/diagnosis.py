@@ -8,7 +8,7 @@ from hooks_core.domain.hook import State
 from hooks_core.support.text import Json
 
 
-class Status(StrEnum):
+class Condition(StrEnum):
     WORKING = "working"
     WAITING = "waiting for trust"
     UNSUPPORTED = "unsupported"
@@ -17,22 +17,22 @@ class Status(StrEnum):
 
 
 STATUS_OF = {
-    State.ACTIVE: Status.WORKING,
-    State.UNTRUSTED: Status.WAITING,
-    State.CHANGED: Status.WAITING,
-    State.UNSUPPORTED: Status.UNSUPPORTED,
-    State.INVALID: Status.BROKEN,
-    State.DISABLED: Status.OFF,
-    State.DUPLICATE: Status.OFF,
+    State.ACTIVE: Condition.WORKING,
+    State.UNTRUSTED: Condition.WAITING,
+    State.CHANGED: Condition.WAITING,
+    State.UNSUPPORTED: Condition.UNSUPPORTED,
+    State.INVALID: Condition.BROKEN,
+    State.DISABLED: Condition.OFF,
+    State.DUPLICATE: Condition.OFF,
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnosis:
     area: str
     """The heading that it is listed under, such as Plugins."""
     name: str
-    status: Status
+    status: Condition
     reason: str = ""
     source: Path | None = None
 
