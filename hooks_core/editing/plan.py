@@ -111,7 +111,7 @@ class Edit:
         if script.target.seen is None:
             return Section(f"New script {name}", as_text(script.data))
         diff = unified_diff(as_text(script.target.seen), as_text(script.data))
-        return Section(f"Replaced script {name}", diff, "diff")
+        return Section(f"Replaced script {name}", diff, "diff", name)
 
     def _restore_diff(self) -> Section:
         diff = unified_diff(as_text(self.target.seen), as_text(self.restored))

@@ -24,9 +24,13 @@ _KEYS = {
     "The chat": (
         ("Esc", "Stop generating"),
         ("Esc Esc", "Rewind files and chat to before a message"),
-        ("Shift+Tab", "Next mode: Ask, Accept edits, Read only"),
+        ("Shift+Tab", "Next mode: Ask, Accept edits, Sandboxed, Plan, Read only"),
         ("PgUp PgDn", "Scroll"),
-        ("Tab", "Walk the rows: ↑ ↓ move, Enter expands, w says what each hook did, e saves an example"),
+        (
+            "Tab",
+            "Go to a waiting card, or walk the rows: ↑ ↓ move, Enter expands, "
+            "w says what each hook did, e saves an example",
+        ),
         ("Ctrl+O", "Expand or fold every row"),
         ("Ctrl+Y", "Copy the last reply"),
         ("F2", "Hooks, MCP and language servers"),

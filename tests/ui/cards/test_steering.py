@@ -3,6 +3,8 @@
 import pytest
 
 from hooks_core.domain.events import PermissionMode
+from matcha_tui.agent.loop.context_use import ContextPart
+from matcha_tui.agent.session.turns import MainAgent
 from tests.support.scripted import ScriptedModel, call, hang, say, shell
 from tests.support.waiting import until
 
@@ -154,3 +156,26 @@ async def test_leaving_says_how_to_resume(matcha):
         await ui.send("go")
         await ui.idle()
         assert await ui.app.close() == f"To go on with this chat: matcha --resume {ui.session.id[:8]}"
+
+
+async def test_a_folder_is_completed_and_attached(matcha, workspace):
+    workspace.write("src/shop/cart.py", "x = 1\n")
+    async with matcha() as ui:
+        await ui.type("list @sho")
+        await ui.sees("› @src/shop/")
+        await ui.press("tab", "enter")
+        await ui.sees("✓ @src/shop/ · 1 file", "done")
+
+
+async def test_context_is_drawn_as_bars(matcha, monkeypatch):
+    # Real sizes depend on the scratch folder's name, and on every tool's wording.
+    parts = [
+        ContextPart("System prompt", 400),
+        ContextPart("Built-in tools", 2_500),
+        ContextPart("Tool results", 21_000),
+    ]
+    monkeypatch.setattr(MainAgent, "context_use", lambda agent: parts)
+    async with matcha(size=(60, 20)) as ui:
+        await ui.send("/context")
+        await ui.sees("About 23,900 tokens of 200,000 (12%)")
+        await ui.picture("bars")
