@@ -64,7 +64,7 @@ class Bubblewrap:
         keeper = [os.path.realpath(sys.executable), "-I", "-S", "-c", _KEEPER, str(_PACKAGE.parent)]
         keeper += [str(theirs.fileno()), str(self._layout.has_network)]
         with theirs:
-            self._launch([program, *arguments(self._layout), "--", *keeper], theirs.fileno())
+            self._launch([program, *_arguments(self._layout), "--", *keeper], theirs.fileno())
         await asyncio.wait([self._ready], timeout=_START_SECONDS)
         if not (self._ready.done() and self._ready.result()):
             said = await self._end()
@@ -167,10 +167,17 @@ def _find_program(layout: Layout) -> str:
     raise SandboxError(f"bubblewrap (bwrap) is not installed. {_INSTALL}")
 
 
-def arguments(layout: Layout) -> list[str]:
-    words = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--as-pid-1"]
+def _privileges(layout: Layout) -> list[str]:
+    """None, but that root can work in another user's project, which a user namespace would shut it out of."""
+    if os.geteuid() == 0 and any(folder.stat().st_uid for folder in layout.folders):
+        return ["--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER"]
+    return ["--cap-drop", "ALL", "--unshare-user"]
+
+
+def _arguments(layout: Layout) -> list[str]:
+    words = ["--unshare-pid", "--unshare-ipc", "--unshare-uts", "--as-pid-1"]
     words += [] if layout.has_network else ["--unshare-net"]
-    words += ["--cap-drop", "ALL", "--new-session", "--ro-bind", "/", "/"]
+    words += [*_privileges(layout), "--new-session", "--ro-bind", "/", "/"]
     words += ["--dev", "/dev", "--dir", EMPTY_FOLDER, "--proc", "/proc", "--tmpfs", str(_TMP)]
     # Whatever the private /tmp or the cover on Matcha's home would hide, and is needed.
     needed = [layout.home, layout.outputs, _PACKAGE, Path(os.path.realpath(sys.base_prefix))]

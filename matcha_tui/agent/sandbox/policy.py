@@ -4,10 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from hooks_core.domain.events import Agent
-from hooks_core.rules.files import FileRule, file_rules
+from hooks_core.rules.files import FileRule
 from hooks_core.rules.paths import PathPattern
-from hooks_core.sources.catalog import Catalog
 from hooks_core.support.git import git_folders
 from matcha_tui.agent.sandbox.inside.fences import LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
@@ -35,16 +33,18 @@ _BRANCHES = ".*/refs/(heads|remotes|tags)/.*"
 _RUN_BY_MATCHA = ("bash", "sh", "env", "git", "rg", "bwrap")
 
 
-def build_fences(catalog: Catalog, agent: Agent, layout: Layout, credentials: Iterable[Path]) -> list[Fence]:
+def build_fences(
+    rules: list[FileRule], protected: list[Path], credentials: list[Path], layout: Layout
+) -> list[Fence]:
     """Rules come first, so that a refusal names the user's hook where there is one."""
     links = LinkFollower()
     fences: list[Fence] = []
-    for rule in file_rules(catalog.hooks, catalog.places, agent):
+    for rule in rules:
         fences += _rule_fences(rule, links)
     hidden = [spelled for path in credentials for spelled in links.spellings(str(path))]
     fences += _path_fences(hidden, READ, CREDENTIALS, layout)
     if layout.is_writable:
-        protected = [*catalog.protected_paths(), *_shadows(layout), *_pointers(layout)]
+        protected = [*protected, *_shadows(layout), *_pointers(layout)]
         spellings = [spelled for path in protected for spelled in links.spellings(str(path))]
         fences += _path_fences(_within(spellings, layout), WRITE, RUNS_OUTSIDE, layout)
         fences += _name_fences(layout)

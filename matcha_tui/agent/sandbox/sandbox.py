@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hooks_core.domain.events import Agent
+from hooks_core.domain.events import Agent, Chat
+from hooks_core.rules.files import file_rules
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.places import bash_path
 from hooks_core.support.running import Running
@@ -57,6 +58,8 @@ class Sandbox:
         self._opened: _Opened | None = None
         self._lock = asyncio.Lock()
         self._has_looked = False
+        self._in_use: dict[Agent, frozenset[str]] = {}
+        """The skills and agent files whose own hooks count for an agent."""
 
     def look_again(self) -> None:
         """Programs outside have had the chance to add links and credentials."""
@@ -87,19 +90,28 @@ class Sandbox:
                 self._send_fences(opened, agent)
 
     def _send_fences(self, opened: _Opened, agent: Agent) -> None:
-        fences = build_fences(self._catalog, agent, opened.layout, opened.credentials)
+        hooks = [hook for hook in self._catalog.hooks if hook.origin.owner in {"", *self._in_use[agent]}]
+        rules = file_rules(hooks, self._catalog.places, agent)
+        fences = build_fences(rules, self._catalog.protected_paths(), opened.credentials, opened.layout)
         if fences != opened.fences.get(agent):
             opened.fences[agent] = fences
             aliases = opened.aliases.fences(fences) if opened.aliases else []
             opened.backend.set_fences(repr(agent), fences + aliases)
 
     def start(
-        self, script: str, exports: str, agent: Agent, env: Mapping[str, str], streams: tuple[int, int]
+        self,
+        script: str,
+        exports: str,
+        chat: Chat,
+        agent: Agent,
+        env: Mapping[str, str],
+        streams: tuple[int, int],
     ) -> Running:
         """After `prepare`. It starts in the launch folder, or in the temporary one if that has gone."""
         opened, kept = self._opened, self._settings.keep_env
         assert opened
         agent = Agent(name=agent.name, id="any" if agent.id else "")  # all that a rule can ask about
+        self._in_use[agent] = chat.in_use or frozenset()
         opened.fences.setdefault(agent, [])
         self.refresh()
         if exports := exports_without_secrets(exports, kept):
@@ -121,6 +133,9 @@ class Sandbox:
             cache = Path(os.path.realpath(env.get(name) or layout.home / usual))
             if not (layout.is_writable and any(map(cache.is_relative_to, layout.folders))):
                 env[name] = str(temporary / usual)
+        # After any change to pyproject.toml, `uv run` would fetch a build backend.
+        if not (layout.has_network and layout.is_writable) and os.path.isdir(layout.folders[0] / ".venv"):
+            env.setdefault("UV_NO_SYNC", "1")
         return env | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)) | {"MATCHA_SANDBOX": "1"}
 
     async def aclose(self) -> None:

@@ -12,7 +12,7 @@ from hooks_core.support.running import Running
 from hooks_core.support.text import Json
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.shell_host import ShellHost
-from matcha_tui.agent.tools.shell_jobs import BackgroundJobs, shell_code
+from matcha_tui.agent.tools.shell_jobs import DETACHED, BackgroundJobs, shell_code
 from matcha_tui.agent.tools.shell_output import ShellOutput
 from matcha_tui.agent.tools.specs import builtin_spec
 
@@ -23,7 +23,7 @@ _FIRST_SECONDS = 0.5
 _LINGER_SECONDS = 0.2
 """What a command leaves behind for no longer than this is no job."""
 _SIGN_OF_REFUSAL = re.compile(r"denied|not permitted|read-only|unreachable|EACCES|EROFS", re.IGNORECASE)
-_DETACHED = "It started a daemon, which is no job and goes on after Matcha ends."
+_TAKE_LONGER = "Set `timeout` if it needs longer, or `run_in_background`."
 
 
 class ShellTool(Tool):
@@ -99,7 +99,7 @@ class ShellTool(Tool):
         if timed_out:
             status = f"The command timed out after {seconds:g} s and was ended. {_TAKE_LONGER}"
         elif not (running.gone.done() and running.exited.done()):
-            limit = max(given - seconds, 0.001) if in_background and given else None
+            limit = given if in_background and given else None
             job = self._host.jobs.adopt(
                 call.input["command"], running, output, is_wanted=in_background, seconds=limit
             )
@@ -111,15 +111,12 @@ class ShellTool(Tool):
         elif in_background:
             notes.append("It has ended already, so there is no job.")
         if running.has_detached:
-            notes.append(_DETACHED)
+            notes.append(f"{DETACHED}.")
         text = output.text
         if result.failed or _SIGN_OF_REFUSAL.search(text):
             notes += _refusals(running, context)
         text = "\n".join(filter(None, (status, text, *notes))) or "(no output)"
         return replace(result, text=text, timed_out=timed_out)
-
-
-_TAKE_LONGER = "Set `timeout` if it needs longer, or `run_in_background`."
 
 
 async def _ends_within(running: Running, seconds: float) -> bool:

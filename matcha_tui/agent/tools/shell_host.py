@@ -101,7 +101,7 @@ class ShellHost:
             await sandbox.prepare()  # the mode may have changed since the call was cleared
             with suppress(OSError):
                 exports = os.fsdecode(env_file.read_bytes()) if env_file else ""
-            return sandbox.start(script, exports, context.agent, env, streams)
+            return sandbox.start(script, exports, context.chat, context.agent, env, streams)
         self.look_again()
         if env_file and env_file.exists():
             script = f". {shlex.quote(str(env_file))}; {script}"

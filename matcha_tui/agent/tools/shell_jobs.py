@@ -14,6 +14,7 @@ from matcha_tui.agent.tools.shell_output import ShellOutput
 
 HEADLESS_WAIT_SECONDS = 120
 """For a job with no `timeout`, which may be a server that never ends."""
+DETACHED = "It started a daemon, which is no job and goes on after Matcha ends"
 
 
 def shell_code(running: Running) -> int:
@@ -76,6 +77,7 @@ class BackgroundJobs:
         code = shell_code(running) if job.is_wanted else 0
         how = f"ended with exit code {code}" if job.is_wanted else "has ended"
         how = f"was ended at its timeout of {job.seconds:g} s" if late else how
+        how += f". {DETACHED}" if running.has_detached else ""
         refused = "".join(f"\nThe sandbox refused {path}: {why}" for path, why in running.refusals if code)
         self._bus.publish(Notice(f"Job {job.title} {how}.{refused}", "warning" if code else "info"))
         lines = "" if job.output.is_for_hooks else job.output.last_lines
@@ -96,11 +98,11 @@ class BackgroundJobs:
         """Until a job that the model waits for has ended. False if none is left, or none ends in time."""
         wanted = [job for job in self.running.values() if job.is_wanted]
         if wanted and not self._has_wanted_news:
-            seconds = max(job.seconds or HEADLESS_WAIT_SECONDS for job in wanted)
+            seconds = max(job.seconds + 2 if job.seconds else HEADLESS_WAIT_SECONDS for job in wanted)
             titles = ", ".join(job.title for job in wanted)
-            self._bus.publish(Notice(f"Waiting up to {seconds:g} s for job {titles}."))
+            self._bus.publish(Notice(f"Waiting up to {seconds:.0f} s for job {titles}."))
             watchers = [job.watcher for job in wanted]
-            await asyncio.wait(watchers, timeout=seconds + 2, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(watchers, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         return self._has_wanted_news
 
     async def stop_all(self) -> str:

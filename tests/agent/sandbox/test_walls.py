@@ -69,6 +69,22 @@ async def test_only_the_project_and_a_private_temporary_folder_are_writable(box,
     assert not os.path.exists(name)
 
 
+async def test_a_package_cache_is_not_written_through_its_hard_links(box, workspace):
+    cached, installed = workspace.write("~/.cache/uv/a.py", "old"), ".venv/lib/site-packages/a.py"
+    workspace.path(installed).parent.mkdir(parents=True)
+    workspace.path(installed).hardlink_to(cached)
+    replacing = f"sed -i s/old/new/ {installed}"
+    assert await box.that_work(f"echo x > {installed}", replacing) == [replacing]
+    assert cached.read_text() == "old"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+async def test_root_can_work_in_another_users_project(box, workspace):
+    os.chown(workspace.project, 1234, 1234)
+    tried = ("touch a", "touch ~/a", "mkdir .codex", "cat /proc/1/environ", "mount -o remount,rw ~")
+    assert await box.that_work(*tried) == ["touch a"]
+
+
 async def test_added_folders_are_writable_but_for_their_hook_files(boxes, workspace):
     cache, library = (workspace.write(f"~/{name}/a", "").parent for name in ("cache", "library"))
     box = boxes(replace(workspace.places, added=(library,)), settings=SandboxSettings(writable=[cache]))

@@ -12,11 +12,12 @@ from matcha_tui.agent.sandbox.inside.kernel import AT_FDCWD, Syscall, failure, p
 from matcha_tui.agent.sandbox.inside.paths import Located, descriptor_link, locate
 
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH, _EXCHANGE = 0x100, 0x200, 0x400, 0x1000, 2
+_SHARED = "It is a hard link that a package cache shares. Replace the file, and do not write into it."
 
 
 class FencedError(OSError):
-    def __init__(self, path: str, why: str, number: int = errno.EACCES) -> None:
-        super().__init__(number, why)
+    def __init__(self, path: str, why: str) -> None:
+        super().__init__(errno.EACCES, why)
         self.path, self.why = path, why
 
 
@@ -86,6 +87,8 @@ class FileCalls:
                     raise
                 self._report(fenced.path, fenced.why)
                 source = EMPTY_FOLDER
+        if writes:
+            _refuse_if_shared(found, pinned)
         if not stat.S_ISFIFO(kind):
             self._call.answer_with(os.open(source, own_flags, mode), flags)
             return
@@ -215,6 +218,14 @@ class FileCalls:
             self.check(act, found)
             self._call.adopt_umask()
             yield place
+
+
+def _refuse_if_shared(found: Located, pinned: int) -> None:
+    """uv and pnpm install by hard link, so a write in place would reach their cache and other projects."""
+    if any(folder in found.path for folder in ("/site-packages/", "/node_modules/")):
+        status = os.fstat(pinned)
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+            raise FencedError(found.path, _SHARED)
 
 
 def _act(status: os.stat_result) -> int:
