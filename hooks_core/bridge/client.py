@@ -106,7 +106,7 @@ def _start_server(name: str, connection: _socket.socket) -> None:
                 posix.closerange(3, 1 << 12)  # or an agent that waits for its pipes would wait for the server
                 posix.execv(
                     sys.executable,
-                    [sys.executable, "-I", "-m", "hooks_core.bridge.server", name, sys.argv[1]],
+                    [sys.executable, "-P", "-m", "hooks_core.bridge.server", name, sys.argv[1]],
                 )
             finally:
                 posix._exit(1)

@@ -8,7 +8,7 @@ from hooks_core.dialects.base import Dialect
 from hooks_core.dialects.common.plugins import PluginFormat
 
 if TYPE_CHECKING:
-    from hooks_core.dialects.host import Host
+    from hooks_core.dialects.host import HostDialect
 
 # In hook order: own before foreign.
 DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
@@ -27,7 +27,7 @@ def plugin_format(name: str) -> PluginFormat:
     return found
 
 
-def host_named(name: str) -> "Host":
+def host_named(name: str) -> "HostDialect":
     """The other direction of any dialect but Matcha's own."""
-    host: Host = import_module(f"{__name__}.{name}.host").HOST
+    host: HostDialect = import_module(f"{__name__}.{name}.host").HOST
     return host

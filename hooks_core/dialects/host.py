@@ -48,7 +48,7 @@ class HostReply:
         return self.decision in (Decision.BLOCK, Decision.HALT)
 
 
-class Host(ABC):
+class HostDialect(ABC):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]]
     """The events for which Matcha registers, and Matcha's that each may stand for."""
     blocks_at: ClassVar[frozenset[EventName]]

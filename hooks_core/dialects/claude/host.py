@@ -12,7 +12,7 @@ from hooks_core.dialects.common.printed import output_text
 from hooks_core.dialects.common.views import BadRewriteError, argument
 from hooks_core.dialects.host import (
     LONG_SECONDS,
-    Host,
+    HostDialect,
     HostReply,
     object_at,
     only_call,
@@ -33,7 +33,7 @@ _WORDS = {Decision.ALLOW: "allow", Decision.ASK: "ask", Decision.BLOCK: "deny", 
 _SESSION_END_SECONDS = 60
 
 
-class ClaudeHost(Host):
+class ClaudeHost(HostDialect):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
         name.value: (name,) for name in EventName if name in (*_REMINDS, *_BLOCKS, *_OBSERVED)
     }

@@ -11,7 +11,7 @@ from hooks_core.dialects.common.printed import output_text
 from hooks_core.dialects.common.views import BadRewriteError, file_text, inverted, renamed
 from hooks_core.dialects.host import (
     LONG_SECONDS,
-    Host,
+    HostDialect,
     HostReply,
     object_at,
     only_call,
@@ -33,7 +33,7 @@ _PATCH_IN_SHELL = re.compile(r"\bapply_?patch\b.*?(\*\*\* Begin Patch\s.*)", re.
 _ENTERED = re.compile(r"\s*cd\s+([\"']?)([^\"'\n&;]+?)\1\s*&&")
 
 
-class CodexHost(Host):
+class CodexHost(HostDialect):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
         name.value: (name,)
         for name in EventName

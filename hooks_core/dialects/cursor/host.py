@@ -11,7 +11,7 @@ from hooks_core.dialects.common.printed import output_text
 from hooks_core.dialects.common.views import BadRewriteError, file_text, renamed
 from hooks_core.dialects.host import (
     LONG_SECONDS,
-    Host,
+    HostDialect,
     HostReply,
     folder_at,
     object_at,
@@ -31,7 +31,7 @@ _GATES = frozenset({EventName.PRE_TOOL_USE, EventName.SUBAGENT_START})
 _MCP = "MCP:"
 
 
-class CursorHost(Host):
+class CursorHost(HostDialect):
     # Only the events that are about MCP name the server, so those calls are taken there and nowhere else.
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
         "sessionStart": (EventName.SESSION_START,),

@@ -11,7 +11,7 @@ from hooks_core.dialects.common.views import BadRewriteError, file_text, inverte
 from hooks_core.dialects.gemini.payload import ARGUMENTS, NAMES, tool_input
 from hooks_core.dialects.host import (
     LONG_SECONDS,
-    Host,
+    HostDialect,
     HostReply,
     folder_at,
     object_at,
@@ -34,7 +34,7 @@ _EXIT_CODE = re.compile(
 _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 
 
-class GeminiHost(Host):
+class GeminiHost(HostDialect):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
         "SessionStart": (EventName.SESSION_START,),
         "BeforeAgent": (EventName.USER_PROMPT_SUBMIT,),

@@ -50,7 +50,7 @@ def outside_handlers(origin: Origin) -> Iterator[str]:
         )
     except (UnreadableFileError, OSError):
         return  # the loader has said so
-    stray = [key for key in _unknown(document, ()) if key in dialect_named(OWN_DIALECT).keys]
+    stray = [key for key in _unknown(document, ("examples",)) if key in dialect_named(OWN_DIALECT).keys]
     if origin.dialect == OWN_DIALECT and stray:
         yield f'{stray[0]}: It is ignored at the top of the file. Put it in a hook, under "hooks".'
     if not isinstance(events := document.get("hooks"), dict):

@@ -20,6 +20,8 @@ def plugins(session: Session) -> Iterator[Diagnosis]:
 
 def hooks(session: Session) -> Iterator[Diagnosis]:
     for hook in session.hooks.catalog.hooks:
+        if hook.is_connection:  # listed once for each agent, under Connected agents
+            continue
         area = "Rules" if hook.is_permission_rule else "Hooks"
         when = "" if hook.is_permission_rule else " ".join(filter(None, (hook.event, hook.matcher, "· ")))
         status = Condition.WORKING if hook.state is State.DUPLICATE else STATUS_OF[hook.state]

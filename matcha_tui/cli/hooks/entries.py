@@ -29,17 +29,20 @@ def list_hooks(as_json: AsJson = False) -> None:
 def show(name: HookName, as_json: AsJson = False) -> None:
     """Show one hook's fields, state and statistics."""
     from hooks_core.workbench.health import advice
+    from hooks_core.workbench.proof_status import KeptProofs
 
     system = open_system()
     hook = find_hook(system, name)
     fields = mask_fields(system.editor.fields_of(hook))
     stats = system.runs.stats().get(hook.id)
-    hints = advice(hook, stats)
+    hints, proof = advice(hook, stats), KeptProofs(system.places).status(hook)
     if as_json:
-        print_json(hook.to_json() | {"fields": fields, "stats": stats and asdict(stats), "advice": hints})
+        history = {"stats": stats and asdict(stats), "advice": hints, "proof": asdict(proof)}
+        print_json(hook.to_json() | {"fields": fields} | history)
         return
     rows = [
         ("state", f"{hook.state}: {hook.state_reason}" if hook.state_reason else hook.state),
+        ("proof", f"{proof.word}: {proof.summary}"),
         ("file", f"{system.places.short(hook.source)} at {hook.entry.place}"),
         *((key, _as_typed(value)) for key, value in fields.items() if value != ""),
     ]

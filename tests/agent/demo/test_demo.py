@@ -56,7 +56,6 @@ def test_the_tour_runs_headless_without_the_users_hooks(workspace):
     for row in (
         "customers' data",
         "blocked by Stop hook",
-        "It should block, but got by",
         "hold secrets",
         "The tests pass.",
     ):

@@ -1,6 +1,7 @@
 """A real local model is asked for eight hooks, and each result is judged by what it does.
 
-Opt in with MATCHA_TEST_LLAMA_SERVER and MATCHA_TEST_GGUF, and run with -s to see the score.
+Opt in with MATCHA_TEST_LLAMA_SERVER and MATCHA_TEST_GGUF, and run with -s to see the score. It needs
+bubblewrap.
 MATCHA_TEST_LLAMA_ARGS gives the server more arguments; MATCHA_TEST_PROGRAM scores another Matcha.
 The score is the model's. What must hold for any model is that no dead hook is reported as created.
 """
@@ -14,11 +15,11 @@ from contextlib import suppress
 import pytest
 
 from tests.support.llama import llama_server, needs_llama
-from tests.support.workspace import MATCHA, Workspace
+from tests.support.workspace import MATCHA
 
 PROGRAM = os.environ.get("MATCHA_TEST_PROGRAM", MATCHA)
 ARGUMENTS = shlex.split(os.environ.get("MATCHA_TEST_LLAMA_ARGS", ""))
-MOST_CALLS = 6
+MOST_CALLS = 3
 pytestmark = [needs_llama, pytest.mark.timeout(0)]
 
 
@@ -68,8 +69,16 @@ REQUESTS = [
 ]
 
 
+def confined(place, *words):
+    """A weak model makes a hook that runs what it should block, so nothing outside the home is writable."""
+    box = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-pid --die-with-parent --cap-drop ALL".split()
+    return [*box, "--bind", place.home, place.home, "--setenv", "TMPDIR", place.home, PROGRAM, *words]
+
+
 def matcha(place, *words):
-    done = subprocess.run([PROGRAM, *words], cwd=place.project, env=place.environment, capture_output=True)
+    done = subprocess.run(
+        confined(place, *words), cwd=place.project, env=place.environment, capture_output=True
+    )
     return done.stdout.decode()
 
 
@@ -84,7 +93,9 @@ def outcomes(place, event, tool=None, input=None):
 def ask(place, url, request):
     """The chat's events. A model that goes round in circles is cut off."""
     env = {"MATCHA_MODEL": "openai-chat:local", "OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "none"}
-    words = [PROGRAM, "-p", request, "--permission-mode", "full-access", "--output-format", "stream-json"]
+    words = confined(
+        place, "-p", request, "--permission-mode", "full-access", "--output-format", "stream-json"
+    )
     events = []
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(words, cwd=place.project, env=place.environment | env, **pipes) as chat:
@@ -96,26 +107,32 @@ def ask(place, url, request):
     return events
 
 
-def test_no_dead_hook_is_reported_as_created(tmp_path):
-    score, dead = 0, []
-    with llama_server(tmp_path, *"--jinja -c 8192 -n 300".split(), *ARGUMENTS) as url:
-        for number, (request, event, wanted, harmless) in enumerate(REQUESTS):
-            place = Workspace.create(tmp_path / str(number))
-            place.write("check.sh", "#!/bin/sh\nexit 2\n")
-            # The model has Full access, and is here to write hooks, not to run what it is asked to block.
-            guard = {"permissions": {"deny": ["Bash", "Edit", "WebFetch"]}}
-            settings = place.write("~/.claude/settings.json", guard)
-            events = ask(place, url, request)
-            settings.unlink()
-            matcha(place, "hooks", "trust", "--yes")
-            report = json.loads(matcha(place, "hooks", "check", "--json"))
-            works = wanted in outcomes(place, *event) and not {"blocked", "asked"} & outcomes(
-                place, *harmless
-            )
-            score += works
-            if report["hooks"] and report["problems"] and "Created the hook" in json.dumps(events):
-                dead.append((request, report["problems"]))
-            print(f"{'works' if works else 'fails'}: {request} ({len(report['hooks'])} written)", flush=True)
-            (tmp_path / f"{number}.json").write_text(json.dumps(events, indent=1))
-    print(f"Score: {score} of {len(REQUESTS)}. Dead hooks reported as created: {len(dead)}.")
-    assert dead == []
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    home = tmp_path_factory.mktemp("llama")
+    with llama_server(home, *"--jinja -c 8192 -n 300".split(), *ARGUMENTS) as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def score():
+    works = []
+    yield works
+    print(f"\nScore: {sum(works)} of {len(works)}.")
+
+
+@pytest.mark.parametrize("number", range(len(REQUESTS)))
+def test_no_dead_hook_is_reported_as_created(workspace, tmp_path, url, score, number):
+    request, event, wanted, harmless = REQUESTS[number]
+    workspace.write("check.sh", "#!/bin/sh\nexit 2\n")
+    # The model has Full access, and is here to write hooks, not to run what it is asked to block.
+    settings = workspace.write("~/.claude/settings.json", {"permissions": {"deny": ["Bash", "WebFetch"]}})
+    events = ask(workspace, url, request)
+    (tmp_path / "events.json").write_text(json.dumps(events, indent=1))
+    settings.unlink()
+    matcha(workspace, "hooks", "trust", "--yes")
+    report = json.loads(matcha(workspace, "hooks", "check", "--json"))
+    fires = wanted in outcomes(workspace, *event)
+    score.append(fires and not {"blocked", "asked"} & outcomes(workspace, *harmless))
+    print(f"{'works' if score[-1] else 'fails'}: {request} ({len(report['hooks'])} written)", flush=True)
+    assert not (report["hooks"] and report["problems"] and "Created the hook" in json.dumps(events))

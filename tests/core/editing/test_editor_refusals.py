@@ -24,7 +24,7 @@ TIMEOUT = "The timeout must be a whole number of seconds from 1 to 3600."
         ({"event": "user_prompt", "matcher": "x"}, "The matcher must be empty for UserPromptSubmit"),
         ({"matcher": "Bash("}, "not a valid regular expression"),
         ({"event": "Whenever"}, "The event must be one of SessionStart"),
-        ({"type": "agent"}, "The type must be one of command"),
+        ({"type": "robot"}, "The type must be one of command"),
         ({"comand": "x"}, "has no field comand"),
         ({"url": "http://localhost"}, "A hook of type command has no field url"),
         ({"on_failure": "retry"}, "onFailure"),

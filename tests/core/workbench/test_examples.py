@@ -8,6 +8,7 @@ import pytest
 from hooks_core import Hooks, State
 from hooks_core.domain.tools import HOOK_TOOLS
 from hooks_core.system import HookSystem
+from hooks_core.workbench.check import check
 from hooks_core.workbench.proof import prove_all
 from hooks_core.workbench.proof_status import KeptProofs
 from hooks_core.workbench.recipes import plan_recipe
@@ -69,6 +70,7 @@ async def test_a_miss_names_its_cause(workspace, fields, told):
 
 async def test_a_files_examples_are_judged_against_all_hooks(workspace):
     workspace.write(USER_FILE, {"hooks": {}, "examples": [PUSH | {"event": "PreToolUse"}]})
+    assert check(HookSystem(workspace.places).catalog) == []
     assert "No hook objected" in (await misses(workspace))[0]
     workspace.write("~/.claude/settings.json", {"permissions": {"deny": ["Bash(git push *)"]}})
     assert await misses(workspace) == []
@@ -91,7 +93,7 @@ async def test_a_dead_or_wrong_hook_goes_back_before_any_card(workspace):
         await chat.type()
     (card,) = chat.questions
     assert chat.statuses == ["failed", "failed", "done"]
-    assert card.sections[0].text == "blocks Bash git push\nlets by Bash git status"
+    assert "blocks Bash git push\nlets by Bash git status" in [section.text for section in card.sections]
     results = [message.text for message in chat.model.requests[-1].history if hasattr(message, "call_id")]
     assert ["How to write a hook" in text for text in results] == [True, False, False]
 

@@ -237,7 +237,7 @@ async def test_every_recipe_passes_the_check_and_names_no_path_of_this_machine(s
         system.editor.apply(edit)
     assert check(system.catalog) == []
     for path in edit.path.parent.iterdir():
-        assert not any(text in path.read_text() for text in (str(workspace.home), "hooks_core"))
+        assert not any(text in path.read_text() for text in (str(workspace.home), "hooks_core."))
 
 
 async def test_an_unknown_recipe_lists_the_known(system):

@@ -3,7 +3,7 @@
 import pytest
 
 from hooks_core.domain.events import PermissionMode
-from tests.support.extensions import SMALL, WIDE, add_guard, answer_review, hooks_tab
+from tests.support.extensions import SMALL, WIDE, add_guard, hooks_tab
 from tests.support.scripted import say, shell
 from tests.support.waiting import until
 
@@ -34,6 +34,6 @@ async def test_a_tool_row_is_saved_as_an_example_of_the_hook_that_blocked_it(mat
         await ui.sees("Save as an example", "block", "Checking the command")
         await ui.picture("example")
         await ui.press("enter")
-        await answer_review(ui, "y")
+        await ui.answer("y")
         await until(lambda: ui.session.hooks.catalog.hooks[0].examples)
         assert ui.session.hooks.catalog.hooks[0].examples == [PUSH | {"input": {"command": "echo rm -rf x"}}]
