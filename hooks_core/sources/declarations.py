@@ -16,6 +16,8 @@ from hooks_core.support.text import Json, encodable
 Kind = Literal["mcp", "lsp", "agent", "plugin", "command", "skill", "agent_file"]
 KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin"}
 KIND_TITLES |= {"command": "command", "skill": "skill", "agent_file": "agent file"}
+TEXT_KINDS = ("command", "skill", "agent_file")
+"""Their text loads without trust. What is declared is the rest, such as their shell lines."""
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}

@@ -7,7 +7,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.declarations import KIND_TITLES, Declaration
+from hooks_core.sources.declarations import KIND_TITLES, TEXT_KINDS, Declaration
 from hooks_core.support.text import count, cut, one_line
 
 MAX_LISTED = 8
@@ -58,6 +58,8 @@ def _problem_notices(problems: list[Problem], catalog: Catalog) -> list[Notice]:
 
 def _untrusted_notice(catalog: Catalog) -> list[Notice]:
     waiting = [entry for entry in catalog.awaiting_review if not _switches_off(entry)]
+    if catalog.full_access:  # it runs a command's shell lines
+        waiting = [e for e in waiting if isinstance(e, Hook) or e.fields.keys() != {"shell lines"}]
     about_plugins = [_off_notice(entry, catalog) for entry in catalog.awaiting_review if _switches_off(entry)]
     if not waiting:
         return about_plugins
@@ -68,7 +70,9 @@ def _untrusted_notice(catalog: Catalog) -> list[Notice]:
     verb, them = ("is", "it") if len(waiting) == 1 else ("are", "them")
     since = f" ({changed} changed since your review)" if changed else ""
     review = f"Review {them} with /hooks-trust, or `matcha hooks trust`."
-    return [Notice(f"{what} {verb} not trusted{since} and will not run. {review}", "warning"), *about_plugins]
+    is_text = all(isinstance(entry, Declaration) and entry.kind in TEXT_KINDS for entry in waiting)
+    result = ", so only the text is used" if is_text else " and will not run"
+    return [Notice(f"{what} {verb} not trusted{since}{result}. {review}", "warning"), *about_plugins]
 
 
 def _switches_off(entry: Hook | Declaration) -> TypeGuard[Declaration]:

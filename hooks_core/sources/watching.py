@@ -11,12 +11,16 @@ from hooks_core.sources.catalog import Catalog
 
 # Some file systems send no events, and a limit on watches can refuse ours, so also look this often.
 POLL_SECONDS = 1
+# With many plugins, setting up the watches would hold up the first request.
+_FIRST_WAIT_SECONDS = 0.5
 
 
 async def watch(catalog: Catalog, refresh: Callable[[], None]) -> None:
     """Call `refresh` whenever the catalog may be out of date. Runs until cancelled."""
     listener = _Listener()
     try:
+        await asyncio.sleep(_FIRST_WAIT_SECONDS)
+        refresh()
         while True:
             listener.follow(catalog.watched)
             while not (await listener.hears_within(POLL_SECONDS) or catalog.is_stale()):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hooks_core.domain.hook import State
-from hooks_core.sources.declarations import KIND_TITLES
+from hooks_core.sources.declarations import KIND_TITLES, TEXT_KINDS
 from hooks_core.support.text import one_line
 from hooks_core.workbench.check import check
 from hooks_core.workbench.left_out import left_out as unused_settings
@@ -31,7 +31,7 @@ def hooks(session: Session) -> Iterator[Diagnosis]:
 
 def declared(session: Session) -> Iterator[Diagnosis]:
     for found in session.hooks.catalog.declarations:
-        if found.kind not in ("mcp", "lsp", "command", "skill", "agent_file"):
+        if found.kind not in ("mcp", "lsp", *TEXT_KINDS):
             title = KIND_TITLES[found.kind]
             area = "The project's plugin switches" if found.kind == "plugin" else f"{title.capitalize()}s"
             yield Diagnosis(area, found.name, STATUS_OF[found.state], found.state_reason, found.source)
