@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -38,8 +38,11 @@ async def pid_in(path):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return state.strip()[:1] not in ("", "Z")
+    try:
+        os.kill(pid, 0)
+        return not Path("/proc").exists() or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 async def test_a_jobs_output_can_be_read_with_no_card_and_its_end_wakes_the_model(workspace, quick):
