@@ -79,7 +79,7 @@ async def test_a_package_cache_is_not_written_through_its_hard_links(box, worksp
 
 
 async def test_root_can_work_in_another_users_project(box, workspace):
-    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:  # noqa: ASYNC221
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("needs root with its full privileges")
     os.chown(workspace.project, 1234, 1234)
     tried = ("touch a", "touch ~/a", "mkdir .codex", "cat /proc/1/environ", "mount -o remount,rw ~")
