@@ -142,7 +142,7 @@ def test_timeouts(claude, name, fields, seconds):
 @pytest.mark.parametrize(
     ("name", "fields", "state", "reason"),
     [
-        ("Stop", {"type": "agent", "prompt": "Check"}, "unsupported", "type agent"),
+        ("SessionEnd", {"type": "agent", "prompt": "Check"}, "unsupported", "no agent hook"),
         ("Stop", {"type": "block"}, "unsupported", "type block"),
         ("Stop", {"shell": "powershell"}, "unsupported", "PowerShell"),
         ("Stop", {"if": "Bash(ls)"}, "invalid", "never runs"),

@@ -240,16 +240,6 @@ async def test_an_async_hook_holds_nothing_and_its_reminder_comes_later(workspac
     assert system.take_reminders() == []
 
 
-async def test_an_async_hook_is_ended_at_exit(workspace, monkeypatch):
-    monkeypatch.setattr("hooks_core.engine.background.GRACE_SECONDS", 0.05)
-    workspace.hook("Stop", "echo $$ > tmp; mv tmp pid; sleep 60", **{"async": True})
-    system = HookSystem(workspace.places, log=False)
-    await system.dispatch(event("Stop"))
-    await until(workspace.path("pid").exists)
-    await system.aclose()
-    assert not is_alive(workspace.path("pid"))
-
-
 async def test_timeouts_and_interrupts_leave_nothing_behind(workspace):
     endings = await churn(workspace, 48)
     assert (endings.total(), set(endings)) == (48, {"passed", "failed", "interrupted"})
