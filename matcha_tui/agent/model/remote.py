@@ -141,6 +141,7 @@ class Connection:
             self._tools.adapt(error, request.tools)
             or self._images.adapt(error, request.history, on_progress)
             or self.client.adapt(error, request, on_progress)
+            or self._tools.simplify_all(error, request.tools)
         )
         self._lessons += has_changed
         return has_changed

@@ -89,12 +89,17 @@ class ToolList:
             self._simplified |= blamed
         elif blamed := {tool.name for tool in sent if tool.name in blamed and _is_from_a_server(tool)}:
             self._refused |= blamed
-        elif re.search(_ABOUT_SCHEMAS, error.text, re.IGNORECASE) and (
-            suspects := {tool.name for tool in sent if _is_from_a_server(tool)} - self._simplified
-        ):
-            self._simplified |= suspects
         else:
             return False
+        self._offers = []
+        return True
+
+    def simplify_all(self, error: ProviderError, sent: Sequence[ToolSpec]) -> bool:
+        """The last resort, for a server that refuses a schema and does not say which."""
+        suspects = {tool.name for tool in sent if _is_from_a_server(tool)} - self._simplified
+        if not (suspects and re.search(_ABOUT_SCHEMAS, error.text, re.IGNORECASE)):
+            return False
+        self._simplified |= suspects
         self._offers = []
         return True
 

@@ -35,31 +35,38 @@ async def events(response: httpx2.Response) -> AsyncGenerator[Any, None]:
     """
     data: list[bytes] = []
     body: list[bytes] | None = []
+    is_error = False
     async for line in _lines(response):
-        if line.startswith((b"data:", b"error:")):  # the second is llama.cpp's
-            field, _, value = line.partition(b":")
-            data.append(value if field == b"data" else b'{"error":%b}' % value)
-            body = None
+        field, _, value = line.partition(b":")
+        if field in (b"data", b"error"):  # the second is llama.cpp's
+            data.append(value)
+            body, text = None, b"\n".join(data).decode(errors="replace").strip()
             try:
-                text = b"\n".join(data).decode(errors="replace").strip()
-                event = text if text in (DONE, "") else json.loads(text)
+                event = json.loads(text) if text.startswith("{") else text
             except ValueError:
                 continue  # it may go on in the next line
             data.clear()
-            if event:
+            if is_error or field == b"error":
+                yield {"error": event or "no reason given"}
+            elif event == DONE or (event and isinstance(event, dict)):  # a bare word is a keep-alive
                 yield event
         elif data and not line:
             raise ValueError(data[0].decode(errors="replace").strip())
-        elif body is not None and line and not line.startswith((b":", b"event:", b"id:", b"retry:")):
+        elif field == b"event" or not line:
+            is_error = value.strip() == b"error"
+        elif body is not None and field not in (b"", b"id", b"retry"):
             body.append(line)
-    if body:
-        text = b"\n".join(body).decode(errors="replace")
-        try:
-            whole = json.loads(text)
-        except ValueError:
-            raise ValueError(text) from None
-        for event in whole if isinstance(whole, list) else [whole]:
-            yield event
+    for event in _unstreamed(body) if body else ():
+        yield event
+
+
+def _unstreamed(lines: list[bytes]) -> list[Any]:
+    text = b"\n".join(lines).decode(errors="replace")
+    try:
+        whole = json.loads(text)
+    except ValueError:
+        raise ValueError(text) from None
+    return whole if isinstance(whole, list) else [whole]
 
 
 async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:

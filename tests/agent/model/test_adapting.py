@@ -176,6 +176,13 @@ async def test_a_refused_signature_does_not_end_the_chat(line, words):
     assert [SIGNATURE in request.text for request in line.server.requests[1:]] == [True, False]
 
 
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_a_lower_output_limit_is_learnt(line):
+    await line.ask(refuse(400, "max_tokens: 128000 > 64000, which is the maximum number of output tokens"))
+
+    assert line.sent["max_tokens"] == 64_000
+
+
 async def test_a_field_that_the_server_does_not_know_is_dropped(line):
     line.model.effort = "high"
     await line.ask(refuse(422, "Extra inputs: stream_options"), refuse(400, "Unknown: reasoning_effort"))

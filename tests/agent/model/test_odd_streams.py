@@ -67,6 +67,7 @@ async def test_two_calls_stay_two_and_each_gets_its_result(line, pieces):
     [
         pytest.param(stream(chunk(content="Hi"), DONE), id="no finish reason"),
         pytest.param(stream(chunk("eos", content="Hi")), id="no [DONE]"),
+        pytest.param(stream("data: ping\n\n", chunk("stop", content="Hi")), id="a bare word"),
         pytest.param(
             Answer(200, f"\ufeff: hi\r\n\r\ndata:{json.dumps(chunk('stop', content='Hi'))}"), id="framing"
         ),
@@ -103,6 +104,7 @@ async def test_line_separators_and_split_characters_are_text(line):
         ("chat", [chunk(content="Half"), 'error: {"code":500,"message":"Slot died"}\n\n', DONE]),
         ("responses", [{"type": "response.failed", "response": {"error": {"code": "server_error"}}}]),
         ("responses", [{"type": "error", "code": "server_error", "message": "Oops"}]),
+        ("chat", [chunk(content="Half"), 'event: error\ndata: {"message":"Oops"}\n\n', DONE]),
         ("gemini", [{"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}]),
     ],
 )

@@ -1,7 +1,9 @@
 """Anthropic's Messages API. Items are content blocks."""
 
 import os
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json
@@ -150,9 +152,13 @@ class AnthropicFormat(Format):
         return [block for block in items if block["type"] == "tool_use"]
 
     def adapt(self, error: ProviderError) -> bool:
-        if self._drops_unbound or not says(error, "bound to a different conversation"):
+        most = re.search(r"max_tokens: \d+ > (\d+)", error.text)
+        if most and int(most[1]) < self.traits.output:
+            self.traits = replace(self.traits, output=int(most[1]))
+        elif not self._drops_unbound and says(error, "bound to a different conversation"):
+            self._drops_unbound = True
+        else:
             return False
-        self._drops_unbound = True
         return True
 
 
