@@ -7,7 +7,7 @@ from pathlib import Path
 from hooks_core.rules.files import FileRule
 from hooks_core.rules.paths import PathPattern
 from hooks_core.support.git import git_folders
-from matcha_tui.agent.sandbox.inside.fences import LINK, READ, WRITE, Fence
+from matcha_tui.agent.sandbox.inside.fences import BY_HOOK, LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
 from matcha_tui.agent.sandbox.patterns import (
     ANY_DEPTH,
@@ -47,6 +47,7 @@ def build_fences(
         protected = [*protected, *_shadows(layout), *_pointers(layout)]
         spellings = [spelled for path in protected for spelled in links.spellings(str(path))]
         fences += _path_fences(_within(spellings, layout), WRITE, RUNS_OUTSIDE, layout)
+        fences += _bytecode_fences(_within(spellings, layout))
         fences += _name_fences(layout)
     return fences
 
@@ -55,7 +56,7 @@ def _rule_fences(rule: FileRule, links: LinkFollower) -> Iterator[Fence]:
     hook, forbids = rule.hook, READ if rule.hides else WRITE
     verb = "blocks" if hook.type == "block" else "asks first about"
     name = "" if hook.label == hook.reason else f' "{hook.label}"'
-    why = f"The hook{name} {verb} {hook.condition}. {hook.reason}".strip()
+    why = f"{BY_HOOK}{name} {verb} {hook.condition}.\n{hook.reason}".strip()
     starts, named = _expression(rule.pattern, links)
     spared = [_expression(exception, links)[1] + INSIDE for exception in rule.pattern.exceptions]
     if spared:  # as in git: a file that the rule names, but none in a folder that it names
@@ -92,6 +93,14 @@ def pinned(paths: Iterable[str], why: str) -> Fence:
 def _within(paths: Iterable[str], layout: Layout) -> list[str]:
     folders = tuple(f"{str(folder).rstrip('/')}/" for folder in layout.folders)
     return [path for path in paths if f"{path}/".startswith(folders)]
+
+
+def _bytecode_fences(protected: list[str]) -> Iterator[Fence]:
+    """Python trusts a helper's cached bytecode over its source."""
+    parts = (path.rpartition("/") for path in protected if path.endswith(".py"))
+    if stems := [f"{folder}/__pycache__/{name.removesuffix('.py')}" for folder, _, name in parts]:
+        yield Fence(WRITE, rf"{any_path(stems)}\..*", RUNS_OUTSIDE)
+        yield pinned(stems, RUNS_OUTSIDE)
 
 
 def _name_fences(layout: Layout) -> Iterator[Fence]:

@@ -10,6 +10,7 @@ from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SHELL, STOP_JOB
 from hooks_core.support.running import Running
 from hooks_core.support.text import Json
+from matcha_tui.agent.sandbox.inside.fences import BY_HOOK
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.shell_host import ShellHost
 from matcha_tui.agent.tools.shell_jobs import DETACHED, BackgroundJobs, shell_code
@@ -138,7 +139,9 @@ def _refusals(running: Running, context: ToolContext) -> list[str]:
     notes = [f"Sandbox: {', '.join(names)}: {why}" if any(names) else why for why, names in paths.items()]
     if notes and context.chat.permission_mode is PermissionMode.PLAN:
         return [*notes, "In Plan mode, commands can write only to $TMPDIR."]
-    return [*notes, "If the task needs that, `outside_sandbox` asks the user."] if notes else []
+    if not notes or any(why.startswith(BY_HOOK) for why in paths):  # a rule is not to be gone around
+        return notes
+    return [*notes, "If the task needs that, `outside_sandbox` asks the user."]
 
 
 class StopJobTool(Tool):

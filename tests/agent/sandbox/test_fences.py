@@ -54,7 +54,7 @@ async def test_a_read_rule_holds_through_links_and_renames(boxes, workspace):
     assert await box.that_work(*tried) == []
     assert await box.output("ls a/private; ls a") == "private"
     text = (await box.run("cat s/note")).text
-    assert """a/private/note: The hook "keep-out" blocks Read(a/private/**). Customers' data.""" in text
+    assert """a/private/note: The hook "keep-out" blocks Read(a/private/**).\nCustomers' data.""" in text
 
 
 async def test_an_edit_rule_leaves_its_files_readable_and_as_they_were(boxes, workspace):
@@ -68,7 +68,7 @@ async def test_an_edit_rule_leaves_its_files_readable_and_as_they_were(boxes, wo
     assert await box.that_work(*(f"f=lib/vendor/a; {each}" for each in f"{changes};{moves}".split(";"))) == []
     assert (tree(workspace.path("lib")), await box.output("cat lib/vendor/a")) == (before, "old")
     assert (
-        "asks first about Edit(lib/vendor/**). Third-party" in (await box.run("rm lib/vendor/a; true")).text
+        "asks first about Edit(lib/vendor/**).\nThird-party" in (await box.run("rm lib/vendor/a; true")).text
     )
 
 
@@ -171,6 +171,7 @@ PLANTS = """
     ln -s ../src .git/modules; git init -q src; echo gitdir: x > src/.git; echo x > src/HEAD
     touch nested/.git/hooks/pre-push; echo x >> nested/.git/config; mv nested n; git config --global a.b c
     touch .husky/pre-push; touch team.gitconfig; mv node_modules/p p; touch .envrc
+    touch guards/__pycache__/check.cpython-311.pyc
 """
 
 
@@ -180,7 +181,7 @@ async def test_nothing_that_runs_outside_can_be_changed_moved_or_planted(boxes, 
     workspace.write("guards/check.py", "")
     workspace.write("node_modules/p/.claude/settings.json", "{}")
     workspace.write("src/kit/settings.json", "{}")
-    sh("git init -q nested; mkdir .husky; git config core.hooksPath .husky/_")
+    sh("git init -q nested; mkdir .husky guards/__pycache__; git config core.hooksPath .husky/_")
     sh("git config include.path ../team.gitconfig")
     box, before = boxes(), tree(workspace.project)
 

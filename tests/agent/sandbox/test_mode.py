@@ -112,7 +112,7 @@ async def test_the_row_and_the_model_get_the_hook_that_a_command_ran_into(bubble
     workspace.write("job", "mkdir vendor")
     async with chatting(workspace, shell("sh job"), mode="sandboxed") as chat:
         await chat.type()
-    said = 'vendor: The hook "frozen" blocks Edit(vendor/**). Ask Ann.'
+    said = 'vendor: The hook "frozen" blocks Edit(vendor/**).\nAsk Ann.'
     assert said in outputs(chat)[0]
     assert chat.model.saw(said)
 

@@ -12,7 +12,7 @@ async def test_one_key_enters_the_sandbox_and_the_status_line_counts_jobs(matcha
     async with matcha(steps, size=(60, 20)) as ui:
         await ui.send("go")
         await ui.answer("s")
-        await ui.sees("Outside the sandbox", 'hook "frozen"')
+        await ui.sees("Outside the sandbox", 'hook "frozen"', "Ask Ann.")
         await ui.picture("leaving")
         await ui.answer("y")
         await ui.sees("Up.", "Sandboxed · 1 job")
