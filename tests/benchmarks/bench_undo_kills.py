@@ -14,14 +14,14 @@ KILLS_EACH = 10
 
 
 def main():
-    chance = random.Random(7)
+    chance = random.Random()
     for done in range(1, PROJECTS + 1):
         with tempfile.TemporaryDirectory() as folder:
             workspace = Workspace.create(Path(folder))
             with mock.patch.dict(os.environ, workspace.environment, clear=True):
                 os.chdir(workspace.project)
                 for number in range(KILLS_EACH):
-                    kill_and_check(workspace, number, chance.uniform(0, 0.6))
+                    kill_and_check(workspace, number, chance.uniform(0, 0.15))
         print(f"{done * KILLS_EACH} kills: no content lost (target: none in 200)", flush=True)
 
 

@@ -1,14 +1,14 @@
 """Killing a session amid checkpoints, /undo and /redo, then checking that every content can be had again.
 
-As a program, this is that session: it changes all the files, undoes that, and so on for ever.
+The session changes all the files, undoes that, and so on for ever.
 """
 
 import asyncio
+import fcntl
 import itertools
-import subprocess
+import multiprocessing
 import sys
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 from hooks_core.support.places import Places
@@ -34,25 +34,37 @@ def tree(folder):
     }
 
 
-async def work_for_ever():
-    change = shell(f'{sys.executable} -S -c "{CHANGE % FILES}"')
+async def work_for_ever(pipe):
+    change = shell(f'exec {sys.executable} -S -c "{CHANGE % FILES}" {os.getpid()}')
     async with chatting(SimpleNamespace(places=Places.find()), *[change, say("done")] * 200) as chat:
-        await chat.type("/diff")
-        print(chat.session.id, flush=True)
         for text in itertools.cycle(("go", "/undo", "/redo", "/undo")):
+            pipe.send(chat.session.id)
             await chat.type(text)
 
 
+def work(environment, folder, pipe):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    asyncio.run(work_for_ever(pipe))
+
+
 def kill_and_check(workspace, tag, seconds):
+    """The kill comes `seconds` into the turn, the undo or the redo: each has its share of tags."""
     originals = {workspace.write(f"f{n}", text := f"user {tag} {n} " * 999): text for n in range(FILES)}
-    environment = workspace.environment | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    command = [sys.executable, "-m", __name__]
-    with subprocess.Popen(command, cwd=workspace.project, env=environment, stdout=subprocess.PIPE) as session:
-        id = session.stdout.readline().decode().strip()
-        time.sleep(seconds)
-        assert session.poll() is None, "the session failed by itself"
-        session.kill()
-    time.sleep(0.15)  # a command that was running outlives it
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__, "matcha_tui.agent.session.undo"])
+    ours, theirs = processes.Pipe()
+    session = processes.Process(target=work, args=(workspace.environment, workspace.project, theirs))
+    session.start()
+    theirs.close()
+    id, *_ = [ours.recv() for _ in range(tag % 3 + 1)]
+    time.sleep(seconds)
+    assert session.is_alive(), "the session failed by itself"
+    session.kill()
+    session.join()
+    with workspace.path("../lock").open("a") as lock:  # a command that was running outlives it
+        fcntl.flock(lock, fcntl.LOCK_EX)
     for number, (path, text) in enumerate(originals.items()):
         assert path.read_text() in (text, f"agent {number} " * 999)
 
@@ -63,7 +75,3 @@ def kill_and_check(workspace, tag, seconds):
 
     heard = asyncio.run(undo())
     assert all(path.read_text() == text for path, text in originals.items()), heard
-
-
-if __name__ == "__main__":
-    asyncio.run(work_for_ever())

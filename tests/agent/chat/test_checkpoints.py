@@ -185,4 +185,4 @@ async def test_they_can_be_switched_off(workspace):
 
 def test_a_kill_loses_no_content(workspace):
     for number in range(3):
-        kill_and_check(workspace, number, 0.03 + 0.07 * number)
+        kill_and_check(workspace, number, 0.02)

@@ -214,7 +214,7 @@ async def test_bad_tools_and_an_endless_list_cost_no_other_tool_and_instructions
     async with chatting(workspace, scripted.call("shop__good", result=result), scripted.say("ok")) as chat:
         await chat.type()
         texts = [message.text for message in chat.session.open().actor.conversation.history.messages]
-        assert tool_names(chat.session.mcp) == ["shop__good", "shop__typeless"]
+        assert tool_names(chat.session.mcp) == ["shop__good", "shop__typeless"], chat.notices
 
     assert 'ok\n{"total":42}' in texts
     assert sum("Ask good first." in text for text in texts) == 1

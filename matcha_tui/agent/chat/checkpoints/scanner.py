@@ -5,6 +5,7 @@ import stat
 import threading
 import time
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 from hooks_core.support.errors import HookError, MatchaError
@@ -21,15 +22,12 @@ IGNORED, TOO_LARGE = "ignored", f"over {MAX_FILE_MB} MB"
 _GENERATED = frozenset("node_modules .venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .tox".split())
 # An entry is one of these, or else a file's signature.
 _FOLDER, _LEFT_FOLDER, _UNSETTLED = 1, 2, 3
+_stamp = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _Found = dict[str, os.stat_result]
 
 
 class TooMuchError(MatchaError):
     pass
-
-
-def _signature(status: os.stat_result) -> int:
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def read_state(path: str) -> tuple[FileState, bytes, float]:
@@ -137,7 +135,7 @@ class Scanner:
             # A second write within the same tick of the clock would leave the signature as it is.
             is_settled = time.time() - status.st_ctime > (0.02 if status.st_ctime % 1 else 2)
             self.save(path)
-            self._enter(path, _signature(status) if is_settled else _UNSETTLED)
+            self._enter(path, hash(_stamp(status)) if is_settled else _UNSETTLED)
         while self._edited:
             folder = self._edited.pop()
             self._store.set_folder(folder, self.folders.get(folder))
@@ -149,8 +147,6 @@ class Scanner:
             self._watch.add(folder, folder)
         for name, status in _statuses(folder, names, known):
             entry = known.get(name)
-            if status and entry == _signature(status):
-                continue
             path, was_folder = f"{folder}/{name}", entry in (_FOLDER, _LEFT_FOLDER)
             if entry is not None and (status is None or stat.S_ISDIR(status.st_mode) != was_folder):
                 self._forget(folder, name)
@@ -190,7 +186,7 @@ class Scanner:
 
     def _leave_out(self, path: str, status: os.stat_result) -> None:
         self._store.record(path, FileState(status.st_mode, left_out=IGNORED), status.st_ctime)
-        self._enter(path, _LEFT_FOLDER if stat.S_ISDIR(status.st_mode) else _signature(status))
+        self._enter(path, _LEFT_FOLDER if stat.S_ISDIR(status.st_mode) else hash(_stamp(status)))
 
     def _enter(self, path: str, entry: int) -> None:
         folder, _, name = path.rpartition("/")
@@ -208,7 +204,10 @@ class Scanner:
         self._store.record(path, FileState())
 
     def _root_of(self, path: str) -> str:
-        return next((root for root in self._roots if f"{path}/".startswith(f"{root}/")), "")
+        for root in self._roots:
+            if path == root or path.startswith(f"{root}/"):
+                return root
+        return ""
 
     def _ignored(self, paths: dict[str, bool]) -> set[str]:
         """`paths` says of each whether it is a folder."""
@@ -237,7 +236,7 @@ class Scanner:
 def _statuses(
     folder: str, names: set[str] | None, known: dict[str, int]
 ) -> list[tuple[str, os.stat_result | None]]:
-    """None for what is gone. Nothing for a folder that cannot be read: that says nothing of its files."""
+    """Those that differ, with None for what is gone. A folder that cannot be read tells nothing."""
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     except FileNotFoundError:
@@ -248,7 +247,8 @@ def _statuses(
     try:
         for name in names or {*known, *os.listdir(descriptor)}:  # noqa: PTH208 (it is no path)
             try:
-                found.append((name, os.lstat(name, dir_fd=descriptor)))
+                if hash(_stamp(status := os.lstat(name, dir_fd=descriptor))) != known.get(name):
+                    found.append((name, status))
             except FileNotFoundError:
                 found.append((name, None))
             except OSError:
