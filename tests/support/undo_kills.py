@@ -7,6 +7,7 @@ import asyncio
 import fcntl
 import itertools
 import multiprocessing
+import os
 import sys
 import time
 from types import SimpleNamespace
