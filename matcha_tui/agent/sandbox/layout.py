@@ -16,6 +16,7 @@ class SandboxError(MatchaError):
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    root: Path
     folders: tuple[Path, ...]
     """The project's, Git's for it, and those that the user added."""
     is_writable: bool
@@ -34,6 +35,7 @@ def lay_out(places: Places, settings: SandboxSettings, *, is_writable: bool) -> 
         )
     folders = [*places.work_folders, *_git_folders(places), *settings.writable]
     return Layout(
+        places.root,
         tuple(dict.fromkeys(filter(os.path.exists, folders))),
         is_writable,
         settings.network,

@@ -74,7 +74,7 @@ def _expression(pattern: PathPattern, links: LinkFollower) -> tuple[list[str], s
 
 def _path_fences(paths: list[str], forbids: int, why: str, layout: Layout) -> Iterator[Fence]:
     # One that holds the project would close the project.
-    paths = [path for path in paths if not f"{layout.folders[0]}/".startswith(f"{path}/")]
+    paths = [path for path in paths if not f"{layout.root}/".startswith(f"{path}/")]
     if paths:
         yield Fence(forbids, any_path(paths) + INSIDE, why)
         yield pinned(_within(paths, layout), why)

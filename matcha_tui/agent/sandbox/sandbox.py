@@ -80,7 +80,13 @@ class Sandbox:
                 opened.rules = self._catalog.resolution
                 opened.credentials = credential_paths(layout.home)
                 outsiders = [*opened.credentials, *self._catalog.protected_paths()]
-                opened.aliases = await asyncio.to_thread(Aliases, layout.folders, outsiders)
+                # Not through a cache or, in Plan mode, a whole home folder.
+                searched = [
+                    folder
+                    for folder in layout.folders
+                    if folder not in self._settings.writable and not layout.home.is_relative_to(folder)
+                ]
+                opened.aliases = await asyncio.to_thread(Aliases, searched, outsiders)
                 opened.fences, self._has_looked = {agent: [] for agent in opened.fences}, True
 
     def refresh(self) -> None:
@@ -134,7 +140,7 @@ class Sandbox:
             if not (layout.is_writable and any(map(cache.is_relative_to, layout.folders))):
                 env[name] = str(temporary / usual)
         # After any change to pyproject.toml, `uv run` would fetch a build backend.
-        if not (layout.has_network and layout.is_writable) and os.path.isdir(layout.folders[0] / ".venv"):
+        if not (layout.has_network and layout.is_writable) and os.path.isdir(layout.root / ".venv"):
             env.setdefault("UV_NO_SYNC", "1")
         return env | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)) | {"MATCHA_SANDBOX": "1"}
 

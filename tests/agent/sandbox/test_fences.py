@@ -233,7 +233,9 @@ async def test_a_git_file_cannot_claim_another_repository(boxes, workspace):
 
 async def test_a_project_made_anew_gets_a_new_sandbox(box, workspace):
     await box.output("touch old")
-    await asyncio.to_thread(sh, "cd ..; mv shop was; mkdir shop")
+    await asyncio.to_thread(sh, "mv ~/shop ~/was")
+    assert (await box.output("pwd")).startswith("/tmp\nThe working folder")
+    workspace.project.mkdir()
     await box.output("touch new")
     assert os.listdir(workspace.project) == ["new"]  # noqa: PTH208
 

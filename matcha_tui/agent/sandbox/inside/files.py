@@ -200,7 +200,7 @@ class FileCalls:
         return pinned
 
     def check(self, act: int, found: Located) -> None:
-        for path in (*found.spellings, found.path):
+        for path in filter(None, (*found.spellings, found.path)):
             if fence := self._fences.against(act, path):
                 raise FencedError(path, fence.why)
 
