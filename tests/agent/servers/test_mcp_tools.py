@@ -209,12 +209,12 @@ async def test_bad_tools_and_an_endless_list_cost_no_other_tool_and_instructions
         "args": [str(Path(__file__).parents[2] / "support/peers/plain_mcp.py")],
         "env": env,
     }
-    workspace.write(".mcp.json", {"mcpServers": {"shop": server}})
+    declare(workspace, "mcp_servers", shop=server)
     result = {"content": [{"type": "text", "text": "ok"}], "structuredContent": {"total": 42}}
     async with chatting(workspace, scripted.call("shop__good", result=result), scripted.say("ok")) as chat:
         await chat.type()
         texts = [message.text for message in chat.session.open().actor.conversation.history.messages]
-        assert tool_names(chat.session.mcp) == ["shop__good", "shop__typeless"], chat.notices
+        assert tool_names(chat.session.mcp) == ["shop__good", "shop__typeless"]
 
     assert 'ok\n{"total":42}' in texts
     assert sum("Ask good first." in text for text in texts) == 1
