@@ -147,7 +147,11 @@ class Connection:
         return has_changed
 
     async def _answer(self, request: ModelRequest, on_progress: OnProgress) -> Reply:
-        received = await self.client.stream(request, on_progress)
+        loading = self.prices.load_soon()
+        try:
+            received = await self.client.stream(request, on_progress)
+        finally:
+            loading.cancel()
         reply, tokens = received.reply, received.tokens
         cost = await self.prices.cost(tokens, received.model)
         await self._check_window(request, tokens.input, on_progress)

@@ -212,7 +212,8 @@ def server():
 @pytest.mark.filterwarnings("ignore::pydantic_ai.exceptions.DeprecatedModelWarning")
 @pytest.mark.filterwarnings("ignore::pydantic_ai.exceptions.UnsupportedSettingWarning")
 @pytest.mark.parametrize("name", MODELS + UNKNOWN_MODELS)
-async def test_the_requests_are_equal(server, name):
+async def test_the_requests_are_equal(server, name, monkeypatch):
+    monkeypatch.setattr("matcha_tui.agent.model.prices._ask", lambda *_: None)  # a process for each model
     os.environ.update(server.environment())
     async with httpx2.AsyncClient(verify=False) as http:
         options = {"api_key": KEY, "base_url": provider_of(name).url, "http_client": http}

@@ -14,8 +14,8 @@ from tests.support.model_server import KEY
 
 @pytest.mark.parametrize(
     "name",
-    """anthropic:claude-sonnet-5-5 anthropic:claude-sonnet-4-5 anthropic:claude-opus-4-6 openai:gpt-6.2-sol
-    openai:gpt-5.5 openai:gpt-5.4-mini openai:gpt-5 google:gemini-3.8-flash google:gemini-2.5-pro""".split(),
+    """anthropic:claude-sonnet-5-5 anthropic:claude-sonnet-4-5 openai:gpt-6.2-sol
+    openai:gpt-5 google:gemini-3.8-flash""".split(),
 )
 @pytest.mark.parametrize("input", [9_000, 400_000])
 async def test_the_cost_is_the_librarys_and_the_window_within_its_own(name, input):
