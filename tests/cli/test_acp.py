@@ -146,7 +146,7 @@ async def test_linked_and_embedded_files_pass_the_read_hooks(workspace):
             id, "See", link, embedded(secret.as_uri(), "SECRET42"), embedded("untitled:1", "DRAFT42")
         )
         assert [editor.model.saw(text) for text in ("NOTE42", "DRAFT42", "SECRET42")] == [True, True, False]
-        with pytest.raises(RequestError, match="no image"):
+        with pytest.raises(RequestError, match="is damaged"):
             await editor.prompt(id, schema.ImageContentBlock(data="", mime_type="image/png"))
 
 

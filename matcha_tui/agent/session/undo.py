@@ -19,7 +19,7 @@ from matcha_tui.agent.chat.checkpoints.timeline import Moment, Timeline
 from matcha_tui.agent.loop.actor import Actor
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.chat.checkpoints.keeper import Keeper
+    from matcha_tui.agent.chat.checkpoints.keeper import CheckpointKeeper
 
 Scope = Literal["files", "chat", "both"]
 _FILES = Choice("files", "Files only", "f")
@@ -68,7 +68,7 @@ class Undo:
         last = None if whole_chat else await self._last_turn(timeline)
         turns = timeline.turns if whole_chat else [last] if last else []
 
-        def describe(keeper: "Keeper") -> list[Section]:
+        def describe(keeper: "CheckpointKeeper") -> list[Section]:
             keeper.end()
             found = [keeper.store.changes(turn.checkpoint) for turn in turns]
             net = net_changes(
@@ -127,7 +127,7 @@ class Undo:
     async def _last_turn(self, timeline: Timeline) -> Moment | None:
         """The last that changed a file. One that only made caches is passed over."""
 
-        def find(keeper: "Keeper") -> Moment | None:
+        def find(keeper: "CheckpointKeeper") -> Moment | None:
             keeper.end()
             for turn in reversed(timeline.turns):
                 for _, before, after, by_others in _changes(keeper, [turn.checkpoint]):
@@ -138,7 +138,7 @@ class Undo:
         return await self._checkpoints.use(find) if timeline.turns else None
 
     async def _restore(self, request: _Request) -> UndoOutcome:
-        def prepare(keeper: "Keeper") -> tuple[ChangeSet, list[Section]]:
+        def prepare(keeper: "CheckpointKeeper") -> tuple[ChangeSet, list[Section]]:
             keeper.end()
             plan = plan_reversal(keeper.store, _changes(keeper, request.checkpoints))
             return plan, self._left_out(plan, keeper)
@@ -208,12 +208,12 @@ class Undo:
         """All that is overwritten is on disk in the store first. A redo overwrites only what is there."""
         activity = Activity([(0, float("inf"))], [each.path for each in rewrites])
 
-        def keep(keeper: "Keeper") -> None:
+        def keep(keeper: "CheckpointKeeper") -> None:
             keeper.begin(id)
             keeper.include(activity.named, activity)
             keeper.store.flush()
 
-        def write(keeper: "Keeper") -> dict[str, str]:
+        def write(keeper: "CheckpointKeeper") -> dict[str, str]:
             failed = apply(rewrites)
             keeper.end()
             return failed
@@ -226,13 +226,13 @@ class Undo:
     def _names(self, rewrites: list[Rewrite]) -> str:
         return wording.listed(self._places.short(each.path) for each in wording.files_of(rewrites))
 
-    def _left_out(self, changes: ChangeSet, keeper: "Keeper") -> list[Section]:
+    def _left_out(self, changes: ChangeSet, keeper: "CheckpointKeeper") -> list[Section]:
         texts = [wording.with_reasons(changes.left_out, self._places)] if changes.left_out else []
         texts += [f"the shell's changes ({keeper.why_unscanned})"] if keeper.why_unscanned else []
         return [Section("Not covered", f"{', '.join(texts)}.", "warning")] if texts else []
 
 
-def _changes(keeper: "Keeper", checkpoints: list[str]) -> list[FileChange]:
+def _changes(keeper: "CheckpointKeeper", checkpoints: list[str]) -> list[FileChange]:
     changes: list[FileChange] = []
     for id in checkpoints:
         if (found := keeper.store.changes(id)) is None:

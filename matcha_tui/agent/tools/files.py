@@ -19,7 +19,7 @@ from matcha_tui.agent.tools.textfile import TextFile, read_text
 
 DEFAULT_LINES = 2_000
 _LINE_LIMIT = 2_000
-_PATH = "The file's path: absolute, or from the working folder."
+_PATH = "Absolute, or from the working folder."
 
 
 def path_section(label: str, path: Path, context: ToolContext) -> Section:

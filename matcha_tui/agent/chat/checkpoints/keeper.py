@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hooks_core.support.places import Places
-from matcha_tui.agent.chat.checkpoints.scanner import Scanner, TooMuchError
+from matcha_tui.agent.chat.checkpoints.scanner import FileScanner, TooMuchError
 from matcha_tui.agent.chat.checkpoints.store import Activity, VersionStore, drop_unused_stores
 
 
-class Keeper:
+class CheckpointKeeper:
     def __init__(self, places: Places, chat: str, stopped: threading.Event) -> None:
         self.store = VersionStore(places.checkpoints / f"{places.chats.name}.sqlite")
-        self.scanner = Scanner(self.store, places, stopped)
+        self.scanner = FileScanner(self.store, places, stopped)
         self._chat = chat
         self.why_unscanned = "this is your home folder" if places.home.is_relative_to(places.root) else ""
         """Why only the file tools' changes are kept; empty if all are."""

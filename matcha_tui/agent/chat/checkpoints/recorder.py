@@ -21,7 +21,7 @@ from hooks_core.support.threads import in_daemon_thread
 from matcha_tui.agent.chat.conversation import Conversation
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.chat.checkpoints.keeper import Keeper
+    from matcha_tui.agent.chat.checkpoints.keeper import CheckpointKeeper
     from matcha_tui.agent.chat.checkpoints.store import Activity
 
 T = TypeVar("T")
@@ -35,27 +35,27 @@ class Checkpoints:
     def __init__(self, places: Places, bus: Bus, conversation: Conversation, *, enabled: bool) -> None:
         self.enabled = enabled
         self._places, self._bus, self._conversation = places, bus, conversation
-        self._keeper: Keeper | None = None
+        self._keeper: CheckpointKeeper | None = None
         self._lock, self._stopped, self._beginning = threading.Lock(), threading.Event(), asyncio.Lock()
         self._is_open = False
         self._spans: list[list[float]] = []
         self._named: dict[str, None] = {}
         self._told: set[str] = set()
 
-    def use(self, work: Callable[["Keeper"], T]) -> "asyncio.Future[T]":
+    def use(self, work: Callable[["CheckpointKeeper"], T]) -> "asyncio.Future[T]":
         """Do `work` on a thread, to its end even if the wait is cancelled. Raises MatchaError."""
 
         def run() -> T:
             import sqlite3
 
-            from matcha_tui.agent.chat.checkpoints.keeper import Keeper
+            from matcha_tui.agent.chat.checkpoints.keeper import CheckpointKeeper
 
             try:
                 with self._lock:
                     if self._stopped.is_set():
                         raise InterruptedError
                     chat = self._conversation.session_id
-                    self._keeper = self._keeper or Keeper(self._places, chat, self._stopped)
+                    self._keeper = self._keeper or CheckpointKeeper(self._places, chat, self._stopped)
                     return work(self._keeper)
             except (OSError, sqlite3.Error) as error:
                 folder = self._places.short(self._places.checkpoints)
@@ -133,7 +133,7 @@ class Checkpoints:
         spans = [(start - _CLOCK_SLACK, min(end, soon) + _CLOCK_SLACK) for start, end in self._spans]
         return Activity(spans, list(self._named))
 
-    async def _try(self, work: Callable[["Keeper"], None]) -> None:
+    async def _try(self, work: Callable[["CheckpointKeeper"], None]) -> None:
         """The turn goes on whatever fails here, but the user hears of it once."""
         try:
             await self.use(work)

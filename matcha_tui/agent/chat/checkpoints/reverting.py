@@ -14,7 +14,7 @@ from matcha_tui.agent.chat.checkpoints.store import FileChange, FileState, Versi
 
 
 @dataclass(frozen=True, slots=True)
-class Content:
+class FileContent:
     mode: int = 0
     data: bytes = b""
 
@@ -22,8 +22,8 @@ class Content:
 @dataclass(frozen=True, slots=True)
 class Rewrite:
     path: str
-    old: Content
-    new: Content
+    old: FileContent
+    new: FileContent
 
 
 @dataclass
@@ -35,8 +35,8 @@ class ChangeSet:
     """Why each of these changed paths is not covered."""
 
 
-def _stored(store: VersionStore, state: FileState) -> Content:
-    return Content(state.mode, store.content(state))
+def _stored(store: VersionStore, state: FileState) -> FileContent:
+    return FileContent(state.mode, store.content(state))
 
 
 def _by_path(changes: list[FileChange], left_out: dict[str, str]) -> dict[str, list[FileChange]]:
@@ -68,8 +68,8 @@ def plan_reversal(store: VersionStore, changes: list[FileChange]) -> ChangeSet:
         if state.left_out:  # it could not be brought back afterwards
             plan.left_out[path] = f"now {state.left_out}"
             continue
-        now, original = Content(state.mode, data), _stored(store, steps[0].before)
-        wanted: Content | None = now
+        now, original = FileContent(state.mode, data), _stored(store, steps[0].before)
+        wanted: FileContent | None = now
         for step in reversed(steps):
             before, after = _stored(store, step.before), _stored(store, step.after)
             wanted = None if wanted is None or step.by_others else _without(wanted, before, after)
@@ -80,7 +80,7 @@ def plan_reversal(store: VersionStore, changes: list[FileChange]) -> ChangeSet:
     return plan
 
 
-def _without(now: Content, before: Content, after: Content) -> Content | None:
+def _without(now: FileContent, before: FileContent, after: FileContent) -> FileContent | None:
     """`now` without the change from `before` to `after`; None if the two cannot be told apart."""
     if now in (before, after):
         return before
@@ -88,11 +88,11 @@ def _without(now: Content, before: Content, after: Content) -> Content | None:
         return None
     mode = before.mode if now.mode == after.mode else now.mode
     if now.data in (before.data, after.data):
-        return Content(mode, before.data)
+        return FileContent(mode, before.data)
     if any(b"\0" in each.data for each in (now, before, after)):
         return None
     lines = merged_lines(*(each.data.decode("latin-1").split("\n") for each in (after, before, now)))
-    return None if lines is None else Content(mode, "\n".join(lines).encode("latin-1"))
+    return None if lines is None else FileContent(mode, "\n".join(lines).encode("latin-1"))
 
 
 def apply(rewrites: list[Rewrite]) -> dict[str, str]:
@@ -112,7 +112,7 @@ def apply(rewrites: list[Rewrite]) -> dict[str, str]:
 def _clear(rewrite: Rewrite) -> None:
     path, old, new = Path(rewrite.path), rewrite.old, rewrite.new
     state, data, _ = read_state(rewrite.path)
-    if state.left_out or Content(state.mode, data) != old:
+    if state.left_out or FileContent(state.mode, data) != old:
         raise MatchaError("it changed after the diff was made")
     if not old.mode or (stat.S_IFMT(old.mode) == stat.S_IFMT(new.mode) and not stat.S_ISLNK(old.mode)):
         return

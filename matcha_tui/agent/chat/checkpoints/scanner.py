@@ -54,7 +54,7 @@ def read_state(path: str) -> tuple[FileState, bytes, float]:
     return FileState(status.st_mode, left_out=left_out), data, status.st_ctime
 
 
-class Scanner:
+class FileScanner:
     """Whether a path is ignored is settled when it is first met, and again only between turns.
 
     Otherwise a turn that deleted .gitignore would seem to have made .env, and undoing it would delete that.

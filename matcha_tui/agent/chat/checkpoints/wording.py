@@ -7,7 +7,7 @@ from hooks_core.domain.questions import Section
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import unified_diff
-from matcha_tui.agent.chat.checkpoints.reverting import Content, Rewrite
+from matcha_tui.agent.chat.checkpoints.reverting import FileContent, Rewrite
 
 NOT_COVERED = (
     "Checkpoints do not cover git's own data, what git ignores, files over 10 MB, "
@@ -53,5 +53,5 @@ def diff_sections(rewrites: list[Rewrite], places: Places) -> list[Section]:
     return sections
 
 
-def _text(content: Content) -> str:
+def _text(content: FileContent) -> str:
     return "link to " * stat.S_ISLNK(content.mode) + content.data.decode("utf-8-sig", errors="replace")
