@@ -21,7 +21,7 @@ def write(path):
         ("ask", write("new.txt"), "refused", 1),
         ("accept-edits", write("new.txt"), "done", 0),
         ("accept-edits", write("out/new.txt"), "refused", 1),
-        ("accept-edits", write(".git/config"), "refused", 1),
+        ("accept-edits", write(".git/hooks/pre-commit"), "refused", 1),
         ("accept-edits", shell("true"), "refused", 1),
         ("read-only", shell("true"), "refused", 0),
         ("read-only", write("new.txt"), "refused", 0),
