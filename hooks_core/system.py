@@ -107,9 +107,9 @@ class HookSystem:
         """Whether the allow rules in force, with `extra_rules`, cover all that the call does."""
         if not extra_rules:
             return False
-        from hooks_core.rules.allow import AllowRule, covers
+        from hooks_core.rules.allow import AllowRule, Coverage
 
-        return covers(map(AllowRule, extra_rules), call, self.places, self.catalog.is_protected)
+        return Coverage(map(AllowRule, extra_rules), self.places, self.catalog.is_protected).covers(call)
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
         """What async hooks have left for the model since the last call."""

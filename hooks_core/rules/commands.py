@@ -1,64 +1,82 @@
-"""What a shell line runs and which files it uses, as far as its text shows."""
+"""Whether any command of a shell line fits a pattern, which is what a guard's rule asks."""
 
 import re
 import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import takewhile
 
+from hooks_core.domain.events import ToolCall
 from hooks_core.rules.wildcards import wildcard_matches
-from hooks_core.shell import parse_as_written, parse_commands
-from hooks_core.shell.wrappers import CommandTree, Words, command_tree
+from hooks_core.shell import GIT_ROOT
+from hooks_core.shell.steps import Reading, Step, read_steps
+from hooks_core.shell.subcommands import after_subcommands
+from hooks_core.shell.wrappers import WRAPPERS
+from hooks_core.support.places import Places
 
-_SCRIPTED_READERS = {"awk", "grep", "jq", "rg", "sed"}
-_READERS = {"base64", "cat", "cp", "cut", "diff", "head", "less", "ls", "more", "mv", "nl", "od", "sort"}
-_READERS |= {"source", ".", "stat", "strings", "tac", "tail", "uniq", "wc", "xxd"}
-_WRITERS = {"mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate"}
-
-
-@dataclass(frozen=True, slots=True)
-class LineEffects:
-    line: str
-    """The whole line, if a pattern with a pipe or a redirection may be tried on it."""
-    commands: list[Words]
-    """Each command, and each command that one of them wraps."""
-    parsed: bool
-
-    @property
-    def hides_a_program(self) -> bool:
-        """Whether a variable or a substitution names a program, which could then be any."""
-        return any(re.search("[$`]", _program(words)) for words in self.commands)
-
-    def matches(self, pattern: str) -> bool:
-        texts = [" ".join(words) for words in self.commands]
-        if re.search("[|;&<>]", pattern):
-            texts.append(self.line)
-        return any(wildcard_matches(spelling, text) for spelling in _spellings(pattern) for text in texts)
+# A rule against one of these as a whole is mostly there to get `uv run python`, so it stops at the runner.
+_STEERED = re.compile(r"(python[\d.]*|pytest|node|ruby)( ?\*|:\*)?")
+_PYTHON = re.compile(r"(python|pypy)[\d.]*")
+_OPERATOR = re.compile(r"""("[^"]*"|'[^']*')|\s*(&&|\|\||\|&?|;)\s*""")
+_ARROW = re.compile(r"\s*(>>|[<>])\s*")
+_last: list[tuple[ToolCall, Places, Reading]] = []
 
 
-@lru_cache(maxsize=8)
-def read_line(line: str, *, deep: bool) -> LineEffects:
-    """With `deep`, `/bin/rm` is also `rm`, and what `bash -c`, `eval` and `find -exec` run is read too."""
-    parsed = parse_commands(line)
-    rough = (part.split() for part in re.split(r"[\n;|&()`]", line))
-    trees = (command_tree(words) for words in (rough if parsed is None else parsed) if words)
-    commands = [words for tree in trees for words in _layers(tree, deep)]
-    return LineEffects(" ".join(line.split()) if deep else "", commands, parsed is not None)
+def read_call(call: ToolCall, places: Places) -> Reading:
+    """A reading looks at the disk, so it is kept only for the many rules that are tried on one call."""
+    if not (_last and _last[0][0] is call and _last[0][1] is places):
+        known = {"HOME": str(places.home), GIT_ROOT: str(places.root)}
+        _last[:] = [(call, places, read_steps(str(call.input.get("command")), places.launch, known))]
+    return _last[0][2]
 
 
-def files_used(line: str, *, written: bool) -> list[str]:
-    """The files that the line's redirections and well-known commands read, or write."""
-    pick = _files_written if written else _files_read
-    named = [name for words in read_line(line, deep=True).commands for name in pick(words)]
-    redirected = parse_as_written(line)
-    return [*named, *(redirected.outputs if written else redirected.inputs)]
+def fits_as_written(pattern: str, reading: Reading) -> bool:
+    """As Claude Code reads an `if`: the line's own commands, and those behind `sudo` and its like."""
+    steps = (tail for step in reading.steps for tail in _tails(step))
+    return any(text_fits(pattern, " ".join(word.text for word in step.written)) for step in steps)
+
+
+def hides_a_program(reading: Reading, *, deep: bool) -> bool:
+    """Whether a variable or a substitution names a program, which could then be any."""
+    steps = reading.every_step if deep else (tail for step in reading.steps for tail in _tails(step))
+    programs = (word for step in steps for word in (step.words if deep else step.written)[:1])
+    return any(re.search("[$`]", word.text.rpartition("/")[2]) for word in programs)
+
+
+def fits(pattern: str, line: str, reading: Reading) -> bool:
+    """Whether the line does what the pattern describes, however it spells that."""
+    parts, operators = split_pattern(pattern)
+    if re.search("[|;&<>]", pattern) and text_fits(pattern, " ".join(line.split())):
+        return True
+    if not operators:
+        return _any_fits(pattern, reading.steps)
+    if all(operator in ("|", "|&") for operator in operators):
+        # `curl * | sh` is about where the text goes, whatever options the shell is given.
+        parts = [part if " " in part else f"{part} *" for part in parts]
+        return any(_in_order(parts, stages) for stages in reading.pipelines)
+    return _in_order(parts, [[step] for step in reading.every_step])
+
+
+def split_pattern(pattern: str) -> tuple[list[str], list[str]]:
+    """A pattern's commands, and the operators between them."""
+    found = [each for each in _OPERATOR.finditer(pattern) if each[2]]
+    edges = [0, *(edge for each in found for edge in each.span()), len(pattern)]
+    return [pattern[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)], [each[2] for each in found]
+
+
+def text_fits(pattern: str, text: str) -> bool:
+    return any(wildcard_matches(spelling, text) for spelling in _spellings(pattern))
+
+
+def with_star(pattern: str) -> str:
+    """`git:*` is `git *`."""
+    return pattern.removesuffix(":*") + " *" if pattern.endswith(":*") else pattern
 
 
 @lru_cache(maxsize=1024)
 def _spellings(pattern: str) -> set[str]:
-    """`git:*` is `git *`, which also fits a bare `git`. Commands are compared without their quotes."""
-    spellings = {pattern.removesuffix(":*") + " *" if pattern.endswith(":*") else pattern}
+    """`git *` also fits a bare `git`. Commands are compared without their quotes."""
+    spellings = {with_star(pattern)}
     if re.search("['\"]", pattern):
         try:
             spellings |= {" ".join(shlex.split(spelling)) for spelling in spellings}
@@ -67,33 +85,74 @@ def _spellings(pattern: str) -> set[str]:
     return spellings | {spelling.removesuffix(" *") for spelling in spellings}
 
 
-def _program(words: Words) -> str:
-    return words[0].rpartition("/")[2]
+def _tails(step: Step) -> Iterator[Step]:
+    yield step
+    for inner in step.inner:
+        if inner.is_tail and WRAPPERS[step.program].runs == "command":
+            yield from _tails(inner)
 
 
-def _layers(tree: CommandTree, deep: bool) -> Iterator[Words]:
-    parts = [*tree["wrappers"], tree["words"]]
-    for start in range(len(parts)):
-        yield (words := list(chain(*parts[start:])))
-        if deep and "/" in words[0]:
-            yield [_program(words), *words[1:]]
-    for inner in (deep and tree["runs"]) or ():
-        yield from _layers(inner, deep)
+def _in_order(parts: list[str], stages: Iterable[Sequence[Step]]) -> bool:
+    remaining = iter(stages)
+    return all(any(_any_fits(part, stage) for stage in remaining) for part in parts)
 
 
-def _operands(words: Words) -> Words:
-    return [word for word in words[1:] if word and not word.startswith("-")]
+def _any_fits(pattern: str, steps: Sequence[Step]) -> bool:
+    for step in steps:
+        stops = step.inner and WRAPPERS[step.program].runs == "package" and _STEERED.fullmatch(pattern)
+        if _step_fits(pattern, step) or (not stops and _any_fits(pattern, step.inner)):
+            return True
+    return False
 
 
-def _files_read(words: Words) -> Words:
-    if words[0] in _SCRIPTED_READERS:
-        return _operands(words)[1:]
-    return _operands(words) if words[0] in _READERS else []
+def _step_fits(pattern: str, step: Step) -> bool:
+    forms = list(_forms(step, as_module=not _STEERED.fullmatch(pattern)))
+    if any(_words_fit(with_star(pattern), words) for words in forms):
+        return True
+    ends = [f" {each.arrow.strip('&|')} {each.target.text}" for each in step.redirections]
+    texts = (" ".join(words) + end for words in forms or [[]] for end in ends)
+    return bool(_ARROW.search(pattern)) and any(
+        text_fits(_ARROW.sub(r" \1 ", pattern), text) for text in texts
+    )
 
 
-def _files_written(words: Words) -> Words:
-    if words[0] == "sed" and any(re.match("-[A-Za-z]*i|--in-place", word) for word in words):
-        return _operands(words)[1:]
-    if words[0] == "cp":
-        return _operands(words)[-1:]
-    return _operands(words) if words[0] in _WRITERS else []
+def _forms(step: Step, *, as_module: bool) -> Iterator[list[str]]:
+    """Its words as written and as expanded, and by its program's plain name."""
+    for words in {tuple(word.text for word in form) for form in (step.written, step.words) if form}:
+        yield list(words)
+        # `/bin/rm` is `rm`, and `npx vercel@latest` runs `vercel`.
+        if (name := re.sub(r"(?<=.)@.*", "", words[0].rpartition("/")[2])) != words[0]:
+            yield [name, *words[1:]]
+        if as_module and _PYTHON.fullmatch(name) and "-m" in words[1:-1][:4]:
+            yield list(words[words.index("-m") + 1 :])
+
+
+def _words_fit(pattern: str, words: list[str]) -> bool:
+    if text_fits(pattern, " ".join(words)):
+        return True
+    program, *rest = pattern.split() or [""]
+    if not rest or not wildcard_matches(program, words[0]):
+        return False
+    verbs = list(takewhile(lambda word: not re.search(r"^-|[*'\"]", word), rest))
+    after = rest[len(verbs) :]
+    # In `git push*` the last subcommand ends in the star, so any operand may be it.
+    is_open = bool(after) and after[0][0] not in "-*"
+    for place in after_subcommands(words, [*verbs, ""] if is_open else verbs):
+        arguments = words[place if is_open else place + 1 :]
+        if text_fits(pattern, " ".join([words[0], *verbs, *arguments])) or _has_options(after, arguments):
+            return True
+    return False
+
+
+def _has_options(wanted: list[str], arguments: list[str]) -> bool:
+    """For a pattern that ends in options and a star: `--force *` wherever it stands, `-rf *` as `-f -r`."""
+    options = wanted[:-1] if wanted[-1:] == ["*"] else wanted if wanted and wanted[-1].endswith("*") else []
+    if not options or not all(re.fullmatch(r"--?\w[\w-]*\*?", option) for option in options):
+        return False
+    given = [word for word in takewhile("--".__ne__, arguments) if word.startswith("-")]
+    letters = {letter for word in given if re.fullmatch(r"-[A-Za-z]{1,4}", word) for letter in word}
+    return all(
+        any(wildcard_matches(option, word) for word in given)
+        or (re.fullmatch(r"-[A-Za-z]{1,3}\*?", option) and letters.issuperset(option.rstrip("*")))
+        for option in options
+    )

@@ -11,9 +11,6 @@ from hooks_core.rules.paths import PathPattern, hook_pattern
 from hooks_core.rules.syntax import parse_rule
 from hooks_core.support.places import Places
 
-READ_TOOLS = ("Read", "read_file")
-CHANGE_TOOLS = ("Edit", "Write", "edit_file", "write_file")
-
 
 @dataclass(frozen=True, slots=True)
 class FileRule:
@@ -32,9 +29,9 @@ def file_rules(hooks: Iterable[Hook], places: Places, agent: Agent | None = None
         is_for_agent = agent is None or hook.agents is None or agent.is_among(hook.agents)
         if decides and is_for_agent and hook.condition and hook.event == EventName.PRE_TOOL_USE:
             rule = parse_rule(hook.condition)
-            if rule.pattern and rule.tool in READ_TOOLS + CHANGE_TOOLS:
+            if rule.is_about_files:
                 pattern = hook_pattern(rule.pattern, hook, places)
-                rules.append(FileRule(hook, rule.tool in READ_TOOLS, pattern))
+                rules.append(FileRule(hook, rule.is_about_reading, pattern))
     return rules
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,8 @@ from hooks_core.support.places import Places
 
 if TYPE_CHECKING:
     import regex
+
+_WILD = re.compile(r"[*?\[\\]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,14 @@ class PathPattern:
         # As in git, a later `!` pattern takes a file out of a rule, unless the rule holds its whole folder.
         is_spared = any(exception.names(path) for exception in self.exceptions)
         return not is_spared or self._fits(path.rpartition("/")[0])
+
+    def starts_below(self, folder: Path) -> bool:
+        """Whether it names something by its place that is inside `folder`, and so goes where that goes."""
+        literal = takewhile(lambda part: not _WILD.search(part), self.glob.split("/"))
+        if not (rest := "/".join(literal)) and self.glob.startswith("**/"):
+            return os.path.isdir(folder) and os.path.lexists(folder / self.glob.removeprefix("**/"))
+        starts = (Path(base, rest) for base in self.bases)
+        return any(os.path.lexists(s) and any(map(s.is_relative_to, spellings(folder))) for s in starts)
 
     def _fits(self, path: str) -> bool:
         expression = _compile(self.glob, self.ignores_case)
@@ -80,7 +91,7 @@ def path_pattern(text: str, places: Places, folder: Path, top: Path, *, floats: 
 def _below(base: Path, rest: str, text: str) -> PathPattern:
     """Moves the pattern's literal folders into the base, since one of them may be a link."""
     parts = rest.strip("/").removesuffix("/**").split("/")
-    literal = next((n for n, part in enumerate(parts) if re.search(r"[*?\[\\]", part)), len(parts) - 1)
+    literal = next((n for n, part in enumerate(parts) if _WILD.search(part)), len(parts) - 1)
     bases = frozenset(spellings(base.joinpath(*parts[:literal])))
     return PathPattern(text, bases, "/".join(parts[literal:]) or "**")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from hooks_core.domain.events import ToolCall
-from hooks_core.domain.tools import claude_names
+from hooks_core.domain.tools import GLOB, GREP, WRITE, claude_names
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.text import one_line
@@ -13,6 +13,9 @@ from hooks_core.support.text import one_line
 MAX_LENGTH = 4096
 
 _RULE = re.compile(r"([\w*.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
+_READERS = ("Read", "read_file")
+_CHANGERS = ("Edit", "Write", "edit_file", "write_file")
+_ALSO_COVERS = {"Edit": (WRITE,), "Read": (GREP, GLOB)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,18 @@ class Rule:
     """A tool's name, an MCP server's as `mcp__server`, or a pattern with `*`."""
     pattern: str = ""
     """What is in the brackets; empty for every call of the tool."""
+
+    @property
+    def is_about_files(self) -> bool:
+        return bool(self.pattern) and self.tool in _READERS + _CHANGERS
+
+    @property
+    def is_about_reading(self) -> bool:
+        return self.tool in _READERS
+
+    def also_covers(self, call: ToolCall) -> bool:
+        """`Edit` stands for writes too, and `Read` for searches."""
+        return call.name in _ALSO_COVERS.get(self.tool, ())
 
     def names(self, call: ToolCall, *, own_names: bool = False) -> bool:
         """Whether the rule is about this call's tool."""

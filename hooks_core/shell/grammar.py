@@ -1,9 +1,9 @@
 """bash's grammar, as far as it says where each command starts and ends."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from hooks_core.shell.line import Command, Line, Word
+from hooks_core.shell.line import Block, Command, Line, Word
 from hooks_core.shell.redirections import RedirectionReader
 from hooks_core.shell.scanner import BLANKS, Pattern, Scanner, ShellSyntaxError, token
 from hooks_core.shell.values import Values
@@ -19,7 +19,7 @@ def _keyword(choices: str) -> Pattern:
 
 _NEWLINE = token(r"\n")
 _SEPARATOR = token(r";(?![;&])|&")
-_JOINER = token(r"&&|\|[|&]?")
+_JOINER, _PIPE = token(r"&&|\|\|"), token(r"\|(?!\|)&?")
 _END_OF_LIST = token(rf"\Z|\)|;[;&]|(?:\}}|then|elif|else|fi|do|done|in|esac|\]\]){_WORD_END}")
 # Before a plain command `time` stays a word, since it may also be the program.
 _PREFIX = token(
@@ -33,7 +33,6 @@ _OPENING, _BAR = token(r"\("), token(r"\|")
 _END_OF_CASE = token(r";;&?|;&")
 _FUNCTION = token(r"[ \t]*\([ \t]*\)")
 _ASSIGNMENT = token(r"([A-Za-z_]\w*+)(?:\[[^]\n(`]*+\])?\+?=")
-_DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 
 
 @dataclass(slots=True)
@@ -41,38 +40,34 @@ class _Subshell:
     end: int | None = None
 
 
-@dataclass(slots=True)
-class _Draft:
-    """A command takes its place in the order before its words are read, since they may hold others."""
-
-    subshell: _Subshell
-    words: list[Word] = field(default_factory=list)
-    stdin: Word | None = None
-
-
 class LineReader:
     def __init__(self, source: bytes, variables: Mapping[str, str] | None) -> None:
         self._scanner, self._values = Scanner(source), Values(variables)
         self._words = WordReader(self._scanner, self._values, self._substitution)
         self._redirections = RedirectionReader(self._scanner, self._words)
-        self._drafts: list[_Draft] = []
+        self._commands: list[tuple[Command, _Subshell]] = []
+        """A command takes its place in the order before its words are read, since they may hold others."""
         self._subshells = [_Subshell()]
 
     def read(self) -> Line:
         """May raise TooComplexError or RecursionError."""
         try:
-            self._list()
-            has_error = self._scanner.position < self._scanner.end
+            tree = self._list()
         except ShellSyntaxError:
-            has_error = True
-        commands = [Command(tuple(d.words), d.stdin, d.subshell.end) for d in self._drafts if d.words]
+            tree = None
+        has_error = tree is None or self._scanner.position < self._scanner.end
+        for command, subshell in self._commands:
+            command.subshell_end = subshell.end
+        commands = [command for command, _ in self._commands if command.words]
         return Line(
             tuple(commands),
             is_single=bool(commands) and not has_error and self._is_whole_line(commands[0]),
             has_error=has_error,
             bare_variables=tuple(self._words.bare_variables),
-            inputs=tuple(word.text for word in self._redirections.inputs),
-            outputs=tuple(word.text for word in self._redirections.outputs),
+            inputs=tuple(each.target.text for each in self._redirections.found if each.reads),
+            outputs=tuple(each.target.text for each in self._redirections.found if each.writes),
+            tree=None if has_error else tree,
+            evaluates_text=self._words.evaluates_text,
         )
 
     def _is_whole_line(self, command: Command) -> bool:
@@ -83,41 +78,59 @@ class LineReader:
 
     # Lists
 
-    def _list(self) -> None:
-        scanner = self._scanner
+    def _list(self) -> Block:
+        scanner, parts = self._scanner, list[Command | Block]()
         self._skip_lines()
         while not scanner.peek(_END_OF_LIST):
-            self._command()
-            while scanner.take(_JOINER):
-                self._skip_lines()
-                self._command()
-            if not (scanner.take(_SEPARATOR) or scanner.peek(_NEWLINE)):
-                return
+            chain = self._chain()
+            separator = scanner.take(_SEPARATOR)
+            parts.append(Block("subshell", [chain]) if separator and separator[0] == b"&" else chain)
+            if not (separator or scanner.peek(_NEWLINE)):
+                break
             self._skip_lines()
+        return Block("list", parts)
 
-    def _body(self, closer: Pattern) -> bytes:
-        """At least one command, then the token that ends them."""
+    def _chain(self) -> Command | Block:
+        parts, joiner = [self._pipeline()], b""
+        while found := self._scanner.take(_JOINER):
+            if joiner not in (b"", found[0]):
+                parts = [Block("and" if joiner == b"&&" else "or", parts)]
+            joiner = found[0]
+            self._skip_lines()
+            parts.append(self._pipeline())
+        return Block("and" if joiner == b"&&" else "or", parts) if joiner else parts[0]
+
+    def _pipeline(self) -> Command | Block:
+        stages = [self._command()]
+        while self._scanner.take(_PIPE):
+            self._skip_lines()
+            stages.append(self._command())
+        return Block("pipe", stages) if stages[1:] else stages[0]
+
+    def _body(self, closer: Pattern) -> Block:
+        """At least one command, then the token that ends them, which is the block's name."""
         self._skip_lines()
         if self._scanner.peek(_END_OF_LIST):
             raise ShellSyntaxError
-        self._list()
-        return self._scanner.expect(closer)[0]
+        return Block("list", self._list().parts, self._scanner.expect(closer)[0].decode())
 
-    def _subshell(self, closer: Pattern | None) -> None:
+    def _subshell(self, closer: Pattern | None) -> Block:
         scanner = self._scanner
         self._subshells.append(_Subshell() if scanner.is_in_line else self._subshells[-1])
-        self._list()
+        body = self._list()
         if not (scanner.take(closer) if closer else scanner.position == scanner.end):
             raise ShellSyntaxError
         ended = self._subshells.pop()
         if scanner.is_in_line:
             ended.end = scanner.position
+        return Block("subshell", body.parts)
 
-    def _substitution(self, closer: Pattern | None) -> None:
+    def _substitution(self, closer: Pattern | None) -> Block:
         """A line break in it does not start the here-documents of the line around it."""
         waiting, self._redirections.waiting = self._redirections.waiting, []
-        self._subshell(closer)
+        block = self._subshell(closer)
         self._redirections.waiting[:0] = waiting
+        return block
 
     def _skip_lines(self) -> None:
         self._scanner.take(BLANKS)
@@ -127,70 +140,74 @@ class LineReader:
 
     # Commands
 
-    def _command(self) -> None:
-        scanner = self._scanner
-        while scanner.take(_PREFIX):
+    def _command(self) -> Command | Block:
+        scanner, count = self._scanner, len(self._words.substitutions)
+        if prefix := scanner.take(_PREFIX):
             scanner.take(BLANKS)
+            kind = "not" if prefix[0] == b"!" else "subshell" if prefix[0].startswith(b"co") else "list"
+            return Block(kind, [self._command()])  # type: ignore[arg-type]
         if scanner.peek(_END_OF_LIST):
             raise ShellSyntaxError
-        if not self._words.arithmetic():
-            if not (opener := scanner.take(_OPENER)):
-                self._simple_command()
-                return
-            self._compound(opener[0])
-        scanner.take(BLANKS)
-        while self._redirections.redirection():
-            scanner.take(BLANKS)
+        if self._words.arithmetic():
+            parts = self._redirected(Block("list", []))
+        elif opener := scanner.take(_OPENER):
+            parts = self._redirected(self._compound(opener[0]))
+        else:
+            parts = [self._simple_command()]
+        parts[:0] = self._words.substitutions_since(count)
+        return Block("list", parts) if parts[1:] else parts[0]
 
-    def _compound(self, opener: bytes) -> None:
+    def _redirected(self, block: Block) -> list[Command | Block]:
+        """A block's redirections come before it, as a command with no words."""
+        opening = Command([])
+        self._scanner.take(BLANKS)
+        while self._redirection(opening):
+            self._scanner.take(BLANKS)
+        return [opening, block] if opening.redirections else [block]
+
+    def _compound(self, opener: bytes) -> Block:
         match opener:
             case b"(":
-                self._subshell(CLOSING)
+                return self._subshell(CLOSING)
             case b"{":
-                self._body(_CLOSING_BRACE)
+                return self._body(_CLOSING_BRACE)
             case b"if":
-                self._branches()
+                return self._branches()
             case b"while" | b"until":
-                self._body(_DO)
-                self._body(_DONE)
+                return Block("loop", [self._body(_DO), self._body(_DONE)])
             case b"for" | b"select":
-                self._loop()
+                return self._loop()
             case b"case":
-                self._cases()
+                return self._cases()
             case b"[[":
-                self._test()
+                return self._test()
             case _:
-                self._required_word()
+                name = self._required_word().text
                 self._scanner.take(_FUNCTION)
-                self._function_body()
+                return Block("function", [self._function_body()], name)
 
-    def _branches(self) -> None:
-        branch = b"elif"
-        while branch == b"elif":
-            self._body(_THEN)
-            branch = self._body(_BRANCH)
-        if branch == b"else":
-            self._body(_FI)
+    def _branches(self) -> Block:
+        test, body = self._body(_THEN), self._body(_BRANCH)
+        other = [] if body.name == "fi" else [self._branches() if body.name == "elif" else self._body(_FI)]
+        return Block("list", [test, Block("branches", [body, *other])])
 
-    def _loop(self) -> None:
-        scanner = self._scanner
+    def _loop(self) -> Block:
+        scanner, name, values = self._scanner, "", []
         scanner.take(BLANKS)
         if not self._words.arithmetic():
-            self._values.assign(self._required_word().text, None)
+            self._values.assign(name := self._required_word().text, None)
             self._skip_lines()
             if scanner.take(_IN):
-                while self._next_word():
-                    pass
+                values = list(iter(self._next_word, None))
         scanner.take(BLANKS)
         scanner.take(_SEPARATOR)
         self._skip_lines()
-        if scanner.take(_DO):
-            self._body(_DONE)
-        else:
-            self._function_body()
+        return Block(
+            "loop", [self._body(_DONE) if scanner.take(_DO) else self._function_body()], name, values
+        )
 
-    def _cases(self) -> None:
-        scanner = self._scanner
+    def _cases(self) -> Block:
+        scanner, bodies = self._scanner, []
         self._required_word()
         self._skip_lines()
         scanner.expect(_IN)
@@ -201,65 +218,66 @@ class LineReader:
             while scanner.take(_BAR):
                 self._required_word()
             scanner.expect(CLOSING)
-            self._list()
+            bodies.append(Block("branches", [self._list()]))  # one may fall through to the next
             if not (scanner.take(_END_OF_CASE) or scanner.peek(_ESAC)):
                 raise ShellSyntaxError
             self._skip_lines()
+        return Block("list", bodies)
 
-    def _test(self) -> None:
+    def _test(self) -> Block:
+        self._words.evaluates_text = True
         while not self._scanner.take(_END_OF_TEST):
             if not (self._scanner.take(_IN_TEST) or self._words.word()):
                 raise ShellSyntaxError
+        return Block("list", [])
 
-    def _function_body(self) -> None:
+    def _function_body(self) -> Command | Block:
         self._skip_lines()
         if not self._scanner.peek(_OPENER):
             raise ShellSyntaxError
-        self._command()
+        return self._command()
 
-    def _simple_command(self) -> None:
-        scanner, start = self._scanner, self._scanner.position
-        draft, assigned = _Draft(self._subshells[-1]), dict[str, str | None]()
-        self._drafts.append(draft)
-        while self._redirection(draft) or self._assignment(draft, assigned) or self._argument(draft):
-            if len(draft.words) == 1 and scanner.take(_FUNCTION):
-                draft.words.clear()
-                self._function_body()
-                return
+    def _simple_command(self) -> Command | Block:
+        scanner, start, words = self._scanner, self._scanner.position, list[Word]()
+        command = Command(words)
+        self._commands.append((command, self._subshells[-1]))
+        while self._redirection(command) or self._assignment(command, words) or self._argument(words):
+            if len(words) == 1 and scanner.take(_FUNCTION):
+                name = words.pop().text
+                return Block("function", [self._function_body()], name)
             scanner.take(BLANKS)
         if scanner.position == start:
             raise ShellSyntaxError
-        # Those in front of a program last only while it runs.
-        if not draft.words or draft.words[0].text in _DECLARATIONS:
-            for name, value in assigned.items():
-                self._values.assign(name, value)
+        if command.keeps_assignments:
+            for name, value in command.assigned.items():
+                self._values.assign(name, value.text if value.known else None)
+        return command
 
-    def _redirection(self, draft: _Draft) -> bool:
-        if (found := self._redirections.redirection()) and found[0] == b"<":
-            draft.stdin = found[1]
+    def _redirection(self, command: Command) -> bool:
+        if found := self._redirections.redirection():
+            command.redirections.append(found)
         return found is not None
 
-    def _argument(self, draft: _Draft) -> bool:
+    def _argument(self, words: list[Word]) -> bool:
         if word := self._words.word():
-            draft.words.append(word)
+            words.append(word)
         return word is not None
 
-    def _assignment(self, draft: _Draft, assigned: dict[str, str | None]) -> bool:
+    def _assignment(self, command: Command, words: list[Word]) -> bool:
         scanner = self._scanner
-        if (draft.words and draft.words[0].text not in _DECLARATIONS) or not (
-            found := scanner.take(_ASSIGNMENT)
-        ):
+        if not (command.keeps_assignments and (found := scanner.take(_ASSIGNMENT))):
             return False
         name, target = found[1].decode(), found[0].decode(errors="replace")
         value = self._array() if scanner.peek(_OPENING) else self._words.word() or Word("")
-        assigned[name] = value.text if value.known and target == f"{name}=" else None
-        if draft.words:
+        command.assigned[name] = value if target == f"{name}=" else Word(value.text, known=False)
+        self._words.evaluates_text |= "[" in target
+        if words:
             span = (found.start(), scanner.position) if scanner.is_in_line else (0, 0)
-            draft.words.append(Word(target + value.text, value.known, span))
+            words.append(Word(target + value.text, value.known, span))
         return True
 
     def _array(self) -> Word:
-        start = self._scanner.expect(_OPENING).start()
+        start, self._words.evaluates_text = self._scanner.expect(_OPENING).start(), True
         self._skip_lines()
         while self._words.word():
             self._skip_lines()

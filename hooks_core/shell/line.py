@@ -1,6 +1,16 @@
 """What reading a shell line yields."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
+
+
+class Piece(NamedTuple):
+    kind: Literal["bare", "quoted", "home", "expansion", "quoted expansion"]
+    text: str
+    """A bare piece keeps its backslashes, since its stars and braces are still to be expanded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,15 +20,58 @@ class Word:
     known: bool = True
     span: tuple[int, int] = (0, 0)
     """Its bytes in the line."""
+    pieces: tuple[Piece, ...] = field(default=(), compare=False, repr=False)
+    """Empty if there is nothing left to expand."""
+
+
+@dataclass(slots=True)
+class Redirection:
+    arrow: str
+    target: Word
+    text: str | None = None
+    """What a here-document or here-string gives."""
+    substitutions: "Sequence[Block]" = ()
+    """Those in a here-document."""
+
+    @property
+    def reads(self) -> bool:
+        return self.arrow in ("<", "<>")
+
+    @property
+    def writes(self) -> bool:
+        is_descriptor = self.arrow == ">&" and not self.target.text.removesuffix("-").strip("0123456789")
+        return ">" in self.arrow and not is_descriptor
+
+
+@dataclass(slots=True)
+class Command:
+    words: Sequence[Word]
+    subshell_end: int | None = None
+    """The byte at which the subshell that it runs in ends, and with it the effect of a `cd`."""
+    assigned: dict[str, Word] = field(default_factory=dict)
+    redirections: list[Redirection] = field(default_factory=list)
+
+    @property
+    def keeps_assignments(self) -> bool:
+        """Those in front of a program last only while it runs."""
+        return not self.words or self.words[0].text in DECLARATIONS
+
+    @property
+    def stdin(self) -> Word | None:
+        """The file after `<`."""
+        return next((each.target for each in reversed(self.redirections) if each.arrow == "<"), None)
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
-    words: tuple[Word, ...]
-    stdin: Word | None = None
-    """The file after `<`."""
-    subshell_end: int | None = None
-    """The byte at which the subshell that it runs in ends, and with it the effect of a `cd`."""
+class Block:
+    """Commands that the grammar groups."""
+
+    kind: Literal["list", "subshell", "pipe", "and", "or", "not", "branches", "loop", "function"]
+    parts: "Sequence[Command | Block]"
+    name: str = ""
+    """A function's, or a `for` loop's variable."""
+    values: Sequence[Word] = ()
+    """What a `for` loop goes over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +88,7 @@ class Line:
     """The files that its redirections read."""
     outputs: tuple[str, ...] = ()
     """The files that its redirections write."""
+    tree: Block | None = None
+    """None after an error."""
+    evaluates_text: bool = False
+    """It has arithmetic, `[[` or an involved `${...}`, where bash may run what a variable holds."""

@@ -3,23 +3,20 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
-from hooks_core.shell.wrappers import FOLDER_OPTIONS, WRAPPERS, unwrap
+from hooks_core.shell.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.support.text import is_path
 
-_MAX_NESTING = 5
-_WRAPPERS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.in_trust}
-_SHELLS = {name: wrapper for name, wrapper in _WRAPPERS.items() if wrapper.runs == "script"}
+_SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}
 # Interpreter: (options that take a value, options after which the code is on the line itself).
 _NODE = ("-r --require --import --loader --preload --env-file -c --config", "-e --eval -p --print")
 _INTERPRETERS = {
     name: (frozenset(takes_value.split()), frozenset(inline.split()))
     for names, (takes_value, inline) in {
-        **{name: (shell.valued, "") for name, shell in _SHELLS.items()},
+        **{name: (f"{shell.valued} +o +O", "") for name, shell in _SHELLS.items()},
         "python pypy": ("-W -X", "-c"),
         "node nodejs tsx ts-node bun deno zx": (_NODE[0], f"{_NODE[1]} eval"),
         "ruby perl lua luajit Rscript julia osascript": ("-I -r -l", "-e -E"),
@@ -46,6 +43,7 @@ class Script:
     folder: Path
     """The working folder at that point of the line."""
     is_program: bool = False
+    interpreter: str = ""
 
     @property
     def path(self) -> Path:
@@ -70,61 +68,68 @@ def scripts_of(
             if command.subshell_end:
                 returns.append((command.subshell_end, folder))
             folder = Path(os.path.normpath(folder / words[1].text))
-        elif depth < _MAX_NESTING:
+        elif depth < MAX_DEPTH:
             for script in _run_by(command, folder, variables, depth):
                 if script.word.known and is_path(script.word.text):
                     yield script
 
 
-def _run_by(command: Command, folder: Path, variables: Mapping[str, str], depth: int) -> Iterator[Script]:
-    words, may_be_package = list(command.words), False
-    while words:
-        program = words.pop(0)
-        if may_be_package and _SCRIPT_NAME.fullmatch(program.text):
-            yield Script(program, folder)
-        elif not may_be_package or _is_file_name(program.text, folder):
-            yield Script(program, folder, is_program=True)
-        name = re.sub(r"(?<=[a-z])[\d.]+$", "", program.text.rpartition("/")[2])
-        if (wrapper := _WRAPPERS.get(name)) and name not in _SHELLS:
-            texts = [word.text for word in words]
-            own = len(words) - sum(map(len, unwrap(wrapper, texts, for_trust=True) or []))
-            words, folder = words[own:], _folder_after(texts[:own], folder)
-            may_be_package = wrapper.runs == "package"
-        elif program.known or name in _INTERPRETERS:
-            yield from _handed_to(name, words, command.stdin, folder, variables, depth)
-            return
-        else:  # such as `$(which node) guard.js`
-            yield from [Script(word, folder) for word in words if _SCRIPT_NAME.fullmatch(word.text)][:1]
-            return
+def _run_by(
+    command: Command, folder: Path, variables: Mapping[str, str], depth: int, *, may_be_package: bool = False
+) -> Iterator[Script]:
+    if not command.words or depth >= MAX_DEPTH:
+        return
+    program, *words = command.words
+    if may_be_package and _SCRIPT_NAME.fullmatch(program.text):
+        yield Script(program, folder)
+    elif not may_be_package or _is_file_name(program.text, folder):
+        yield Script(program, folder, is_program=True)
+    name = plain_name(program)
+    for wrapped in (inner := unwrap(name, words) or _run_without_verb(name, words)):
+        there = folder
+        for moved in wrapped.folders:
+            there = Path(os.path.normpath(there / moved.text)) if is_path(moved.text) else there
+        if wrapped.line:
+            found = scripts_of(parse_line(wrapped.line.text, variables).commands, there, variables, depth + 1)
+            yield from (replace(script, word=Word(script.word.text)) for script in found)
+        else:
+            tail, is_package = replace(command, words=wrapped.words), WRAPPERS[name].runs == "package"
+            yield from _run_by(tail, there, variables, depth + 1, may_be_package=is_package)
+    if any(wrapped.line or wrapped.words for wrapped in inner):
+        return
+    if program.known or name in _INTERPRETERS:
+        yield from (
+            replace(script, interpreter=name) for script in _handed_to(name, words, command.stdin, folder)
+        )
+    else:  # such as `$(which node) guard.js`
+        yield from [Script(word, folder) for word in words if _SCRIPT_NAME.fullmatch(word.text)][:1]
+
+
+def plain_name(program: Word) -> str:
+    """`/usr/bin/python3.12` is `python`."""
+    return re.sub(r"(?<=[a-z])[\d.]+$", "", program_name(program))
+
+
+def _run_without_verb(name: str, words: list[Word]) -> list[Wrapped]:
+    """`pnpm tsx a.ts` and `yarn run node a.js` may be a task or a program, so a script after them counts."""
+    if not ((wrapper := WRAPPERS.get(name)) and wrapper.verbs):
+        return []
+    rest = [word for word in words if word.text != "run"]
+    return unwrap(name, [Word(wrapper.verbs.split()[0]), *rest])
 
 
 def _is_file_name(text: str, folder: Path) -> bool:
     return "/" in text and not text.endswith("...") and (text[0] in "./" or os.path.isfile(folder / text))
 
 
-def _folder_after(options: list[str], folder: Path) -> Path:
-    """Where a wrapper with these options runs its command."""
-    for word, following in pairwise([*options, ""]):
-        option, equals, value = word.partition("=")
-        if option in FOLDER_OPTIONS and is_path(path := value if equals else following):
-            folder = Path(os.path.normpath(folder / path))
-    return folder
-
-
-def _handed_to(
-    name: str, words: list[Word], stdin: Word | None, folder: Path, variables: Mapping[str, str], depth: int
-) -> Iterator[Script]:
+def _handed_to(name: str, words: list[Word], stdin: Word | None, folder: Path) -> Iterator[Script]:
     texts = [word.text for word in words]
     if name in _WITH_SCRIPT_OPTION and "-f" in texts[:-1]:
         yield Script(words[texts.index("-f") + 1], folder)
     if name not in _INTERPRETERS:
         return
     options, operand = _split_options(name, words)
-    if name in _SHELLS and operand and any(re.fullmatch(r"-[a-z]*c[a-z]*", option) for option in options):
-        inner = parse_line(operand.text, variables).commands
-        for script in scripts_of(inner, folder, variables, depth + 1):
-            yield Script(Word(script.word.text), script.folder, script.is_program)
-    elif name in ("python", "pypy") and operand and "-m" in options:
+    if name in ("python", "pypy") and operand and "-m" in options:
         yield from _completed(operand.text.replace(".", "/"), (".py", "/__main__.py"), folder)
     elif not _is_inline(name, options) and (source := operand or stdin):
         endings = () if os.path.isfile(folder / source.text) else _ENDINGS.get(name, ())

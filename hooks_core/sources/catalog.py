@@ -134,9 +134,9 @@ class Catalog:
         same_grants = stamp(self.places.trust_file) == self._stamps[self.places.trust_file]
         return same_grants and all(content(path).digest == digest for path, digest in scripts.items())
 
-    def is_protected(self, path: Path) -> bool:
-        """Whether changing `path` could change what hooks, servers or git will run."""
-        return is_protected(path, self.places, self.protected_paths())
+    def is_protected(self, path: Path, below: bool = False) -> bool:
+        """Whether changing `path` could change what runs here. With `below`, what it holds counts too."""
+        return is_protected(path, self.places, self.protected_paths(), below=below)
 
     def protected_paths(self) -> list[Path]:
         """The files and folders, existing or not, that decide what hooks, servers or git will run."""

@@ -1,8 +1,8 @@
 """The paths that a file tool may change only after a card."""
 
 import os
-from collections.abc import Iterable
 from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
@@ -23,10 +23,12 @@ def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(Path(os.path.normpath(path)) for path in (*found, *in_use)))
 
 
-def is_protected(path: Path, places: Places, protected: Iterable[Path]) -> bool:
+def is_protected(path: Path, places: Places, protected: Sequence[Path], *, below: bool) -> bool:
     """Whether `path` is, by name or through links, a place for hooks anywhere, or in one of `protected`."""
     spellings = {_folded(os.path.normpath(places.launch / path)), _folded(os.path.realpath(path))}
     if any(_is_place_for_hooks(spelling, places) for spelling in spellings):
+        return True
+    if below and any(found.is_relative_to(path) and os.path.lexists(found) for found in protected):
         return True
     guarded = {_folded(os.path.realpath(found)) for found in (*git_folders(places.root), *protected)}
     return any(not guarded.isdisjoint((spelling, *spelling.parents)) for spelling in spellings)

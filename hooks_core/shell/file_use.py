@@ -1,0 +1,161 @@
+"""The files that well-known programs and redirections read and change."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hooks_core.shell.feeds import found_paths
+from hooks_core.shell.line import Word
+from hooks_core.shell.options import Arguments, read_arguments
+from hooks_core.shell.steps import Step
+
+Use = Literal["read", "write", "remove"]
+
+
+class FileUse(NamedTuple):
+    use: Use
+    """To remove a folder changes all that is in it."""
+    word: Word
+    folder: Path | None
+    is_redirection: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Program:
+    operands: Use | None
+    valued: str = ""
+    """Its options whose value is no file."""
+    reads: str = ""
+    """Its options whose value is a file that it reads."""
+    writes: str = ""
+    script: str | None = None
+    """Its first operand is a pattern, a script or a mode, unless one of these options gave that."""
+
+
+_GREP = "-A -B -C -m -e -d -D --regexp --max-count --context --after-context --before-context"
+_ROWS = {
+    "cat zcat bzcat xzcat less more ls wc source . file realpath readlink md5sum sha1sum sha256sum sha512sum "
+    "cksum rev cmp comm": _Program("read"),
+    "base64 base32 fold fmt": _Program("read", "-w --wrap --width"),
+    "bat batcat": _Program("read", "-l -r -H --language --line-range --style --theme"),
+    "column paste join": _Program("read", "-d -s -c -o -1 -2 -j"),
+    "cut": _Program("read", "-b -c -d -f --bytes --characters --delimiter --fields"),
+    "diff sdiff": _Program("read", "-C -U -I -x -F -L -W --exclude --label --ignore-matching-lines"),
+    "head tail": _Program("read", "-n -c -s --lines --bytes --pid"),
+    "hexdump od xxd": _Program("read", "-A -j -N -t -n -s -l -g"),
+    "nl": _Program("read", "-b -d -f -h -i -l -n -s -v -w"),
+    "shasum": _Program("read", "-a"),
+    "sort shuf": _Program("read", "-k -t -S -T --key --field-separator", writes="-o --output"),
+    "stat": _Program("read", "-c --format --printf"),
+    "strings tac expand": _Program("read", "-n -t -e -s"),
+    "uniq": _Program("read", "-f -s -w"),
+    "grep egrep fgrep zgrep": _Program(
+        "read",
+        f"{_GREP} --include --exclude --exclude-dir --label",
+        "-f --file",
+        script="-e -f --regexp --file",
+    ),
+    "rg ag ack": _Program(
+        "read",
+        f"{_GREP} -g -t -T -r -j -M -E --glob --iglob --type --type-not --replace --max-depth --sort --color",
+        "-f --file",
+        script="-e -f --regexp --file --files",
+    ),
+    "sed gsed": _Program("read", "-e -l --expression", "-f --file", script="-e -f --expression --file"),
+    "awk gawk mawk": _Program("read", "-F -v -i --field-separator --assign", "-f --file", script="-f --file"),
+    "jq yq": _Program("read", "--indent -L", "-f --from-file", script="-f --from-file"),
+    "perl": _Program("read", "-e -E -I -M"),
+    "cp install rsync scp ln": _Program(
+        "read", "-m -o -g -e -S --mode --exclude --include", writes="-t --target-directory"
+    ),
+    "mv": _Program("remove", "-S --suffix", writes="-t --target-directory"),
+    "rm rmdir unlink shred trash": _Program("remove", "-n -s"),
+    "tee sponge": _Program("write"),
+    "touch": _Program("write", "-d -t -r --date --reference"),
+    "mkdir mkfifo": _Program("write", "-m --mode"),
+    "truncate": _Program("write", "-s -r --size --reference"),
+    "chmod chown chgrp": _Program("write", "--reference", script="--reference -x -w -r"),
+    "curl": _Program(None, "-H -X -u -A -d -F --header --data", "-T --upload-file", "-o --output"),
+    "wget": _Program(None, writes="-O --output-document"),
+    "tar": _Program("read", "-C -f --file --directory --exclude"),
+    "zip gzip": _Program("read", "-x"),
+}
+_PROGRAMS = {name: program for names, program in _ROWS.items() for name in names.split()}
+_COPIERS = ("cp", "install", "rsync", "scp", "ln", "mv")
+_GIT_VERBS: dict[str, Use] = {"diff": "read", "show": "read", "blame": "read", "rm": "remove", "mv": "remove"}
+_GIT_VERBS |= {"restore": "write", "checkout": "write"}
+_JQ_PAIRS = ("--arg", "--argjson", "--slurpfile", "--rawfile")
+
+
+def files_used(step: Step) -> Iterator[FileUse]:
+    for each in step.redirections:
+        if each.reads:
+            yield FileUse("read", each.target, step.folder, is_redirection=True)
+        if each.writes:
+            yield FileUse("write", each.target, step.folder, is_redirection=True)
+    for use, word in _named(step.program, step.words[1:]):
+        if word.text not in ("", "-"):
+            yield FileUse(use, word, step.folder)
+
+
+def _named(name: str, words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
+    if name == "git":
+        yield from _named_by_git(words)
+    elif name == "dd":
+        for word in words:
+            if word.text.startswith(("if=", "of=")):
+                yield "read" if word.text[0] == "i" else "write", Word(word.text[3:], word.known)
+    elif name == "find" and any(word.text == "-delete" for word in words):
+        for path in found_paths(words):
+            yield "remove", Word(path, known=False)
+    elif program := _PROGRAMS.get(name):
+        words = _without_jq_pairs(words) if name in ("jq", "yq") else words
+        own = read_arguments(words, f"{program.valued} {program.reads} {program.writes}", mixed=True)
+        yield from (("read", word) for word in own.values(program.reads))
+        yield from (("write", word) for word in own.values(program.writes))
+        yield from _operands(name, program, own)
+
+
+def _operands(name: str, program: _Program, own: Arguments) -> Iterator[tuple[Use, Word]]:
+    has_script = program.script is not None and not own.has(program.script)
+    files = own.operands[1:] if has_script else own.operands
+    if name in _COPIERS and len(files) > (0 if own.values(program.writes) else 1):
+        target = (own.values(program.writes) or [files.pop()])[-1]
+        yield "write", target
+        # The target may be a folder.
+        names = (f"{target.text}/{Path(file.text).name}" for file in files)
+        yield from (("write", Word(name, target.known)) for name in names)
+    for file in files:
+        if program.operands:
+            yield program.operands, file
+        if name == "mv":
+            yield "read", file
+        if name.endswith(("sed", "perl", "yq")) and own.has("-i --in-place --inplace"):
+            yield "write", file
+
+
+def _without_jq_pairs(words: Sequence[Word]) -> list[Word]:
+    """`--arg NAME VALUE` takes two words. A file in second place moves to the end, among the others."""
+    kept, files, remaining = list[Word](), list[Word](), iter(words)
+    for word in remaining:
+        if word.text in _JQ_PAIRS:
+            _, value = next(remaining, None), next(remaining, None)
+            files += [value] if value and word.text.endswith("file") else []
+        else:
+            kept.append(word)
+    return kept + files
+
+
+def _named_by_git(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
+    own = read_arguments(words, "-C -c --git-dir --work-tree --namespace")
+    if own.operands and (use := _GIT_VERBS.get(own.operands[0].text)):
+        rest = read_arguments(own.operands[1:], "-b -B -s -S -G -L -n --source", mixed=True)
+        texts = [word.text for word in own.operands]
+        if rest.has("--staged --cached") and use != "read":
+            return
+        # Without `--`, what follows `checkout` is most likely a branch.
+        for word in rest.operands if texts[0] != "checkout" or "--" in texts else ():
+            path = Path(*(folder.text for folder in own.values("-C")), re.sub(r"^[^:/]*:", "", word.text))
+            yield use, Word(str(path), word.known)

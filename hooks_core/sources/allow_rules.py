@@ -1,0 +1,152 @@
+"""Where allow rules come from: config.toml, Claude Code's settings, and answers at a card.
+
+Each rule is a declaration, so a project's are reviewed one by one, and a new one leaves the others in force.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hooks_core.dialects import dialect_named
+from hooks_core.dialects.common.settings import read_settings
+from hooks_core.domain.hook import Origin, Problem, Scope, State
+from hooks_core.sources.declarations import Declaration
+from hooks_core.sources.settings import HookSettings
+from hooks_core.support.atomic import locked, replace_file
+from hooks_core.support.documents import read_document
+from hooks_core.support.errors import HookError, InvalidHookError, UnreadableFileError
+from hooks_core.support.places import Places, refuse_inside_session
+from hooks_core.support.text import Json, encodable
+
+FORMAT_VERSION = 1
+_CLAUDE = "claude"
+
+
+def saved_file(places: Places) -> Path:
+    return places.matcha_home / "allowed.json"
+
+
+def load_allow_rules(
+    config: Json, origins: list[Origin], settings: HookSettings, places: Places, problems: list[Problem]
+) -> list[Declaration]:
+    """`origins` are the hook files that exist."""
+    found = _from_config(config, places.config_file, "user", places.root, problems)
+    for folder in places.project_folders:
+        if (path := folder / ".matcha" / "config.toml") != places.config_file:
+            found += _from_config(read_settings(path), path, "project", folder, problems)
+    claude = [(o, read_settings(o.path)) for o in origins if o.dialect == _CLAUDE and not o.plugin]
+    only_managed = any(o.managed and d.get("allowManagedPermissionRulesOnly") is True for o, d in claude)
+    for origin, document in claude:
+        table = document.get("permissions")
+        rules = table.get("allow") if isinstance(table, dict) else None
+        # Rules written there count on the deny rules beside them.
+        off = "" if origin.managed else settings.why_off(_CLAUDE)
+        off = "Managed settings allow only their own rules." if only_managed and not origin.managed else off
+        found += _declared(rules, origin.path, origin.scope, origin.folder, [] if off else problems, off)
+    try:
+        saved = _read_saved(places).get(str(places.main or places.root))
+        found += _declared(saved, saved_file(places), "user", places.root, problems)
+    except UnreadableFileError as error:
+        problems.append(Problem(saved_file(places), f"{error} Until it is mended, it allows nothing."))
+    return found
+
+
+def top_folder(rule: Declaration, places: Places) -> Path:
+    """Where a path with one leading slash starts, which in Claude Code's user file is that file's folder."""
+    return rule.source.parent if rule.source in dialect_named(_CLAUDE).user_files(places) else rule.folder
+
+
+def _from_config(
+    document: Json, path: Path, scope: Scope, folder: Path, problems: list[Problem]
+) -> list[Declaration]:
+    table = document.get("permissions", {})
+    if not isinstance(table, dict):
+        problems.append(Problem(path, "permissions: It must be a table: write [permissions]."))
+        return []
+    for key in table.keys() - {"allow"}:
+        hint = 'To block or ask, add a hook of type block or ask with an "if".'
+        problems.append(Problem(path, encodable(f"permissions.{key}: ignored, since only allow goes here. {hint}")))
+    return _declared(table.get("allow"), path, scope, folder, problems)
+
+
+def _declared(
+    rules: Any, path: Path, scope: Scope, folder: Path, problems: list[Problem], off: str = ""
+) -> list[Declaration]:
+    if not rules:
+        return []
+    from hooks_core.rules import parse_rule
+
+    if not isinstance(rules, list):
+        problems.append(Problem(path, "permissions.allow: It must be a list. Put the rule inside [ ]."))
+        return []
+    found = {}
+    for index, rule in enumerate(rules):
+        state, reason = (State.DISABLED, off) if off else (State.ACTIVE, "")
+        try:
+            if not isinstance(rule, str):
+                raise InvalidHookError('A rule must be text, such as "Bash(pytest *)".')
+            parse_rule(rule)
+        except InvalidHookError as error:
+            state, reason = State.INVALID, encodable(str(error))
+            problems.append(Problem(path, f"permissions.allow[{index}]: {reason}"))
+        name = encodable(str(rule))
+        found[name] = Declaration("allow", name, scope, path, folder, {}, state, reason)
+    return list(found.values())
+
+
+def _read_saved(places: Places) -> dict[str, list[str]]:
+    try:
+        stored = read_document(saved_file(places))
+    except FileNotFoundError:
+        return {}
+    projects = stored.get("projects")
+    if stored.get("version") != FORMAT_VERSION:
+        raise UnreadableFileError("Its version is not one that this Matcha reads.")
+    if not (isinstance(projects, dict) and all(isinstance(rules, list) for rules in projects.values())):
+        raise UnreadableFileError('"projects" must hold a list of rules for each folder.')
+    return projects
+
+
+@contextmanager
+def changing_saved_rules(places: Places) -> Iterator[list[str]]:
+    """This project's rules from cards. A worktree has its main checkout's."""
+    refuse_inside_session()
+    path = saved_file(places)
+    with locked(path, places):
+        try:
+            projects = _read_saved(places)
+        except UnreadableFileError as error:
+            raise HookError(f"{places.short(path)}: {error} Nothing was changed.") from None
+        yield projects.setdefault(str(places.main or places.root), [])
+        stored = {"version": FORMAT_VERSION, "projects": {root: rules for root, rules in projects.items() if rules}}
+        replace_file(path, f"{json.dumps(stored, indent=2)}\n".encode())
+
+
+def remove_rule(rule: Declaration, places: Places) -> None:
+    if rule.source == saved_file(places):
+        with changing_saved_rules(places) as rules:
+            rules[:] = [text for text in rules if text != rule.name]
+    elif rule.source.suffix == ".toml":
+        _remove_from_config(rule, places)
+    else:
+        raise HookError(f"Matcha does not edit that file. Remove the rule from {places.short(rule.source)}.")
+
+
+def _remove_from_config(rule: Declaration, places: Places) -> None:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    refuse_inside_session()
+    if rule.scope == "project" and not rule.source.resolve().is_relative_to(places.base):
+        raise HookError(f"{places.short(rule.source)} links outside the project, so it is not changed.")
+    with locked(rule.source, places):
+        try:
+            document: Any = tomlkit.parse(rule.source.read_bytes().decode("utf-8-sig"))
+            rules = document["permissions"]["allow"]
+            for index in reversed([n for n, text in enumerate(rules) if str(text) == rule.name]):
+                del rules[index]
+        except (OSError, ValueError, TypeError, TOMLKitError) as error:
+            raise HookError(f"{places.short(rule.source)} was not changed: {error}") from None
+        replace_file(rule.source, tomlkit.dumps(document).encode())
