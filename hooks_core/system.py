@@ -2,14 +2,14 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.bus import Bus
-from hooks_core.domain.events import Event, ToolCall
+from hooks_core.domain.events import Event
 from hooks_core.domain.facts import HooksChanged, Notice
 from hooks_core.domain.hook import Hook, Origin, State
 from hooks_core.domain.plugin import Plugin
@@ -23,6 +23,8 @@ from hooks_core.handlers.context import AskModel, HookHost
 from hooks_core.sources import notices
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.folders import subfolders_above
+from hooks_core.sources.lost_guards import guards_now
+from hooks_core.sources.permissions import Permissions
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.trust.review import Trust
 from hooks_core.sources.watching import watch
@@ -57,11 +59,13 @@ class HookSystem:
         self.catalog = Catalog(
             places, on_change=lambda: self.bus.publish(HooksChanged()), full_access=full_access, only=only
         )
+        self.permissions = Permissions(self.catalog)
         self.trust = Trust(self.catalog, self.bus)
         self._engine = Engine(
             self.catalog,
             self.trust,
             self.bus,
+            permissions=self.permissions,
             approver=approver or Nobody(),
             ask_model=ask_model,
             log=lambda run: self.runs.add(run) if log else None,
@@ -103,13 +107,18 @@ class HookSystem:
         """Each hook of the event, and why it would not run. Runs nothing."""
         return self._engine.explain(event)
 
-    def allows(self, call: ToolCall, extra_rules: Sequence[str] = ()) -> bool:
-        """Whether the allow rules in force, with `extra_rules`, cover all that the call does."""
-        if not extra_rules:
-            return False
-        from hooks_core.rules.allow import AllowRule, Coverage
-
-        return Coverage(map(AllowRule, extra_rules), self.places, self.catalog.is_protected).covers(call)
+    @contextmanager
+    def keeping_guards(self) -> Iterator[None]:
+        """Around a tool call. A guard that the call removes or breaks asks at its next event."""
+        catalog = self.catalog
+        self.reload_if_stale()
+        before = guards_now(catalog.resolution)
+        try:
+            yield
+        finally:
+            self.reload_if_stale()  # this must not depend on how soon the watcher hears
+            if not catalog.full_access:
+                notices.tell_of_lost_guards(catalog, before, self.bus)
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
         """What async hooks have left for the model since the last call."""

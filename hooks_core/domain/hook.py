@@ -56,6 +56,8 @@ class Origin:
     """Where the hooks are, in a manifest that holds them among other things."""
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """What its hooks get beside their dialect's, such as CLAUDE_PLUGIN_ROOT."""
+    only_rules: bool = False
+    """It is the main checkout's, and its hooks are not for a worktree."""
     managed: bool = False
     """An administrator put it there, so no switch of a user's or a project's reaches it."""
 
@@ -94,8 +96,17 @@ class Launch:
     """It is one command, redirections aside."""
     direct: tuple[str, ...] = ()
     """Words to try first, with no shell, when the shell would do nothing but start the script."""
+    namesakes: tuple[Path, ...] = ()
+    """The project's files with the name of a module that a user's hook runs. It does not get them."""
     lookups: tuple[tuple[Path, bool], ...] = ()
     """Each place beside the hook file that was tried, and whether a file was there."""
+
+    @property
+    def line(self) -> str:
+        """What it runs, as a shell line."""
+        import shlex
+
+        return self.argv[-1] if self.argv[1:3] == ("--norc", "-c") else shlex.join(self.argv)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from hooks_core.domain.events import Event, EventName
+from hooks_core.dialects.common.reply import WITHHELD
+from hooks_core.domain.events import AFTER_TOOL_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.runs import Outcome
 from hooks_core.domain.verdict import Answer, Decision
+from hooks_core.sources.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.text import cut, encodable
 
@@ -51,6 +53,23 @@ def within_powers(answer: Answer, hook: Hook, event: Event) -> Answer:
         why = answer.failure or f"Its {name.replace('_', ' ')} has no effect at {event.name}."
         answer = replace(answer, failure=why, **{name: getattr(_SILENCE, name)})
     return answer
+
+
+def within_rule(answer: Answer, hook: Hook, event: Event, permissions: Permissions) -> Answer:
+    """An `if` selects a line by any one command, but an own hook's allow reaches only as far as the rule."""
+    is_limited = answer.decision is Decision.ALLOW and hook.is_own and hook.condition
+    if is_limited and event.tool and not permissions.allows(event.tool, [hook.condition]):
+        note = f"Its allow does not count, since {hook.condition} does not cover the whole call."
+        return replace(answer, decision=Decision.PASS, notes=(*answer.notes, note))
+    return answer
+
+
+def failing_closed(answer: Answer, event: Event, why: str) -> Answer:
+    """A failure as a block. After a tool, that keeps back the output, which the failure may well quote."""
+    blocked = Answer(decision=Decision.BLOCK, failure=answer.failure, notes=answer.notes)
+    if event.name in AFTER_TOOL_EVENTS:
+        return replace(blocked, reason=f"{why}.", updated_output=WITHHELD)
+    return replace(blocked, reason=f"{why}: {answer.failure}")
 
 
 def bounded(answer: Answer) -> Answer:

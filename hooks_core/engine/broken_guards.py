@@ -8,8 +8,9 @@ from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import Hook, State
 from hooks_core.domain.matching import MatcherError
 from hooks_core.domain.questions import REFUSE, Approver, Choice, Question, Section
-from hooks_core.domain.verdict import Decision
-from hooks_core.engine.runner import Attempt, Runner, amended
+from hooks_core.domain.tools import GREP
+from hooks_core.engine.answer_limits import failing_closed
+from hooks_core.engine.runner import Attempt, Runner
 from hooks_core.engine.selection import mismatch
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.preferences import changing_preferences
@@ -46,6 +47,11 @@ class BrokenGuards:
                 await self._review(inactive)
             else:
                 where = self._catalog.places.short(inactive.reviewed.source)
+                if inactive.is_lost:
+                    return (
+                        f"The guard {inactive.reviewed.label} ({where}) did not run. {inactive.reason} "
+                        "It runs again once it is put back."
+                    )
                 return (
                     f"The trusted hook {inactive.reviewed.label} ({where}) did not run. {inactive.reason} "
                     "It runs again once it is reviewed with /hooks-trust."
@@ -69,15 +75,16 @@ class BrokenGuards:
                     self._disable(hook)
                 break
             else:
-                why = attempt.answer.failure
-                reason = f"The hook {hook.label} failed, and nobody agreed to go on without it: {why}"
-                return amended(attempt, decision=Decision.BLOCK, reason=reason)
+                why = f"The hook {hook.label} failed, and nobody agreed to go on without it"
+                return replace(attempt, answer=failing_closed(attempt.answer, event, why))
         return attempt
 
     def _is_missed(self, inactive: InactiveGuard, event: Event) -> bool:
         reviewed = inactive.reviewed
         if event.name != reviewed.event or (event.chat.session_id, reviewed.id) in self._waived:
             return False
+        if event.tool and event.tool.name == GREP and reviewed.condition.startswith(("Read(", "read_file(")):
+            return True  # it would have kept files out of the results
         # The reviewed matcher counts too, or narrowing it would be a way to disarm the guard.
         versions = [hook for hook in (reviewed, inactive.current) if hook and hook.state is not State.INVALID]
         places = self._catalog.places
@@ -94,7 +101,12 @@ class BrokenGuards:
             Section("File", self._catalog.places.short(hook.source)),
         )
         choices = (REVIEW, GO_WITHOUT, REFUSE) if inactive.current else (GO_WITHOUT, REFUSE)
-        return Question("guard", "A trusted hook has changed. Review it?", sections, choices, _call_id(event))
+        title = (
+            "A guard is gone. Go on without it?"
+            if inactive.is_lost
+            else "A trusted hook has changed. Review it?"
+        )
+        return Question("guard", title, sections, choices, _call_id(event))
 
     async def _review(self, inactive: InactiveGuard) -> None:
         review = self._trust.review()

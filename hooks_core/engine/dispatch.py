@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from hooks_core.dialects.common.reply import WITHHELD
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import STOP_EVENTS, Event, EventName
 from hooks_core.domain.facts import Notice
@@ -22,6 +23,7 @@ from hooks_core.engine.stop_limits import StopLimits
 from hooks_core.handlers.context import AskModel, HookHost, RunContext
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.notices import reload_and_tell
+from hooks_core.sources.permissions import Permissions
 from hooks_core.sources.trust.review import Trust
 from hooks_core.support.text import count
 
@@ -39,13 +41,16 @@ class Engine:
         trust: Trust,
         bus: Bus,
         *,
+        permissions: Permissions | None = None,
         approver: Approver,
         ask_model: AskModel | None,
         log: Callable[[HookRun], None],
     ) -> None:
         self._catalog, self._bus, self._places = catalog, bus, catalog.places
         self._context = RunContext(catalog.places, ask_model)
-        self._runner = Runner(self._context, bus, lambda: catalog.settings, log)
+        self._runner = Runner(
+            self._context, bus, lambda: catalog.settings, log, permissions or Permissions(catalog)
+        )
         self._guards = BrokenGuards(catalog, trust, self._runner, approver, bus)
         self._background = Background(self._runner, bus)
         self._turns = StopLimits()
@@ -229,7 +234,9 @@ class Engine:
 
 
 def _combined(rounds: Rounds, answers: list[Answer]) -> Verdict:
-    return combine(answers, [result.run for result in rounds.results])
+    verdict = combine(answers, [result.run for result in rounds.results])
+    is_withheld = any(answer.updated_output == WITHHELD for answer in answers)
+    return replace(verdict, updated_output=WITHHELD) if is_withheld else verdict
 
 
 def _labels(hooks: list[Hook]) -> str:

@@ -14,13 +14,22 @@ from hooks_core.domain.events import Event
 from hooks_core.domain.facts import HookFinished, HookStarted
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.runs import HookRun, Outcome
-from hooks_core.domain.verdict import Answer, Decision, Output
-from hooks_core.engine.answer_limits import TEXT_LIMIT, bounded, can_fail_closed, settle, within_powers
+from hooks_core.domain.verdict import Answer, Output
+from hooks_core.engine.answer_limits import (
+    TEXT_LIMIT,
+    bounded,
+    can_fail_closed,
+    failing_closed,
+    settle,
+    within_powers,
+    within_rule,
+)
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers import command
 from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
+from hooks_core.sources.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.masking import redact
 from hooks_core.support.process import Leash
@@ -58,7 +67,9 @@ class Runner:
         bus: Bus,
         settings: Callable[[], HookSettings],
         log: Callable[[HookRun], None],
+        permissions: Permissions,
     ) -> None:
+        self._permissions = permissions
         self._context, self._bus, self._settings, self._log = context, bus, settings, log
 
     def attempt_now(self, selection: Selection, event: Event) -> Attempt | None:
@@ -85,7 +96,7 @@ class Runner:
             lives_on = leash and leash.is_released
             self._publish(replace(run, outcome=Outcome.PASSED, notes=(_LIVES_ON,)) if lives_on else run)
             raise
-        answer = within_powers(handled.answer, hook, event)
+        answer = within_rule(within_powers(handled.answer, hook, event), hook, event, self._permissions)
         if answer.env:
             self._context.session_env.setdefault(hook.dialect, {}).update(answer.env)
         return Attempt(hook, answer, handled.output, start_fields, _since(began))
@@ -93,8 +104,9 @@ class Runner:
     def record(self, attempt: Attempt, event: Event) -> Result:
         hook, said, output = attempt.hook, attempt.answer, attempt.output
         if said.failure and hook.on_failure == "block" and can_fail_closed(hook, event):
-            reason = f"The hook {hook.label} failed, and it is set to block when it fails: {said.failure}"
-            said = Answer(decision=Decision.BLOCK, reason=reason, failure=said.failure, notes=said.notes)
+            said = failing_closed(
+                said, event, f"The hook {hook.label} failed, and it is set to block when it fails"
+            )
         answer, outcome = settle(said, hook, self._settings())
         rewrite = "" if said.updated_input is None else compact_json(said.updated_input)
         run = HookRun(

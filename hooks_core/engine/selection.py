@@ -87,7 +87,9 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     if hook.origin.owner and (why := _out_of_use(hook, event)):
         return why
     subjects = dialect.subjects(hook, event) if hook.matcher else None
-    if subjects is not None and not matches(hook.matcher, hook.match_style, subjects):
+    if subjects is not None and not (
+        matches(hook.matcher, hook.match_style, subjects) or _rule_decides(hook)
+    ):
         return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."
     if hook.agents is not None and not event.agent.is_among(hook.agents):
         return f"It is for {', '.join(hook.agents) or 'no agent'}, and this is {event.agent.name}."
@@ -99,6 +101,16 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     if hook.paths is not None and not _touches(hook.paths, _files_of(event), places):
         return f"No changed file matches {', '.join(hook.paths)}."
     return ""
+
+
+def _rule_decides(hook: Hook) -> bool:
+    """`"matcher": "Read"` beside `"if": "Read(.env)"` says the same thing twice, and opens no other way."""
+    if not (hook.is_own and hook.type in ("block", "ask") and hook.condition):
+        return False
+    from hooks_core.rules import parse_rule
+
+    rule = parse_rule(hook.condition)
+    return rule.is_about_files and matches(hook.matcher, hook.match_style, (rule.tool,))
 
 
 def _files_of(event: Event) -> tuple[Path, ...]:

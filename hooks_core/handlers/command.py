@@ -16,13 +16,16 @@ from hooks_core.domain.hook import Hook, Launch
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.sources.isolation import isolated
 from hooks_core.support.fingerprints import content
+from hooks_core.support.places import Places
 from hooks_core.support.process import Finished, Leash, run_process
-from hooks_core.support.text import compact_json
+from hooks_core.support.text import compact_json, one_line
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
 """The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 _CANNOT_RUN = {126: "could not be run", 127: "was not found"}
+_NOT_FOUND = re.compile(r"^.{0,300}(: command not found.*|: \d+: \S+: not found)$", re.MULTILINE)
 _CRLF = "Its script {} has Windows line endings (CRLF). Save it with LF."
 _CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such file|not found|failed to spawn")
 _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
@@ -36,7 +39,10 @@ async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None
         return f"{compact_json(dialect.encode(hook, event, context.places))}\n".encode()
 
     try:
+        launch = _where_it_is_now(launch, context.places)
         env = hook_environment(hook, launch, event, context)
+        if hook.scope == "user":
+            launch, env = _isolated(launch, env, event, context.places)
         finished = await _run(launch, env, payload, hook.timeout, leash)
     except OSError as error:
         program = error.filename or launch.argv[0]
@@ -55,7 +61,46 @@ async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None
     if finished.is_stdout_cut and answer.updated_input is not None:
         # With its middle gone it may still parse, and the tool would run on damaged input.
         answer = Answer(decision=Decision.BLOCK, reason="The hook's rewrite is longer than 1 MiB, the limit.")
-    return Handled(answer, output)
+    return Handled(_with_missing_program(answer, hook, event, output), output)
+
+
+def _where_it_is_now(launch: Launch, places: Places) -> Launch:
+    """A guard must still run after the project's folder was renamed or removed."""
+    if os.path.isdir(launch.folder):
+        return launch
+    old, new = re.compile(rf"{re.escape(str(places.root))}(?![\w.-])"), str(places.root_now())
+    is_renamed = not places.root.is_relative_to(new)
+
+    def moved(text: object) -> str:
+        return old.sub(lambda _: new, str(text)) if is_renamed else str(text)
+
+    folder = Path(moved(launch.folder))
+    return replace(
+        launch,
+        argv=tuple(map(moved, launch.argv)),
+        direct=tuple(map(moved, launch.direct)),
+        scripts=tuple(Path(moved(script)) for script in launch.scripts),
+        variables={name: moved(value) for name, value in launch.variables.items()},
+        folder=next(filter(os.path.isdir, (folder, *folder.parents))),
+    )
+
+
+def _isolated(
+    launch: Launch, env: dict[str, str], event: Event, places: Places
+) -> tuple[Launch, dict[str, str]]:
+    at_launch = event.name is EventName.SESSION_START
+    argv, env = isolated(launch.argv, env, launch.folder, places, scripts=launch.scripts, at_launch=at_launch)
+    return replace(launch, argv=tuple(argv)), env
+
+
+def _with_missing_program(answer: Answer, hook: Hook, event: Event, output: Output) -> Answer:
+    """A script goes on after "command not found", so a guard without its `jq` would let everything by."""
+    lets_by = answer.decision in (Decision.PASS, Decision.ALLOW) and not (answer.failure or output.exit_code)
+    if not (lets_by and event.powers.block and (found := _NOT_FOUND.search(output.stderr))):
+        return answer
+    why = f"It exited 0, but could not run a program: {one_line(found[0], 300)}"
+    # Its own tool takes this for a clean run, so it must not make a hook fail closed.
+    return replace(answer, failure=why) if hook.on_failure == "continue" else replace(answer, message=why)
 
 
 async def _run(

@@ -64,6 +64,10 @@ class Coverage:
         self._places, self._is_protected = places, is_protected
         self._rules = [(parsed, rule) for rule in rules if (parsed := _parsed(rule.text))]
 
+    def adding(self, rules: Iterable[str]) -> "Coverage":
+        kept = (source for _, source in self._rules)
+        return Coverage([*kept, *map(AllowRule, rules)], self._places, self._is_protected)
+
     def covers(self, call: ToolCall) -> bool:
         about = [(rule, source) for rule, source in self._rules if _is_about(rule, call)]
         if call.name == SHELL:

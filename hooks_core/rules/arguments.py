@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from hooks_core.domain.events import ToolCall
-from hooks_core.domain.tools import SHELL, SUBAGENT, TOOLS, WEB_FETCH, claude_names
+from hooks_core.domain.tools import SHELL, SKILL, SUBAGENT, TOOLS, WEB_FETCH
 from hooks_core.rules.commands import text_fits
 from hooks_core.rules.syntax import Rule
 from hooks_core.rules.wildcards import wildcard_matches
@@ -19,7 +19,7 @@ def argument_fits(rule: Rule, call: ToolCall) -> bool | None:
     shape, named = TOOLS.get(call.name), _NAMED.fullmatch(rule.pattern)
     if call.name == WEB_FETCH and named and named[1] == "domain":
         return _host_fits(named[2], host_of(call))
-    if "Skill" in claude_names(call):
+    if call.name == SKILL:
         name = str(call.input.get("skill")).strip().removeprefix("/")
         is_of_plugin = rule.pattern.endswith(":*") and wildcard_matches(rule.pattern, name)
         pattern = rule.pattern.removeprefix("/")

@@ -25,7 +25,7 @@ def file_rules(hooks: Iterable[Hook], places: Places, agent: Agent | None = None
     """Each `Read(...)` and `Edit(...)` rule that blocks or asks: for `agent`, or else for any agent."""
     rules = []
     for hook in hooks:
-        decides = hook.runs and hook.type in ("block", "ask") and not hook.watch_only
+        decides = hook.runs and hook.type in ("block", "ask") and not (hook.watch_only or hook.origin.owner)
         is_for_agent = agent is None or hook.agents is None or agent.is_among(hook.agents)
         if decides and is_for_agent and hook.condition and hook.event == EventName.PRE_TOOL_USE:
             rule = parse_rule(hook.condition)

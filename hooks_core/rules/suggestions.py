@@ -5,22 +5,23 @@ import shlex
 from pathlib import Path
 
 from hooks_core.domain.events import ToolCall
-from hooks_core.domain.tools import SHELL, WEB_FETCH, claude_names, target_path
+from hooks_core.domain.tools import SHELL, SKILL, WEB_FETCH, claude_names, target_path
 from hooks_core.rules.allow import Coverage
 from hooks_core.rules.arguments import host_of
-from hooks_core.rules.syntax import MAX_LENGTH
 from hooks_core.shell.steps import Step
 from hooks_core.shell.wrappers import WRAPPERS
 from hooks_core.support.places import Places
 
 MOST_RULES = 3
+_LONGEST = 80
+"""A rule has to be read on its button."""
 _VERB = re.compile(r"[a-z][a-z\d]*([:_-][a-z\d]+)*")
 # How many words after the program say what it does.
 _DEPTHS = {
     **dict.fromkeys(
-        "git npm pnpm yarn bun deno cargo go uv pip pip3 poetry make just docker podman kubectl helm terraform "
-        "dotnet mvn mvnw gradle gradlew bundle rake rails mix swift flutter dart composer brew apt apt-get "
-        "systemctl conda ruff".split(),
+        "git npm pnpm yarn bun deno cargo go uv pip pip3 poetry make just docker podman kubectl helm "
+        "terraform dotnet mvn mvnw gradle gradlew bundle rake rails mix swift flutter dart composer brew "
+        "apt apt-get systemctl conda ruff".split(),
         1,
     ),
     **dict.fromkeys(("gh", "glab", "aws", "gcloud", "az"), 2),
@@ -42,12 +43,12 @@ def suggested_rules(call: ToolCall, coverage: Coverage, places: Places) -> list[
         rules = [f"WebFetch(domain:{host_of(call)})"]
     elif path := target_path(call):
         rules = _for_folder(call, path.resolve(), places)
-    elif "Skill" in claude_names(call):
+    elif call.name == SKILL:
         rules = [f"Skill({call.input.get('skill')} *)"]
     else:
         rules = [claude_names(call)[0]] if call.mcp else []
     rules = list(dict.fromkeys(rules))
-    are_plain = all(len(rule) < MAX_LENGTH and rule.isprintable() and "()" not in rule for rule in rules)
+    are_plain = all(len(rule) <= _LONGEST and rule.isprintable() and "()" not in rule for rule in rules)
     return rules if 0 < len(rules) <= MOST_RULES and are_plain and coverage.adding(rules).covers(call) else []
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,8 @@ _LANGUAGES = {
     "shell": r"\.(ba|z)?sh$|^#!.*\b(ba|z|da|k)?sh\b",
 }
 _IMPORT = re.compile(
-    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]*(\([^)]{0,4000}|[\w., \t*]+)", re.MULTILINE
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]*(\([^)]{0,4000}|[\w., \t*]+)",
+    re.MULTILINE,
 )
 _BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*["']([\w.]+)["']""")
 _RELATIVE = {
@@ -32,7 +33,9 @@ _OWN_FOLDER = re.compile(
     rf"""\$\(\s*dirname (?:-- )?"?(?:{_OWN_NAME}|\$\((?:realpath|readlink -f) "?{_OWN_NAME}"?\))"?\s*\)"""
     r"|\$\{(?:0|BASH_SOURCE(?:\[0\])?)%/\*\}"
 )
-_ENTERED = re.compile(r"""\$\(\s*(?:CDPATH=\S* )?cd (?:-- |-P )*"?(\$\{__here\}[\w./-]*)"?[^)\n]*pwd[^)\n]*\)""")
+_ENTERED = re.compile(
+    r"""\$\(\s*(?:CDPATH=\S* )?cd (?:-- |-P )*"?(\$\{__here\}[\w./-]*)"?[^)\n]*pwd[^)\n]*\)"""
+)
 
 
 class PythonCall(NamedTuple):
@@ -43,9 +46,9 @@ class PythonCall(NamedTuple):
 
 
 def script_language(path: Path, text: str) -> str:
-    for subject in (text[:200].partition("\n")[0], path.name):
+    for subject in (text[:200].partition("\n")[0] if text.startswith("#!") else "", path.name):
         for language, pattern in _LANGUAGES.items():
-            if (subject is path.name or subject.startswith("#!")) and re.search(pattern, subject):
+            if re.search(pattern, subject):
                 return language
     return "" if path.suffix or "\0" in text[:200] else "python" if _IMPORT.match(text) else "shell"
 
@@ -63,7 +66,11 @@ def python_call(step: Step) -> PythonCall | None:
         if option in ("-I", "-P", "-V", "--version"):
             return None
         if value and option in ("-c", "-m"):
-            return PythonCall(value.text) if option == "-c" else PythonCall(f"import {value.text}.__main__", value.text)
+            return (
+                PythonCall(value.text)
+                if option == "-c"
+                else PythonCall(f"import {value.text}.__main__", value.text)
+            )
     if own.operands and own.operands[0].text != "-":
         return None
     return PythonCall("\n".join(each.text or "" for each in step.redirections))
@@ -94,6 +101,19 @@ def import_folders(text: str, beside: Path, working: Path) -> Iterator[Path]:
 def relative_imports(text: str, beside: Path, language: str) -> Iterator[Path]:
     """The files that a JavaScript or Ruby script names from its own folder."""
     for name in _RELATIVE[language].findall(text) if language in _RELATIVE else ():
-        start = beside / name if name.startswith(".") or language == "ruby" else beside / "node_modules" / name
+        start = (
+            beside / name if name.startswith(".") or language == "ruby" else beside / "node_modules" / name
+        )
         paths = (Path(os.path.normpath(f"{start}{ending}")) for ending in _ENDINGS)
         yield from filter(os.path.isfile, paths)
+
+
+def named_packages(step: Step, folder: Path, spared: Container[str]) -> Iterator[Path]:
+    """The files in `folder` that `node -e`, `node -r`, `bunx` and `pnpm exec` take for what they name."""
+    if step.program == "node":
+        own = read_arguments(step.words[1:], "-e -p -r --eval --print --require --import --loader")
+        preloads = [f"require('{word.text}')" for word in own.values("-r --require --import --loader")]
+        code = [word.text for word in own.values("-e -p --eval --print")]
+        yield from relative_imports("\n".join(preloads + code), folder, "javascript")
+    elif step.program in ("bunx", "pnpm", "yarn") and step.inner and step.inner[0].program not in spared:
+        yield from filter(os.path.isfile, [folder / "node_modules" / ".bin" / step.inner[0].program])

@@ -43,7 +43,8 @@ class Script:
     folder: Path
     """The working folder at that point of the line."""
     is_program: bool = False
-    interpreter: str = ""
+    is_module: bool = False
+    """It is what `python -m` would find in the working folder, and not the project's tests."""
 
     @property
     def path(self) -> Path:
@@ -98,9 +99,7 @@ def _run_by(
     if any(wrapped.line or wrapped.words for wrapped in inner):
         return
     if program.known or name in _INTERPRETERS:
-        yield from (
-            replace(script, interpreter=name) for script in _handed_to(name, words, command.stdin, folder)
-        )
+        yield from _handed_to(name, words, command.stdin, folder)
     else:  # such as `$(which node) guard.js`
         yield from [Script(word, folder) for word in words if _SCRIPT_NAME.fullmatch(word.text)][:1]
 
@@ -130,7 +129,8 @@ def _handed_to(name: str, words: list[Word], stdin: Word | None, folder: Path) -
         return
     options, operand = _split_options(name, words)
     if name in ("python", "pypy") and operand and "-m" in options:
-        yield from _completed(operand.text.replace(".", "/"), (".py", "/__main__.py"), folder)
+        modules = _completed(operand.text.replace(".", "/"), (".py", "/__main__.py"), folder)
+        yield from (replace(script, is_module=not operand.text.startswith("test")) for script in modules)
     elif not _is_inline(name, options) and (source := operand or stdin):
         endings = () if os.path.isfile(folder / source.text) else _ENDINGS.get(name, ())
         if completed := _completed(source.text, endings, folder):

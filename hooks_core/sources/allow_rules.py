@@ -31,12 +31,14 @@ def saved_file(places: Places) -> Path:
 def load_allow_rules(
     config: Json, origins: list[Origin], settings: HookSettings, places: Places, problems: list[Problem]
 ) -> list[Declaration]:
-    """`origins` are the hook files that exist."""
+    """`origins` are the places of hook files."""
     found = _from_config(config, places.config_file, "user", places.root, problems)
     for folder in places.project_folders:
         if (path := folder / ".matcha" / "config.toml") != places.config_file:
             found += _from_config(read_settings(path), path, "project", folder, problems)
-    claude = [(o, read_settings(o.path)) for o in origins if o.dialect == _CLAUDE and not o.plugin]
+    claude = [
+        (o, read_settings(o.path)) for o in origins if o.dialect == _CLAUDE and not (o.plugin or o.owner)
+    ]
     only_managed = any(o.managed and d.get("allowManagedPermissionRulesOnly") is True for o, d in claude)
     for origin, document in claude:
         table = document.get("permissions")
@@ -67,7 +69,9 @@ def _from_config(
         return []
     for key in table.keys() - {"allow"}:
         hint = 'To block or ask, add a hook of type block or ask with an "if".'
-        problems.append(Problem(path, encodable(f"permissions.{key}: ignored, since only allow goes here. {hint}")))
+        problems.append(
+            Problem(path, encodable(f"permissions.{key}: ignored, since only allow goes here. {hint}"))
+        )
     return _declared(table.get("allow"), path, scope, folder, problems)
 
 
@@ -120,7 +124,10 @@ def changing_saved_rules(places: Places) -> Iterator[list[str]]:
         except UnreadableFileError as error:
             raise HookError(f"{places.short(path)}: {error} Nothing was changed.") from None
         yield projects.setdefault(str(places.main or places.root), [])
-        stored = {"version": FORMAT_VERSION, "projects": {root: rules for root, rules in projects.items() if rules}}
+        stored = {
+            "version": FORMAT_VERSION,
+            "projects": {root: rules for root, rules in projects.items() if rules},
+        }
         replace_file(path, f"{json.dumps(stored, indent=2)}\n".encode())
 
 

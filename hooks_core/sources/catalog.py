@@ -1,29 +1,45 @@
 """Everything that would fire here, kept current."""
 
+import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
+from hooks_core.sources.allow_rules import load_allow_rules, saved_file
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
 from hooks_core.sources.discovery import discover
 from hooks_core.sources.extensions.finding import Definitions
 from hooks_core.sources.files import HookFiles
 from hooks_core.sources.holds import Holds
+from hooks_core.sources.lost_guards import LostGuards
 from hooks_core.sources.plugins.finding import PluginFinder
 from hooks_core.sources.plugins.trusting import apply_switches
 from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences
 from hooks_core.sources.resolve import Resolution, Resolver
 from hooks_core.sources.settings import HookSettings, hook_settings, read_user_config
-from hooks_core.sources.trust.grants import Grant, corrupt_message, read_grants
+from hooks_core.sources.trust.compare import project_scripts
+from hooks_core.sources.trust.grants import (
+    Grant,
+    corrupt_message,
+    grant_of,
+    read_grants,
+    renew_grants,
+    trusted_always,
+)
 from hooks_core.sources.trust.protection import is_protected, protected_paths
 from hooks_core.support.errors import HookNotFoundError, UnreadableFileError
 from hooks_core.support.fingerprints import Stamp, content, stamp
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
+
+if TYPE_CHECKING:
+    from hooks_core.sources.trust.imports import LoadedCode
 
 _WAITING = (State.UNTRUSTED, State.CHANGED)
 
@@ -50,6 +66,8 @@ class Catalog:
         self._plugin_documents: dict[Path, Json] = {}
         self._by_event: dict[EventName, list[Hook]] = {}
         self._stamps: dict[Path, Stamp] = {}
+        self._code: list[LoadedCode] | None = None
+        self.lost_guards = LostGuards()
         self.holds = Holds()
         self.definitions = Definitions(places, self.holds)
         """Commands, skills and agent files."""
@@ -80,6 +98,8 @@ class Catalog:
     @property
     def awaiting_review(self) -> list[Hook | Declaration]:
         everything: list[Hook | Declaration] = [*self.hooks, *self.declarations]
+        if self.full_access:  # where nothing needs allowing
+            everything = [entry for entry in everything if isinstance(entry, Hook) or entry.kind != "allow"]
         return [entry for entry in everything if entry.state in _WAITING]
 
     @property
@@ -115,6 +135,8 @@ class Catalog:
 
     def reload(self, *, from_outside: bool = False) -> bool:
         """Read everything again. True if anything is different. ConfigChange hooks judge outside changes."""
+        if not os.path.isdir(self.places.root):
+            return False  # its hooks hold until the project's folder is back
         before = self.resolution, self.definitions.all
         self.holds.is_on = from_outside and any(hook.runs for hook in self.for_event(EventName.CONFIG_CHANGE))
         self._load()
@@ -132,15 +154,27 @@ class Catalog:
         if self.full_access or self._only or (scripts := self.resolution.scripts.get(hook.id)) is None:
             return True
         same_grants = stamp(self.places.trust_file) == self._stamps[self.places.trust_file]
-        return same_grants and all(content(path).digest == digest for path, digest in scripts.items())
+        now = {path: content(path).digest for path in project_scripts(hook, self.places)}
+        return same_grants and now == scripts
 
     def is_protected(self, path: Path, below: bool = False) -> bool:
         """Whether changing `path` could change what runs here. With `below`, what it holds counts too."""
-        return is_protected(path, self.places, self.protected_paths(), below=below)
+        forms = (Path(os.path.normpath(path)), Path(os.path.realpath(path)))
+        is_module = any(code.would_load(form) for code in self.loaded_code() for form in forms)
+        return is_module or is_protected(path, self.places, self.protected_paths(), below=below)
+
+    def loaded_code(self) -> "list[LoadedCode]":
+        """What each hook loads besides its scripts, as of the last load."""
+        if self._code is None:
+            from hooks_core.sources.trust.imports import loaded_code
+
+            self._code = [loaded_code(hook, self.places) for hook in self.hooks if hook.launch]
+        return self._code
 
     def protected_paths(self) -> list[Path]:
         """The files and folders, existing or not, that decide what hooks, servers or git will run."""
         scripts = [script for hook in self.hooks if hook.launch for script in hook.launch.scripts]
+        scripts += [path for code in self.loaded_code() for path in code.files]
         return protected_paths(
             self.places, [*self._stamps, *self.added_paths, *self.definitions.places_in_use, *scripts]
         )
@@ -148,7 +182,7 @@ class Catalog:
     def _load(self) -> None:
         places = self.places
         # Stamps are taken before reading, so that a save in between leaves the catalog stale.
-        fixed = [places.config_file, places.trust_file, preferences_file(places)]
+        fixed = [places.config_file, places.trust_file, preferences_file(places), saved_file(places)]
         stamps = {path: stamp(path) for path in fixed + [path for path, _ in declaration_files(places)]}
         config, config_problems = read_user_config(places)
         self.settings, setting_problems = hook_settings(config, places)
@@ -157,9 +191,19 @@ class Catalog:
         else:
             stamps |= self._load_all(config, config_problems + setting_problems)
         compared = self.resolution.comparisons
-        scripts = [places.root / name for one in compared for name in one.candidate.now.scripts]
+        scripts = [places.base / name for one in compared for name in one.candidate.now.scripts]
         self._stamps = {path: stamp(path) for path in scripts} | stamps
-        self._by_event = {name: [hook for hook in self.hooks if name in hook.triggers] for name in EventName}
+        self._code = None
+        self.settle_guards()
+
+    def settle_guards(self) -> None:
+        """Bring in what tool calls did to the guards, which in Full access is their right."""
+        hooks, lost = self.hooks, self.lost_guards
+        if not self.full_access:
+            self.resolution.inactive_guards += lost.still_missing(self.resolution)
+            doubted = {hook.id for hook in hooks if hook.id in lost.touched and hook.on_failure == "continue"}
+            hooks = [replace(hook, on_failure="ask") if hook.id in doubted else hook for hook in hooks]
+        self._by_event = {name: [hook for hook in hooks if name in hook.triggers] for name in EventName}
 
     def _load_all(self, config: Json, problems: list[Problem]) -> dict[Path, Stamp]:
         """Returns the stamps of the places where it looked for hook files."""
@@ -173,15 +217,17 @@ class Catalog:
         except UnreadableFileError as error:
             grants = {}
             problems.append(Problem(places.trust_file, corrupt_message(error)))
-        grant, reader = grants.get(places.root, Grant()), PluginReader(self._plugin_documents)
+        grant, reader = grant_of(grants, places), PluginReader(self._plugin_documents)
         plugins = PluginFinder(places, self.preferences, self.settings, grant, reader).find()
         found = discover(places, self.preferences, plugins.hook_files)
         stamps = {path: stamp(path) for path in (*found.folders, *(origin.path for origin in found.origins))}
         declarations, declaration_problems = load_declarations(config, places, plugins.declarations(places))
-        above = (places.root, *places.root.parents)
-        self.trusted_always = next((up for up in above if up in grants and grants[up].always), None)
+        declarations += load_allow_rules(config, found.origins, self.settings, places, declaration_problems)
+        self.trusted_always = trusted_always(grants, places)
         self.definitions.load(plugins.plugins)
         self._resolve(found.origins, declarations, grant)
+        same = [one for one in self.resolution.comparisons if one.status == "unchanged"]
+        renew_grants([(one.reviewed, one.candidate.now) for one in same if one.reviewed], places)
         apply_switches(plugins.plugins, self.resolution, places, self.full_access)
         if any(now.runs != before.runs for now, before in zip(self.plugins, plugins.plugins, strict=True)):
             self.definitions.load(self.plugins)

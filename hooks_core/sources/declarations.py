@@ -13,8 +13,14 @@ from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
-Kind = Literal["mcp", "lsp", "agent", "plugin", "command", "skill", "agent_file"]
-KIND_TITLES = {"mcp": "MCP server", "lsp": "language server", "agent": "agent", "plugin": "plugin"}
+Kind = Literal["allow", "mcp", "lsp", "agent", "plugin", "command", "skill", "agent_file"]
+KIND_TITLES = {
+    "allow": "allow rule",
+    "mcp": "MCP server",
+    "lsp": "language server",
+    "agent": "agent",
+    "plugin": "plugin",
+}
 KIND_TITLES |= {"command": "command", "skill": "skill", "agent_file": "agent file"}
 TEXT_KINDS = ("command", "skill", "agent_file")
 """Their text loads without trust. What is declared is the rest, such as their shell lines."""
@@ -82,8 +88,9 @@ def load_declarations(
             problems.append(Problem(path, str(error)))
             continue
         found += _declared(document, path, "project", folder, problems)
-        if ignored := [key for key in document if key not in _tables_of(path) and key != "$schema"]:
-            allowed = ", ".join(_tables_of(path))
+        known = [*_tables_of(path), *(["permissions"] if path.suffix == ".toml" else [])]
+        if ignored := [key for key in document if key not in (*known, "$schema")]:
+            allowed = ", ".join(known)
             message = f"{', '.join(ignored)}: ignored, since this project file may only hold {allowed}."
             problems.append(Problem(path, encodable(message)))
     return _first_of_each_name(found, places), problems

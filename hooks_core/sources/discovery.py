@@ -46,6 +46,9 @@ def discover(places: Places, preferences: Preferences, of_plugins: Sequence[Orig
                 Origin(path, "project", name, folder) for path in dialect_named(name).project_files(folder)
             ]
             found.origins += named + _rule_files(named[0], found)
+    if places.main:  # Git does not carry this file over to a worktree
+        local = dialect_named("claude").project_files(places.main)[-1]
+        found.origins.append(Origin(local, "project", "claude", places.root, only_rules=True))
     found.origins += [origin for origin in of_plugins if origin.scope == "project"]
     found.origins = _each_file_once(found.origins)
     return found

@@ -24,6 +24,7 @@ PROJECT_TOOLS = (
 """A hook that names one of these wants the project's own version, which its config is written for."""
 _STARTUP = Path(__file__).with_name("startup")
 _NEEDS_READING = re.compile(r"\buv\b|PYTHONPATH=|python\S* -\w*[ES]")
+_BORROWERS = re.compile(r"\b(node|bunx|pnpm|yarn)\b")
 _NPM = re.compile(rb"\bnpx\b|\bnpm\W+(exec|x)\b")
 # With the global prefix as its project, npm reads neither this project's packages nor its .npmrc.
 _SHIM = """#!/bin/sh
@@ -54,12 +55,16 @@ def isolated(
 ) -> tuple[list[str], dict[str, str]]:
     """The words and environment to start with. What starts `at_launch` never means the project's tools."""
     argv, env = list(argv), dict(env)
+    scripts = scripts or [folder / word for word in argv[:2] if "/" in word and os.path.isfile(folder / word)]
     if not places.has_project or any(map(places.in_project, scripts)):
         return argv, env  # the project's script was reviewed, with what it imports
     for name in ("PATH", "PYTHONPATH", "NODE_PATH"):
         if name in env and env[name] == os.environ.get(name):  # a relative entry would now mean the project
             env[name] = ":".join(entry for entry in env[name].split(":") if entry.startswith("/"))
-    for name in ("MAKELEVEL", "npm_lifecycle_event"):  # they must tell of the hook's tasks, not Matcha's start
+    for name in (
+        "MAKELEVEL",
+        "npm_lifecycle_event",
+    ):  # they must tell of the hook's tasks, not Matcha's start
         env.pop(name, None)
     env["MATCHA_NO_IMPORTS_FROM"] = str(places.root)
     env["PYTHONPATH"] = ":".join(filter(None, (str(_STARTUP), env.get("PYTHONPATH"))))
@@ -69,6 +74,19 @@ def isolated(
     if any(_NPM.search(text or b"") for text in (os.fsencode(line), *(content(s).data for s in scripts))):
         _use_shims(argv, env, places, tools)
     return argv, env
+
+
+def borrowed_packages(line: str, folder: Path, places: Places) -> tuple[Path, ...]:
+    """The project's packages that Node.js and its like would take. They cannot be kept off, so need trust."""
+    if not (_BORROWERS.search(line) and os.path.isdir(folder / "node_modules")):
+        return ()
+    from hooks_core.shell.mentions import named_packages
+    from hooks_core.shell.steps import read_steps
+
+    steps = read_steps(line, folder, {"HOME": str(places.home)}).every_step
+    return tuple(
+        path for step in steps for path in named_packages(step, step.folder or folder, PROJECT_TOOLS)
+    )
 
 
 def _for_steps(line: str, folder: Path, places: Places, tools: Sequence[str]) -> dict[str, str]:
@@ -84,7 +102,7 @@ def _for_steps(line: str, folder: Path, places: Places, tools: Sequence[str]) ->
         env["PYTHONSAFEPATH"] = "1"
     runs = [step for step in steps if step.program == "uv" and step.inner]
     if runs and not any(_wants_project(step, places, tools) for step in runs):
-        env["UV_PROJECT"] = str(_STARTUP.anchor)
+        env["UV_PROJECT"] = str(_STARTUP)
     return env
 
 
@@ -108,7 +126,7 @@ def _use_shims(argv: list[str], env: dict[str, str], places: Places, tools: Sequ
         return
     for name in ("npx", "npm"):
         if content(shims / name).data != _SHIM.encode():
-            replace_file(shims / name, _SHIM.encode(), mode=0o700)
+            replace_file(shims / name, _SHIM.encode(), new_mode=0o700)
     env |= {"MATCHA_NPX": npx, "MATCHA_NPM": npm, "MATCHA_PROJECT_TOOLS": " ".join(tools)}
     env["PATH"] = f"{shims}:{env.get('PATH', '')}"
     if is_named:

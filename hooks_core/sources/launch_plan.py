@@ -40,6 +40,7 @@ class _Planner:
         inherited = dialect.inherited_variables(places)
         self._known = ChainMap(here, self._provided, hook.env, inherited)  # type: ignore[arg-type]
         self._found: list[tuple[Script, Path]] = []
+        self._modules: list[Path] = []
         self._lookups: dict[Path, bool] = {}
 
     def with_shell(self) -> Launch:
@@ -88,12 +89,15 @@ class _Planner:
             scripts=tuple(dict.fromkeys(path for _, path in self._found)),
             words=tuple(paths.get(word.span, word.text) for word in words),
             is_single=is_single,
+            namesakes=tuple(self._modules),
             lookups=tuple(self._lookups.items()),
         )
 
     def _resolve(self, commands: Sequence[Command]) -> None:
         for script in scripts_of(commands, self._folder, self._known):
-            if beside := self._beside_hook_file(script):
+            if script.is_module and self._hook.scope == "user":
+                self._modules.append(script.path)
+            elif beside := self._beside_hook_file(script):
                 self._found.append((script, beside))
             elif not script.is_on_path:
                 self._found.append((script, script.path))

@@ -51,6 +51,8 @@ def load_file(origin: Origin, data: bytes, places: Places, settings: HookSetting
     if origin.within:
         document = _inline_hooks(document, origin.within)
     hooks = build_hooks(dialect.entries(document, report), origin, places, settings)
+    if origin.only_rules:
+        return LoadedFile(origin, [hook for hook in hooks if hook.is_permission_rule])
     has_gaps = bool(problems)
     for hook in hooks:
         if hook.state is State.INVALID:

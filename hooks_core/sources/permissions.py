@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.hook import State
-from hooks_core.sources.allow_rules import changing_saved_rules, remove_rule, top_folder
+from hooks_core.sources.allow_rules import changing_saved_rules, remove_rule, saved_file, top_folder
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
 
@@ -39,10 +39,16 @@ class Permissions:
             saved += [rule for rule in rules if rule not in saved]
         self._catalog.reload()
 
-    def remove(self, rule: Declaration) -> None:
-        """Raises MatchaError."""
-        remove_rule(rule, self._catalog.places)
-        self._catalog.reload()
+    def remove(self, rule: Declaration | str) -> None:
+        """A rule from its file, or one of `given`. Raises MatchaError."""
+        if isinstance(rule, str):
+            self.given.remove(rule)
+        else:
+            remove_rule(rule, self._catalog.places)
+            self._catalog.reload()
+
+    def is_saved(self, rule: Declaration) -> bool:
+        return rule.source == saved_file(self._catalog.places)
 
     def _coverage(self, extra_rules: Sequence[str] = ()) -> "Coverage":
         from hooks_core.rules.allow import AllowRule, Coverage

@@ -8,9 +8,9 @@ from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
-from hooks_core.sources.loader import LoadedFile, build_hooks
+from hooks_core.sources.loader import LoadedFile, build_hooks, content_of
 from hooks_core.sources.settings import HookSettings
-from hooks_core.sources.states import GUARD_EVENTS, Off, mark_duplicates, switched_off, trust_state
+from hooks_core.sources.states import Off, is_guard, mark_duplicates, switched_off, trust_state
 from hooks_core.sources.trust.compare import (
     Candidate,
     TrustComparison,
@@ -35,6 +35,8 @@ class InactiveGuard:
     current: Hook | None
     """None if a fault in its file hides it."""
     reason: str
+    is_lost: bool = False
+    """A tool call removed it."""
 
 
 @dataclass(slots=True)
@@ -62,7 +64,7 @@ class Resolver:
     full_access: bool
 
     def resolve(self, files: list[LoadedFile], declarations: list[Declaration]) -> Resolution:
-        hooks = [hook for file in files for hook in file.hooks]
+        hooks = [self._with_granted_modules(hook) for file in files for hook in file.hooks]
         switches = [(file.origin, file.switch) for file in files if file.switch != Switch()]
         offs = {hook.id: switched_off(hook, switches, self.places) for hook in hooks}
         resolution = Resolution(
@@ -71,7 +73,7 @@ class Resolver:
         candidates = [self._hook_candidate(hook, offs[hook.id], resolution) for hook in hooks]
         candidates += [self._declared_candidate(declaration) for declaration in declarations]
         resolution.comparisons, resolution.removed = compare(
-            [found for found in candidates if found], self.grant.items
+            [found for found in candidates if found], self.grant.items, self.places
         )
         doubted = {
             id(comparison.candidate.subject): comparison
@@ -86,6 +88,15 @@ class Resolver:
         if not (self.trusts_everything or self.full_access):
             resolution.inactive_guards = self._inactive_guards(resolution, files, offs)
         return resolution
+
+    def _with_granted_modules(self, hook: Hook) -> Hook:
+        """A user's `python -m x` gets the project's `x` only if a grant lists that file for this hook."""
+        if not ((launch := hook.launch) and launch.namesakes):
+            return hook
+        name, entry = stored_name(launch.namesakes[0], self.places), content_of(hook)
+        if not any(item.entry == entry and name in item.scripts for item in self.grant.items):
+            return hook
+        return replace(hook, launch=replace(launch, scripts=launch.scripts + launch.namesakes))
 
     def _problems(self, files: list[LoadedFile], hooks: list[Hook]) -> list[Problem]:
         wanted = [
@@ -170,5 +181,4 @@ class Resolver:
             return None
         (hook,) = build_hooks([Entry(*json.loads(item.entry))], origin, self.places, self.settings)
         was_on = self.user_switches.get(hook.id, item.enabled) and not self.settings.why_off(hook.dialect)
-        decides = not (hook.in_background or hook.watch_only or hook.type == "inject_context")
-        return hook if hook.runs and was_on and decides and hook.event in GUARD_EVENTS else None
+        return hook if was_on and is_guard(hook) else None

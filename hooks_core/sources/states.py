@@ -19,6 +19,12 @@ class Off:
     by_project: bool
 
 
+def is_guard(hook: Hook) -> bool:
+    """Whether it runs, and can stop a call or keep a turn from ending."""
+    decides = not (hook.in_background or hook.watch_only or hook.type == "inject_context")
+    return hook.runs and decides and hook.event in GUARD_EVENTS
+
+
 def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: Places) -> Off | None:
     """Whether its own tool's settings turn the hook off. A project's reach only that project's hooks."""
     if hook.is_permission_rule:

@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 import sys
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
+from hooks_core.support.git import main_checkout
 
 # No variable or flag moves it, since that would be a way to switch managed hooks off.
 SYSTEM_ROOT = Path("/")
@@ -23,6 +25,12 @@ class Places:
     launch: Path
     added: tuple[Path, ...] = ()
     """Folders given with --add-dir, links resolved. Tools may work in them; no set-up is read from them."""
+    main: Path | None = None
+    """The checkout that the root is a worktree of."""
+    dotfiles: Path | None = None
+    """A repository at or above the home folder that holds the launch folder. It is no project."""
+    identity: tuple[int, int] | None = field(default=None, compare=False)
+    """The root's device and inode, to find it again after a rename."""
 
     @classmethod
     def find(cls, launch: Path | str | None = None) -> "Places":
@@ -30,7 +38,29 @@ class Places:
         home = Path.home().resolve()
         moved = os.environ.get("MATCHA_HOME")
         root = next((up for up in (folder, *folder.parents) if os.path.lexists(up / ".git")), folder)
-        return cls(home, Path(moved).expanduser().resolve() if moved else home / ".matcha", root, folder)
+        matcha_home = Path(moved).expanduser().resolve() if moved else home / ".matcha"
+        if home.is_relative_to(root) and not home.is_relative_to(folder):
+            return cls(home, matcha_home, folder, folder, dotfiles=root, identity=_identity(folder))
+        return cls(home, matcha_home, root, folder, main=main_checkout(root), identity=_identity(root))
+
+    @property
+    def base(self) -> Path:
+        """Where project files start to load, and what trust and chats are stored under."""
+        return self.dotfiles or self.root
+
+    @property
+    def trust_roots(self) -> tuple[Path, ...]:
+        return (self.base, self.main) if self.main else (self.base,)
+
+    def root_now(self) -> Path:
+        """The root under its new name if it was renamed, or else the nearest folder that is left."""
+        nearby: list[Path] = []
+        with suppress(OSError):
+            nearby += [Path.cwd(), *Path.cwd().parents]
+        with suppress(OSError):
+            nearby += self.root.parent.iterdir()
+        renamed = (folder for folder in nearby if self.identity and _identity(folder) == self.identity)
+        return next(renamed, None) or next(filter(os.path.isdir, (self.root, *self.root.parents)))
 
     @property
     def has_project(self) -> bool:
@@ -38,13 +68,13 @@ class Places:
 
     @property
     def work_folders(self) -> tuple[Path, ...]:
-        """Where tools may read, and in a mode that allows it write, without a card."""
-        return (self.root, *self.added)
+        """Where tools may read, and in a mode that allows it write, without a card. Never the home folder."""
+        return self.added if self.home.is_relative_to(self.root) else (self.root, *self.added)
 
     @property
     def project_folders(self) -> list[Path]:
         """The root and each folder down to the launch folder. The home folder's files are the user's."""
-        chain = [up for up in (self.launch, *self.launch.parents) if up.is_relative_to(self.root)]
+        chain = [up for up in (self.launch, *self.launch.parents) if up.is_relative_to(self.base)]
         return [folder for folder in reversed(chain) if folder != self.home]
 
     @property
@@ -66,8 +96,8 @@ class Places:
     @property
     def chats(self) -> Path:
         """This project's transcripts: `<id>.jsonl`, and sub-agents' in `<id>/`."""
-        digest = hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]
-        return self.matcha_home / "chats" / f"{re.sub(r'[^A-Za-z0-9]+', '-', self.root.name)[:60]}-{digest}"
+        digest = hashlib.sha256(os.fsencode(self.base)).hexdigest()[:12]
+        return self.matcha_home / "chats" / f"{re.sub(r'[^A-Za-z0-9]+', '-', self.base.name)[:60]}-{digest}"
 
     @property
     def outputs(self) -> Path:
@@ -84,10 +114,10 @@ class Places:
         return any(self._holds(Path(form(path))) for form in (os.path.normpath, os.path.realpath))
 
     def _holds(self, path: Path) -> bool:
-        if not path.is_relative_to(self.root) or path.is_relative_to(self.matcha_home):
+        if not path.is_relative_to(self.base) or path.is_relative_to(self.matcha_home):
             return False
         # A root at or above the home folder does not make the user's own files a project's.
-        if self.home.is_relative_to(self.root) and path.is_relative_to(self.home):
+        if self.home.is_relative_to(self.base) and path.is_relative_to(self.home):
             below_home = (folder for folder in self.project_folders if self.home in folder.parents)
             return any(map(path.is_relative_to, below_home))
         return True
@@ -95,9 +125,17 @@ class Places:
     def short(self, path: Path | str) -> str:
         """`path` as a person would type it here."""
         path = Path(path)
-        if path != self.root and self._holds(path):
+        if self.root in path.parents and self._holds(path):
             return str(path.relative_to(self.root))
         return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        found = folder.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 def system_folder(name: str, on_macos: str = "") -> Path:

@@ -40,6 +40,17 @@ def _folder(typed: str) -> str:
     return os.path.realpath(path)
 
 
+def _rule(typed: str) -> str:
+    from hooks_core.rules import parse_rule
+    from hooks_core.support.errors import InvalidHookError
+
+    try:
+        parse_rule(typed)
+    except InvalidHookError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return typed
+
+
 def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     def number(typed: str) -> float:
         if not 0 < (value := kind(typed.removeprefix("$"))) < float("inf"):
@@ -63,6 +74,14 @@ def _parser() -> argparse.ArgumentParser:
     add("-p", "--print", action="store_true", help="answer PROMPT, or standard input, and exit")
     add("--output-format", choices=("text", "json", "stream-json"), help="what -p prints (default: text)")
     add("--permission-mode", choices=_MODES, metavar="MODE", help=f"one of {', '.join(_MODES)}")
+    add(
+        "--allow",
+        action="append",
+        default=[],
+        type=_rule,
+        metavar="RULE",
+        help="run what RULE covers with no card",
+    )
     add("--model", metavar="NAME", help="PROVIDER:MODEL; overrides MATCHA_MODEL and config.toml")
     add("--effort", choices=_EFFORTS, metavar="LEVEL", help=f"how hard to reason: {', '.join(_EFFORTS)}")
     add("-c", "--continue", dest="continue_last", action="store_true", help="go on with the last chat")

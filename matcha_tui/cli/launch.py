@@ -26,6 +26,7 @@ def launch(arguments: Namespace) -> int:
         model=arguments.model,
         effort=arguments.effort,
         mode=mode,
+        allow=arguments.allow,
         resume=arguments.resume or None,
         continue_last=arguments.continue_last,
         pick_chat=arguments.resume == "",

@@ -18,6 +18,7 @@ View = Literal[
     "skills",
     "mcp",
     "lsp",
+    "permissions",
     "trust",
     "chats",
     "models",

@@ -38,6 +38,15 @@ async def lsp(session: Session, frontend: Frontend, text: str) -> None:
         frontend.say(_describe(session.lsp.statuses(), "No language server is set up.", "lsp_servers"))
 
 
+async def permissions(session: Session, frontend: Frontend, text: str) -> None:
+    if await frontend.show("permissions"):
+        return
+    rules, short = session.hooks.permissions, session.hooks.places.short
+    lines = [f"{rule}: active  --allow" for rule in rules.given]
+    lines += [f"{rule.name}: {rule.state}  {short(rule.source)}" for rule in rules.declared]
+    frontend.say("\n".join(lines) or "There is no allow rule. Add one to [permissions] allow in config.toml.")
+
+
 def _describe(servers: Sequence[ServerStatus], none: str, table: str) -> str:
     lines = []
     for server in servers:

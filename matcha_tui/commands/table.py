@@ -45,6 +45,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("skills", "Show skills, commands, agents and instruction files", skills.skills),
     SlashCommand("mcp", "Show the MCP servers", status.mcp),
     SlashCommand("lsp", "Show the language servers", status.lsp),
+    SlashCommand("permissions", "See and remove allow rules", status.permissions),
     SlashCommand("copy", "Copy the last reply", chat.copy),
     SlashCommand("theme", "Pick the colours", settings.theme),
     SlashCommand("quit", "Leave Matcha", chat.quit),

@@ -150,6 +150,11 @@ def _read_replacement(answer: Answer, reply: HookReply, call: ToolCall, result: 
     if new is None:
         return answer
     sent = tool_response(call, result)
-    if not call.mcp and isinstance(sent, dict) and not (isinstance(new, dict) and new.keys() & sent.keys()):
+    fits = (
+        isinstance(new, str)
+        or not isinstance(sent, dict)
+        or (isinstance(new, dict) and new.keys() & sent.keys())
+    )
+    if not (call.mcp or fits):
         return replace(answer, failure="Claude Code needs updatedToolOutput in the shape of tool_response.")
     return replace(answer, updated_output=output_text(new))

@@ -2,8 +2,9 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +12,10 @@ from hooks_core.domain.hook import Hook
 from hooks_core.shell import Command, Word
 from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
+from hooks_core.sources.isolation import borrowed_packages
 from hooks_core.sources.loader import content_of
-from hooks_core.sources.trust.grants import Granted
-from hooks_core.support.fingerprints import MISSING, Content, content
+from hooks_core.sources.trust.grants import READING, Granted
+from hooks_core.support.fingerprints import MISSING, Content, content, stamp
 from hooks_core.support.places import Places
 
 Status = Literal["new", "changed", "unchanged"]
@@ -36,12 +38,19 @@ class TrustComparison:
 
 
 def stored_name(path: Path, places: Places) -> str:
-    return str(path).removeprefix(str(places.root).rstrip("/") + "/")
+    start = next((root for root in places.trust_roots if path.is_relative_to(root)), places.base)
+    return str(path).removeprefix(str(start).rstrip("/") + "/")
 
 
 def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
     if isinstance(subject, Hook):
         scripts = subject.launch.scripts if subject.launch else ()
+        if subject.launch and (subject.scope == "project" or any(map(places.in_project, scripts))):
+            from hooks_core.sources.trust.imports import loaded_code
+
+            scripts += tuple(loaded_code(subject, places).files)
+        elif subject.launch:
+            scripts += borrowed_packages(subject.launch.line, subject.launch.folder, places)
     else:
         scripts = subject.scripts or _server_scripts(subject, places)
     return [path for path in scripts if places.in_project(path)]
@@ -56,7 +65,10 @@ def _server_scripts(declaration: Declaration, places: Places) -> tuple[Path, ...
     except (KeyError, ValueError):
         return ()  # it cannot start either
     found = scripts_of([Command(words)], declaration.folder, known) if isinstance(command, str) else ()
-    return tuple(script.path for script in found if not script.is_on_path)
+    if declaration.scope == "project":
+        return tuple(script.path for script in found if not script.is_on_path)
+    own = tuple(script.path for script in found if not (script.is_on_path or script.is_module))
+    return own + borrowed_packages(shlex.join(word.text for word in words), declaration.folder, places)
 
 
 def candidate_of(
@@ -79,10 +91,12 @@ def candidate_of(
 
 
 def compare(
-    candidates: Sequence[Candidate], granted: Sequence[Granted]
+    candidates: Sequence[Candidate], granted: Sequence[Granted], places: Places
 ) -> tuple[list[TrustComparison], list[Granted]]:
     """How each candidate compares, and the reviewed entries that have no successor."""
-    by_key = {item.key: item for item in granted}
+    by_key: dict[tuple[str, str, str], list[Granted]] = {}
+    for item in granted:  # a worktree and its main checkout may each have one
+        by_key.setdefault(item.key, []).append(item)
     present = {candidate.now.key for candidate in candidates}
     gone = [item for item in granted if item.key not in present]
     new = [candidate.now for candidate in candidates if candidate.now.key not in by_key]
@@ -90,11 +104,31 @@ def compare(
     comparisons = []
     for candidate in candidates:
         now = candidate.now
-        reviewed = by_key.get(now.key) or predecessors.get(now.key)
-        status: Status = "new" if reviewed is None else "unchanged" if reviewed == now else "changed"
+        alike = by_key.get(now.key, [])
+        same = next((item for item in alike if _still_holds(item, now, places)), None)
+        reviewed = same or (alike[0] if alike else predecessors.get(now.key))
+        status: Status = "unchanged" if same else "changed" if reviewed else "new"
         comparisons.append(TrustComparison(candidate, status, reviewed))
     paired = {item.key for item in predecessors.values()}
     return comparisons, [item for item in gone if item.key not in paired]
+
+
+def _still_holds(reviewed: Granted, now: Granted, places: Places) -> bool:
+    if reviewed.reading >= READING:
+        return replace(reviewed, reading=READING) == now
+    from hooks_core.sources.trust.imports import is_standard_module
+
+    # Files that the earlier reading could not find are taken as they are, unless one has since come to
+    # stand in for a standard module.
+    copies = (stamp(places.matcha_home / "reviewed" / digest) for digest in reviewed.scripts.values())
+    granted_at = (max(filter(None, copies), default=None) or stamp(places.trust_file) or (0, 0))[1]
+    unlisted = [places.base / name for name in now.scripts if name not in reviewed.scripts]
+    is_planted = any(
+        is_standard_module(path) and (stamp(path) or (0, 0))[1] > granted_at for path in unlisted
+    )
+    absent = None if unlisted else MISSING
+    is_same = all(now.scripts.get(name, absent) == digest for name, digest in reviewed.scripts.items())
+    return is_same and reviewed.enabled == now.enabled and not is_planted
 
 
 def _predecessors(new: list[Granted], gone: list[Granted]) -> dict[tuple[str, str, str], Granted]:

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.documents import parse_document
-from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.errors import HookError, MatchaError, UnreadableFileError
 from hooks_core.support.places import Places, refuse_inside_session
 
 FORMAT_VERSION = 1
+READING = 2
+"""Raise it whenever Matcha learns to find more files that an entry runs, as with a new wrapper."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,8 @@ class Granted:
     """The SHA-256 of each project file that it runs."""
     enabled: bool = True
     """Whether the project's files had it switched on."""
+    reading: int = READING
+    """If it is an earlier one, `scripts` may lack files that were there at the review."""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -58,7 +62,7 @@ def read_grants(places: Places) -> dict[Path, Grant]:
 
 
 def _grant(always: Any = False, items: Any = ()) -> Grant:
-    grant = Grant(always, [Granted(**item) for item in items])
+    grant = Grant(always, [Granted(**{"reading": 1, **item}) for item in items])
     for item in grant.items:
         parts = json.loads(item.entry)
         texts = (item.kind, item.file, *item.scripts.values(), *parts[:1])
@@ -66,7 +70,7 @@ def _grant(always: Any = False, items: Any = ()) -> Grant:
             isinstance(text, str) for text in texts
         ):
             raise ValueError(item)
-    if not isinstance(always, bool):
+    if not isinstance(always, bool) or not all(isinstance(item.reading, int) for item in grant.items):
         raise ValueError(always)
     return grant
 
@@ -92,3 +96,26 @@ def changing_grants(places: Places) -> Iterator[dict[Path, Grant]]:
         except UnicodeEncodeError:
             raise HookError("A path in this project is not valid UTF-8, so it cannot be trusted.") from None
         replace_file(places.trust_file, data)
+
+
+def grant_of(grants: dict[Path, Grant], places: Places) -> Grant:
+    """The project's own grant, and for a worktree also its main checkout's."""
+    own = grants.get(places.base, Grant())
+    shared = grants.get(places.main, Grant()) if places.main else Grant()
+    return Grant(own.always, [*own.items, *shared.items])
+
+
+def trusted_always(grants: dict[Path, Grant], places: Places) -> Path | None:
+    """The folder, the project's or one above, that is trusted whatever changes."""
+    above = (up for start in places.trust_roots for up in (start, *start.parents))
+    return next((up for up in above if up in grants and grants[up].always), None)
+
+
+def renew_grants(renewed: list[tuple[Granted, Granted]], places: Places) -> None:
+    """Replace items of an earlier reading, so that from now on every file counts. It may have to wait."""
+    if renewed := [(old, new) for old, new in renewed if old.reading < READING and not places.main]:
+        with suppress(MatchaError, OSError), changing_grants(places) as grants:
+            if grant := grants.get(places.base):
+                grant.items = [
+                    next((new for old, new in renewed if old == item), item) for item in grant.items
+                ]

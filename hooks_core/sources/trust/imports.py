@@ -7,16 +7,22 @@ helpers in a folder of its own count, and editing the project's code or tests ne
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.shell import GIT_ROOT, Command
-from hooks_core.shell.mentions import PYTHON_TEST_RUNNERS, beside_itself, import_folders, python_call
-from hooks_core.shell.mentions import python_imports as imports_in
-from hooks_core.shell.mentions import relative_imports, script_language
+from hooks_core.shell.mentions import (
+    PYTHON_TEST_RUNNERS,
+    beside_itself,
+    import_folders,
+    python_call,
+    python_imports,
+    relative_imports,
+    script_language,
+)
 from hooks_core.shell.scripts import Script, scripts_of
 from hooks_core.shell.steps import read_steps
 from hooks_core.support.fingerprints import content
@@ -64,6 +70,7 @@ class _Search:
         self.found = LoadedCode()
         self._hook, self._launch, self._places = hook, launch, places
         self._variables = {"HOME": str(places.home), GIT_ROOT: str(places.root)} | launch.variables
+        self._runs_in_project = hook.scope == "project" or any(map(places.in_project, launch.scripts))
         self._seen: set[Path] = set()
         self._shell(launch.line, launch.folder)
         for script in launch.scripts:
@@ -92,7 +99,7 @@ class _Search:
         if (text := self._take(path)) is None:
             return
         beside = Path(os.path.realpath(path)).parent
-        match script_language(path, text):
+        match "python" if self._hook.type == "python" else script_language(path, text):
             case "python":
                 self._python(text, path, [beside, *self._python_path()])
             case "shell":
@@ -112,7 +119,7 @@ class _Search:
                     self._script(Path(os.path.normpath(inner.path)))
             call = python_call(step)
             # A user's own hook is kept from importing anything from the working folder.
-            if call and call.module not in PYTHON_TEST_RUNNERS and self._hook.scope == "project":
+            if call and call.module not in PYTHON_TEST_RUNNERS and self._runs_in_project:
                 self._python(call.code, there / "-", [there, *self._python_path()])
 
     def _is_helper(self, inner: Script, script: Path) -> bool:
@@ -134,7 +141,7 @@ class _Search:
             if folder not in self.found.modules:
                 self.found.modules[folder] = set(_STANDARD)
                 self._modules(_module_files(folder, _STANDARD), search)
-        for level, parts in imports_in(text):
+        for level, parts in python_imports(text):
             for folder in path.parents[level - 1 : level] if level else search:
                 if self._follows(folder / parts[0], folder):
                     self.found.modules.setdefault(folder, set()).add(parts[0])
@@ -147,7 +154,7 @@ class _Search:
                 self._python(text, path, search)
 
 
-def _module_files(folder: Path, names: Iterable[str]) -> Iterator[Path]:
+def _module_files(folder: Path, names: Container[str]) -> Iterator[Path]:
     for entry in _listed(folder):
         if entry.partition(".")[0] in names:
             inside = [f"{entry}/{name}" for name in _listed(folder / entry)]

@@ -1,8 +1,8 @@
 """The paths that a file tool may change only after a card."""
 
 import os
-from itertools import pairwise
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
@@ -16,6 +16,7 @@ _NAMES = frozenset({".matcha", ".git", ".mcp.json"})
 def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
     """This project's and this user's. A folder stands for all that is in it; links are not followed."""
     found = [places.matcha_home, *git_controls(places.root, places.home)]
+    found += [dialect_named(name).user_files(places)[0].parent / "plugins" for name in ("claude", "codex")]
     for dialect in map(dialect_named, DIALECT_NAMES):
         found += dialect.user_files(places)
         found += [path for folder in places.project_folders for path in dialect.project_files(folder)]

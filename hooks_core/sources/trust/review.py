@@ -21,7 +21,7 @@ from hooks_core.support.fingerprints import MISSING, Content, content
 from hooks_core.support.text import one_line, unified_diff
 
 CAVEAT = (
-    "Trust covers these entries and the scripts shown. Files that a script loads in turn are not covered."
+    "Trust covers these entries and the files shown, but not other programs or project code that they run."
 )
 
 
@@ -73,7 +73,7 @@ class Trust:
         removed = [item for item in catalog.resolution.removed if self._is_gone(item)]
         problem = next((found.message for found in catalog.problems if found.file == places.trust_file), "")
         return Review(
-            places.root,
+            places.base,
             tuple(self._item(comparison) for comparison in catalog.resolution.comparisons),
             tuple(removed),
             catalog.trusted_always,
@@ -99,10 +99,12 @@ class Trust:
 
     def revoke(self) -> list[Path]:
         """Withdraw every grant that reaches this project; returns their folders."""
-        root = self._places.root
+        roots = self._places.trust_roots
         with changing_grants(self._places) as grants:
             revoked = [
-                up for up, grant in grants.items() if up == root or (grant.always and up in root.parents)
+                up
+                for up, grant in grants.items()
+                if up in roots or (grant.always and any(up in root.parents for root in roots))
             ]
             for folder in revoked:
                 del grants[folder]
@@ -111,7 +113,9 @@ class Trust:
 
     def _is_gone(self, item: Granted) -> bool:
         """A grant also holds other subfolders' entries, and those of a broken file may come back."""
-        path, catalog = self._places.root / item.file, self._catalog
+        path, catalog = self._places.base / item.file, self._catalog
+        if self._places.main:  # what a worktree lacks may well be in the main checkout
+            return False
         return not os.path.lexists(path) or (
             path in (*catalog.watched, *catalog.definitions.scan.stamps)
             and path not in catalog.resolution.broken
@@ -185,6 +189,8 @@ def _entry_text(item: Granted) -> str:
     if item.kind == "hook":
         event, matcher, handler = parts
         shown = {"event": event} | ({} if matcher is None else {"matcher": matcher}) | {"hook": handler}
+    elif item.kind == "allow":
+        shown = {"runs with no card": parts[0]}
     else:
         shown = {parts[0]: parts[1]}
     return json.dumps(shown | ({} if item.enabled else {"enabled": False}), indent=2, ensure_ascii=False)

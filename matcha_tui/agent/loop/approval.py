@@ -3,15 +3,18 @@
 from dataclasses import dataclass, replace
 
 from hooks_core.domain.events import EventName, PermissionMode, ToolCall
-from hooks_core.domain.questions import ALLOW, ALLOW_FOR_CHAT, REFUSE, Question, Section
+from hooks_core.domain.facts import Notice
+from hooks_core.domain.questions import ALLOW, ALLOW_FOR_CHAT, REFUSE, Choice, Question, Section
 from hooks_core.domain.tools import SHELL, with_absolute_path
 from hooks_core.domain.verdict import Decision, Verdict
+from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop import sandboxing
 from matcha_tui.agent.loop.actor import Actor, asked_because, blocked_by
 from matcha_tui.agent.loop.permissions import CARD_TITLES, Need, approval_key, need_of
 from matcha_tui.agent.tools.base import Tool, ToolContext
 
+ALWAYS_ID = "allow_always"
 _READ_ONLY = (
     "Refused: the chat is in read-only mode, where nothing may be written or run. "
     "Only the user can change the mode."
@@ -97,18 +100,17 @@ class Approval:
         if need is Need.APPROVAL and (
             verdict.decision is Decision.ALLOW
             or approval_key(self.call, self._tool.effect) in self._state.approvals
-            or self._is_allowed_by_rule()
+            or self._state.hooks.permissions.allows(self.call, self._state.turn_rules)
             or self._actor.briefing.reads_material(self.call)
         ):
             return Need.NOTHING
         return need
 
-    def _is_allowed_by_rule(self) -> bool:
-        return self._state.hooks.allows(self.call, self._state.turn_rules)
-
     async def _show_card(self, need: Need, verdict: Verdict) -> Denial | None:
         asked = verdict.decision is Decision.ASK
         offer = sandboxing.take_offer(self.call, self._state) if need is Need.APPROVAL else ()
+        rules = self._state.hooks.permissions.suggest(self.call) if need is Need.APPROVAL else []
+        always = [_always(rules)] if rules else []
         question = Question(
             "ask" if asked else "tool",
             CARD_TITLES.get(self.call.name, f"Use {self.call.name}?"),
@@ -117,7 +119,7 @@ class Approval:
                 *self._cautions(),
                 *self._tool.preview(self.call, self._context),
             ),
-            (ALLOW, ALLOW_FOR_CHAT, *offer, REFUSE) if need is Need.APPROVAL else (ALLOW, REFUSE),
+            (ALLOW, ALLOW_FOR_CHAT, *always, *offer, REFUSE) if need is Need.APPROVAL else (ALLOW, REFUSE),
             self.call.id,
         )
         answer = await self._state.approver.ask(question)
@@ -128,10 +130,21 @@ class Approval:
         await self._place()
         if answer == ALLOW_FOR_CHAT.id and need is Need.APPROVAL:
             self._state.approvals.add(approval_key(self.call, self._tool.effect))
+        elif always and answer == ALWAYS_ID:
+            self._save(rules)
         elif answer != ALLOW.id:
             why = f"\nA PreToolUse hook asked for approval. {verdict.reason}" if asked else ""
             return Denial(ToolStatus.REFUSED, f"{_NOT_APPROVED}{why}".strip())
         return None
+
+    def _save(self, rules: list[str]) -> None:
+        hooks = self._state.hooks
+        try:
+            hooks.permissions.save(rules)
+        except MatchaError as error:
+            hooks.bus.publish(
+                Notice(f"The call is allowed this once, but the rule is not saved. {error}", "warning")
+            )
 
     def _cautions(self) -> list[Section]:
         cautions = []
@@ -140,6 +153,11 @@ class Approval:
         if self._mode_need() is Need.PERSON and self.call.name != SHELL:
             cautions.append(Section("Protected", _PROTECTED, "warning"))
         return cautions
+
+
+def _always(rules: list[str]) -> Choice:
+    shown = [f"`{rule[5:-1]}`" if rule.startswith("Bash(") else rule for rule in rules]
+    return Choice(ALWAYS_ID, f"Always allow {', '.join(shown)} in this project", "p", lasting=True)
 
 
 def _blocked(event: EventName, verdict: Verdict) -> Denial | None:

@@ -61,9 +61,9 @@ async def _carry_out(
     if denial:
         return await _deny(actor, call, denial)
     hooks.bus.publish(ToolRunning(call))
-    async with _checkpointed(actor, tool, call), hooks.changes.track(call) as changed:
-        result = await _run_tool(actor, tool, call)
-    hooks.reload_if_stale()  # a hook file that the call wrote must not depend on how soon the watcher hears
+    with hooks.keeping_guards() if tool.effect in (Effect.EDIT, Effect.RUN) else nullcontext():
+        async with _checkpointed(actor, tool, call), hooks.changes.track(call) as changed:
+            result = await _run_tool(actor, tool, call)
     if result.next_input is not None:
         onward = replace(call, input=result.next_input)
         fault = tool.input_error(onward.input) if hops < _MAX_HOPS else "there are too many redirects"

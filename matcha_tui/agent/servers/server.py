@@ -11,6 +11,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import State
 from hooks_core.sources.declarations import Declaration, server_variables
+from hooks_core.sources.isolation import isolated
 from hooks_core.support.masking import MASK, mask_url, redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import cut, one_line, plain
@@ -131,6 +132,8 @@ class Server(ABC, Generic[SettingsT]):
                 Path(data).mkdir(parents=True, exist_ok=True)
             if settings.command:
                 argv, env = [settings.command, *settings.args], self._environment | settings.env
+                if self.declaration.scope == "user":
+                    argv, env = isolated(argv, env, self.declaration.folder, self._places, at_launch=True)
                 self._program = await Program.start(argv, self.declaration.folder, env)
             await self._load_client()
             while self.state != "idle":

@@ -13,7 +13,7 @@ from matcha_tui.agent.model.traits import EFFORTS
 from matcha_tui.agent.sandbox.settings import sandbox_settings
 
 _KEYS = ("model", "effort", "permission_mode", "theme", "checkpoints")
-_TABLES = ("hooks", "mcp_servers", "lsp_servers", "agents", "sandbox")
+_TABLES = ("hooks", "permissions", "mcp_servers", "lsp_servers", "agents", "sandbox")
 EFFORT_NAMES = ("default", *EFFORTS)
 MODE_NAMES = tuple(mode.value for mode in PermissionMode)
 

@@ -1,5 +1,6 @@
 """How a session is to start."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hooks_core.domain.events import PermissionMode
@@ -15,6 +16,8 @@ class Options:
     effort: str | None = None
     """None: config.toml's."""
     mode: PermissionMode | None = None
+    allow: Sequence[str] = ()
+    """Allow rules for this run."""
     resume: str | None = None
     """A chat's id, or the start of one."""
     continue_last: bool = False

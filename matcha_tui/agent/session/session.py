@@ -67,6 +67,7 @@ class Session:
             ask_model=self._ask_model,
             full_access=mode is PermissionMode.FULL_ACCESS,
         )
+        self.hooks.permissions.given += options.allow
         self.mcp, self.lsp = (
             McpServers(self.hooks.catalog, self.bus),
             LanguageServers(self.hooks.catalog, self.bus),

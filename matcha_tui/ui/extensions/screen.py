@@ -18,6 +18,7 @@ from matcha_tui.ui.extensions.browser import Browser
 from matcha_tui.ui.extensions.dialog import HooksDialog
 from matcha_tui.ui.extensions.fields import neighbour
 from matcha_tui.ui.extensions.installed import InstalledView
+from matcha_tui.ui.extensions.permissions import PermissionsView
 from matcha_tui.ui.extensions.plugins import PluginsView
 from matcha_tui.ui.extensions.problems import CheckView
 from matcha_tui.ui.extensions.runs import CallFinder, RunsView
@@ -30,13 +31,14 @@ from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
 if TYPE_CHECKING:
     from matcha_tui.agent.session.session import Session
 
-Tab = Literal["hooks", "plugins", "skills", "mcp", "lsp"]
+Tab = Literal["hooks", "plugins", "skills", "mcp", "lsp", "permissions"]
 _TAB_NAMES: dict[Tab, str] = {
     "hooks": "Hooks",
     "plugins": "Plugins",
     "skills": "Skills",
     "mcp": "MCP",
     "lsp": "LSP",
+    "permissions": "Permissions",
 }
 
 
@@ -75,6 +77,7 @@ class ExtensionsScreen(HooksDialog[None]):
             "skills": {"Skills": partial(SkillsView, extensions=session.extensions)},
             "mcp": {"MCP servers": partial(McpView, servers=session.mcp)},
             "lsp": {"Language servers": partial(LspView, servers=session.lsp)},
+            "permissions": {"Permissions": PermissionsView},
         }
         self._built: dict[str, Browser[Any]] = {}
         self._current = {name: next(iter(views)) for name, views in self._makers.items()}

@@ -29,7 +29,7 @@ class Views:
 
     async def show(self, view: View, about: str = "") -> None:
         match view:
-            case "hooks" | "plugins" | "skills" | "mcp" | "lsp":
+            case "hooks" | "plugins" | "skills" | "mcp" | "lsp" | "permissions":
                 from matcha_tui.ui.extensions.screen import ExtensionsScreen
 
                 await result_of(self._app, ExtensionsScreen(self._session, view, self._call_of))

@@ -47,6 +47,6 @@ def test_each_wrapper_keeps_its_own_words():
 @pytest.mark.parametrize(
     "wrapper", ["watch", "busybox", "eval", "su -c", "find -exec", "time -f %e", "timeout $T"]
 )
-def test_a_script_that_released_grants_do_not_list_is_not_found(wrapper):
+def test_a_script_is_found_behind_any_wrapper(wrapper):
     found = scripts_of(parse_line(f"{wrapper} ./guard", {}).commands, Path("/project"), {})
-    assert [script for script in found if not script.is_on_path] == []
+    assert [script.path for script in found if not script.is_on_path] == [Path("/project/guard")]
