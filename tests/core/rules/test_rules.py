@@ -232,7 +232,7 @@ async def test_the_reason_names_the_rule(claude, workspace):
 
 
 def test_every_rule_is_listed_or_reported(claude, workspace):
-    deny = ["Bash(ls", 7, "WebFetch(domain:example.com)", "Bash"]
+    deny = ["Bash(ls", 7, "NotebookEdit(a.ipynb)", "Bash"]
     workspace.write(PROJECT_SETTINGS, {"permissions": {"deny": deny, "ask": "Bash"}})
     catalog = claude.system().catalog
     assert [hook.state for hook in catalog.hooks] == ["invalid", "invalid", "unsupported", "active"]
