@@ -7,7 +7,18 @@ It may be any Python 3, and every import here would slow each hook.
 import os
 import sys
 
-_TEST_RUNNERS = ("pytest", "unittest", "doctest", "nose2", "coverage", "tox", "nox", "behave", "test", "tests")
+_TEST_RUNNERS = (
+    "pytest",
+    "unittest",
+    "doctest",
+    "nose2",
+    "coverage",
+    "tox",
+    "nox",
+    "behave",
+    "test",
+    "tests",
+)
 
 
 def _is_in_project(path: str) -> bool:
@@ -24,14 +35,24 @@ class _WorkingFolderRemover:
     """Python adds the folder only after this file has run, so it is taken out at the next import."""
 
     def __init__(self, entry: str) -> None:
-        self._entry, self._wanted, self._has_removed, self._is_done = entry, sys.path.count(entry), False, False
+        self._entry, self._wanted, self._has_removed, self._is_done = (
+            entry,
+            sys.path.count(entry),
+            False,
+            False,
+        )
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if not self._has_removed and sys.path.count(self._entry) > self._wanted:
             sys.path.remove(self._entry)
             self._has_removed = True
         # The first module that is looked for once runpy is ready is the one after `-m`.
-        if self._entry and self._has_removed and not self._is_done and hasattr(sys.modules.get("runpy"), "run_path"):
+        if (
+            self._entry
+            and self._has_removed
+            and not self._is_done
+            and hasattr(sys.modules.get("runpy"), "run_path")
+        ):
             self._is_done, package = True, name.partition(".")[0]
             if package in _TEST_RUNNERS or package.startswith("test_"):
                 if not package.startswith("test"):
