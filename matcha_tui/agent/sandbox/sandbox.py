@@ -11,6 +11,8 @@ from pathlib import Path
 from hooks_core.domain.events import Agent, Chat
 from hooks_core.rules.files import file_rules
 from hooks_core.sources.catalog import Catalog
+from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.git import git_folders
 from hooks_core.support.places import bash_path
 from hooks_core.support.running import Running
 from matcha_tui.agent.sandbox.aliases import Aliases
@@ -49,6 +51,7 @@ class _Opened:
     aliases: Aliases | None = None
     rules: object = None
     """What the catalog held when those were looked for."""
+    git_config: Stamp | None = None
     credentials: list[Path] = field(default_factory=list)
 
 
@@ -76,8 +79,9 @@ class Sandbox:
                 opened = self._opened = _Opened(await _open(layout), layout, identity)
                 self._has_looked = False
             # A link made under the old rules may be to a file that the new ones close.
-            if not self._has_looked or opened.rules is not self._catalog.resolution:
-                opened.rules = self._catalog.resolution
+            rules, git_config = self._catalog.resolution, stamp(git_folders(layout.root)[1] / "config")
+            if not self._has_looked or opened.rules is not rules or opened.git_config != git_config:
+                opened.rules, opened.git_config = rules, git_config
                 opened.credentials = credential_paths(layout.home)
                 outsiders = [*opened.credentials, *self._catalog.protected_paths()]
                 # Not through a cache or, in Plan mode, a whole home folder.
@@ -88,6 +92,7 @@ class Sandbox:
                 ]
                 opened.aliases = await asyncio.to_thread(Aliases, searched, outsiders)
                 opened.fences, self._has_looked = {agent: [] for agent in opened.fences}, True
+                self.refresh()
 
     def refresh(self) -> None:
         """Hold what is running to the rules as they are now."""
@@ -117,9 +122,10 @@ class Sandbox:
         opened, kept = self._opened, self._settings.keep_env
         assert opened
         agent = Agent(name=agent.name, id="any" if agent.id else "")  # all that a rule can ask about
-        self._in_use[agent] = chat.in_use or frozenset()
-        opened.fences.setdefault(agent, [])
-        self.refresh()
+        in_use = chat.in_use or frozenset()
+        if not opened.fences.get(agent) or in_use != self._in_use[agent]:
+            self._in_use[agent] = in_use
+            self._send_fences(opened, agent)
         if exports := exports_without_secrets(exports, kept):
             script = f"eval {shlex.quote(exports)}; {script}"
         env = self._environment(opened, env)
