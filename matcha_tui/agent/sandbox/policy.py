@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hooks_core.rules.files import FileRule
 from hooks_core.rules.paths import PathPattern
+from hooks_core.sources.trust.imports import LoadedCode
 from hooks_core.support.git import git_folders
 from matcha_tui.agent.sandbox.inside.fences import BY_HOOK, LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
@@ -29,6 +30,7 @@ _TOOL_FILES = (
 _PACKAGES = ".*/(node_modules|site-packages)/.*"
 """Some ship their authors' settings, and nobody starts an agent in one."""
 _GIT_CONTROLS = rf"(/modules/.+|/worktrees/[^/]+)?/(config|config\.worktree|commondir|gitdir|hooks){INSIDE}"
+_MODULE_FILE = r"(/__init__)?(\.pyc?|(\.[^/.]+)?\.so)"
 _BRANCHES = ".*/refs/(heads|remotes|tags)/.*"
 _RUN_BY_MATCHA = ("bash", "sh", "env", "git", "rg", "bwrap")
 
@@ -93,6 +95,21 @@ def pinned(paths: Iterable[str], why: str) -> Fence:
 def _within(paths: Iterable[str], layout: Layout) -> list[str]:
     folders = tuple(f"{str(folder).rstrip('/')}/" for folder in layout.folders)
     return [path for path in paths if f"{path}/".startswith(folders)]
+
+
+def module_fences(code: Iterable[LoadedCode], layout: Layout) -> Iterator[Fence]:
+    """The files, existing or not, that Python would take for a module that a hook imports."""
+    links = LinkFollower()
+    stems = [
+        f"{spelled}/{name}"
+        for each in code
+        for folder, names in each.modules.items()
+        for spelled in _within(links.spellings(str(folder)), layout)
+        for name in sorted(names)
+    ]
+    if stems and layout.is_writable:
+        yield Fence(WRITE, any_path(stems) + _MODULE_FILE, RUNS_OUTSIDE, ignores_case=False)
+        yield pinned(stems, RUNS_OUTSIDE)
 
 
 def _bytecode_fences(protected: list[str]) -> Iterator[Fence]:

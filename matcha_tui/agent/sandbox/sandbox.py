@@ -20,7 +20,7 @@ from matcha_tui.agent.sandbox.backend import Backend
 from matcha_tui.agent.sandbox.bubblewrap import Bubblewrap
 from matcha_tui.agent.sandbox.inside.fences import Fence
 from matcha_tui.agent.sandbox.layout import Layout, SandboxError, lay_out
-from matcha_tui.agent.sandbox.policy import build_fences
+from matcha_tui.agent.sandbox.policy import build_fences, module_fences
 from matcha_tui.agent.sandbox.probe import probe
 from matcha_tui.agent.sandbox.seatbelt import Seatbelt
 from matcha_tui.agent.sandbox.secrets import credential_paths, exports_without_secrets, without_secrets
@@ -104,6 +104,7 @@ class Sandbox:
         hooks = [hook for hook in self._catalog.hooks if hook.origin.owner in {"", *self._in_use[agent]}]
         rules = file_rules(hooks, self._catalog.places, agent)
         fences = build_fences(rules, self._catalog.protected_paths(), opened.credentials, opened.layout)
+        fences += module_fences(self._catalog.loaded_code(), opened.layout)
         if fences != opened.fences.get(agent):
             opened.fences[agent] = fences
             aliases = opened.aliases.fences(fences) if opened.aliases else []

@@ -171,14 +171,16 @@ PLANTS = """
     ln -s ../src .git/modules; git init -q src; echo gitdir: x > src/.git; echo x > src/HEAD
     touch nested/.git/hooks/pre-push; echo x >> nested/.git/config; mv nested n; git config --global a.b c
     touch .husky/pre-push; touch team.gitconfig; mv node_modules/p p; touch .envrc
-    touch guards/__pycache__/check.cpython-311.pyc
+    touch guards/__pycache__/check.cpython-311.pyc; touch guards/json.py; echo x >> guards/helper.py
+    ln -s ../src guards/json; touch guards/later.py
 """
 
 
 async def test_nothing_that_runs_outside_can_be_changed_moved_or_planted(boxes, workspace):
     hook = {"type": "command", "command": "python3 $CLAUDE_PROJECT_DIR/guards/check.py"}
     workspace.write(".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [hook]}]}})
-    workspace.write("guards/check.py", "")
+    workspace.write("guards/check.py", "import helper, later")
+    workspace.write("guards/helper.py", "")
     workspace.write("node_modules/p/.claude/settings.json", "{}")
     workspace.write("src/kit/settings.json", "{}")
     sh("git init -q nested; mkdir .husky guards/__pycache__; git config core.hooksPath .husky/_")
