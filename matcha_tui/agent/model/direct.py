@@ -15,7 +15,7 @@ from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model import failures
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.exchange import ModelRequest, OnProgress, ProviderError, Received, requested_call
-from matcha_tui.agent.model.formats.base import Format, StreamReader, says
+from matcha_tui.agent.model.formats.base import Format, StreamReader
 from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of, traits_of
 from matcha_tui.agent.model.transport import DONE, events, http_client
@@ -173,13 +173,13 @@ class DirectClient:
             return True
         fields = self._format.fields(request)
         for path, pattern in self._format.optional.items():
-            if path not in self._refused_fields and says(error, pattern) and _remove(fields, path):
+            if path not in self._refused_fields and error.says(pattern) and _remove(fields, path):
                 self._refused_fields.append(path)
                 if request.effort and re.search("effort|config", path, re.IGNORECASE):
                     on_progress(Progress("notice", failures.effort_refused(error, self.setup)))
                 return True
         replies = [m for m in request.history if isinstance(m, Reply) and self._own_items(m)]
-        if replies and says(error, _REFUSED_REASONING):
+        if replies and error.says(_REFUSED_REASONING):
             self._refused_replies |= {id(reply): reply for reply in replies}
             self._histories.forget()
             return True

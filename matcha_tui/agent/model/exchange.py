@@ -1,6 +1,7 @@
 """One request and its answer, as they pass between a model and the client of its provider."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -52,6 +53,9 @@ class ProviderError(Exception):
         self.status, self.body, self.headers, self.in_stream = status, body, headers or {}, in_stream
         self.text = (body if isinstance(body, str) else compact_json(body))[:20_000]
         """All that it said, to search."""
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text, re.IGNORECASE))
 
 
 class Client(Protocol):

@@ -58,7 +58,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 def of_server(error: ProviderError, setup: Setup) -> ModelError:
     status, detail, server = _status(error), _detail(error), _server(setup.url)
-    if status == 402 or _says(error, _NO_CREDIT):
+    if status == 402 or error.says(_NO_CREDIT):
         message = f"The account is out of credit or quota{detail}. Check its billing, or switch with /model."
         return ModelError(message, "billing_error")
     if _is_overflow(error, status):
@@ -67,15 +67,15 @@ def of_server(error: ProviderError, setup: Setup) -> ModelError:
         fault := _proxy_fault(setup, detail, is_lasting=status < 500, only_plain=True)
     ):
         return fault
-    if _says(error, r"content_filter|content.policy|invalid_prompt|content management policy"):
+    if error.says(r"content_filter|content.policy|invalid_prompt|content management policy"):
         return _filtered(detail)
-    if _says(error, r"tool_use_failed|failed to parse (tool call|input)|error parsing tool call"):
+    if error.says(r"tool_use_failed|failed to parse (tool call|input)|error parsing tool call"):
         return PassingError(f"{server} could not read the model's tool call{detail}.", LATER, tries=FEW_TRIES)
     if status == 429:
         cause, kind = f"{server} is limiting the rate of requests{detail}.", "rate_limit"
     elif status in (503, 529):
         cause, kind = f"{server} is overloaded or unavailable{detail}.", "overloaded"
-    elif (status in (0, 408, 409) or status >= 500) and not _says(error, r"--jinja|not.supported"):
+    elif (status in (0, 408, 409) or status >= 500) and not error.says(r"--jinja|not.supported"):
         cause, kind = f"{server} had an error{detail}.", "server_error"
     else:
         return _lasting(error, status, setup)
@@ -84,15 +84,15 @@ def of_server(error: ProviderError, setup: Setup) -> ModelError:
 
 def _lasting(error: ProviderError, status: int, setup: Setup) -> ModelError:
     provider, detail, server = setup.provider, _detail(error), _server(setup.url)
-    if status in (401, 403) or _says(error, "API_KEY_INVALID"):
+    if status in (401, 403) or error.says("API_KEY_INVALID"):
         advice = f"Check {provider.key_name} and start Matcha again."
         advice = "Enter another with /key." if provider.key_is_stored else advice
         return ModelError(f"{server} refused the key{detail}. {advice}", "authentication_failed")
-    if _says(error, r"does not support tools|support tool use|--jinja|enable-auto-tool-choice"):
+    if error.says(r"does not support tools|support tool use|--jinja|enable-auto-tool-choice"):
         advice = "Matcha needs tool calls: turn them on in the server, or pick another model with /model."
-    elif setup.provider.format == "chat" and _says(error, "/v1/responses"):
+    elif setup.provider.format == "chat" and error.says("/v1/responses"):
         advice = f"Use openai:{setup.model}, which goes through the Responses API."
-    elif status == 404 or _says(error, "model_not_found"):
+    elif status == 404 or error.says("model_not_found"):
         address = f", and the path in {provider.url_variable}" if provider.url else ""
         message = f"{server} has no model {setup.model}{detail}. Check the name with /model{address}."
         return ModelError(message, "model_not_found")
@@ -168,11 +168,9 @@ def may_be_mended(error: ProviderError) -> bool:
 
 def _is_overflow(error: ProviderError, status: int) -> bool:
     if status == 429:  # waiting cannot help only if this one request is over the limit
-        return _says(error, "request too large")
-    is_about_a_part = _says(
-        error, r"image|tools?(\[|\.\d|')|max_(completion_|output_)?tokens\W+(is too|\d+ >)"
-    )
-    is_full = _says(error, _OVERFLOW) and (not is_about_a_part or _says(error, _CONTEXT))
+        return error.says("request too large")
+    is_about_a_part = error.says(r"image|tools?(\[|\.\d|')|max_(completion_|output_)?tokens\W+(is too|\d+ >)")
+    is_full = error.says(_OVERFLOW) and (not is_about_a_part or error.says(_CONTEXT))
     return status == 413 or (status not in (401, 403) and is_full)
 
 
@@ -228,11 +226,7 @@ def _status(error: ProviderError) -> int:
         return error.status
     if found := re.search(r'"(?:status_code|status|code)":"?([45]\d\d)\b', error.text):
         return int(found[1])
-    return next((status for status, words in _STATUS_WORDS.items() if _says(error, words)), 0)
-
-
-def _says(error: ProviderError, pattern: str) -> bool:
-    return bool(re.search(pattern, error.text, re.IGNORECASE))
+    return next((status for status, words in _STATUS_WORDS.items() if error.says(words)), 0)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

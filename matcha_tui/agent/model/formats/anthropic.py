@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
-from matcha_tui.agent.model.formats.base import THINKING_BUDGETS, Format, StreamReader, count, says
+from matcha_tui.agent.model.formats.base import THINKING_BUDGETS, Format, StreamReader, count
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.providers import ANTHROPIC_TOKEN
 
@@ -155,7 +155,7 @@ class AnthropicFormat(Format):
         most = re.search(r"max_tokens: \d+ > (\d+)", error.text)
         if most and int(most[1]) < self.traits.output:
             self.traits = replace(self.traits, output=int(most[1]))
-        elif not self._drops_unbound and says(error, "bound to a different conversation"):
+        elif not self._drops_unbound and error.says("bound to a different conversation"):
             self._drops_unbound = True
         else:
             return False

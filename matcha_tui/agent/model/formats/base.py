@@ -1,6 +1,5 @@
 """What a wire format provides. An item is one block, part or message of a reply, as the server sent it."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Literal
@@ -155,7 +154,3 @@ def count(usage: Json | None, *path: str) -> int:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return int(value) if isinstance(value, int | float) else 0
-
-
-def says(error: ProviderError, pattern: str) -> bool:
-    return bool(re.search(pattern, error.text, re.IGNORECASE))

@@ -8,7 +8,7 @@ from typing import ClassVar
 from hooks_core.support.text import Json, compact_json
 from matcha_tui.agent.model.exchange import ModelRequest, ProviderError
 from matcha_tui.agent.model.formats.anthropic import CACHED
-from matcha_tui.agent.model.formats.base import Format, data_url, images_after, present, says
+from matcha_tui.agent.model.formats.base import Format, data_url, images_after, present
 from matcha_tui.agent.model.formats.chat_stream import ChatReader
 from matcha_tui.agent.model.formats.responses import account_headers, cache_key, function
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
@@ -111,12 +111,12 @@ class ChatFormat(Format):
         super().remove_call(items[0]["tool_calls"], call)
 
     def adapt(self, error: ProviderError) -> bool:
-        if not self.traits.strict_roles and says(error, REFUSED_ROLES):
+        if not self.traits.strict_roles and error.says(REFUSED_ROLES):
             self.traits = replace(self.traits, strict_roles=True)
-        elif not self.traits.short_ids and says(error, r"call id.*(length (of )?9|9 char)"):
+        elif not self.traits.short_ids and error.says(r"call id.*(length (of )?9|9 char)"):
             self.traits = replace(self.traits, short_ids=True)
-        elif not self._demands_reasoning and says(
-            error, r"reasoning_content.*(missing|must)|missing.*reasoning_"
+        elif not self._demands_reasoning and error.says(
+            r"reasoning_content.*(missing|must)|missing.*reasoning_"
         ):
             self._demands_reasoning = True
         else:

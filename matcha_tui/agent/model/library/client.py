@@ -19,7 +19,6 @@ from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model import failures
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.exchange import ModelRequest, OnProgress, ProviderError, Received
-from matcha_tui.agent.model.formats.base import says
 from matcha_tui.agent.model.interface import ModelError, Progress, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.library.replies import to_received, to_request, to_response
 from matcha_tui.agent.model.providers import PROVIDERS
@@ -145,12 +144,12 @@ class LibraryClient:
         return [to_request([*results, *texts])]
 
     def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
-        if not self._traits.strict_roles and says(error, REFUSED_ROLES):
+        if not self._traits.strict_roles and error.says(REFUSED_ROLES):
             self._traits = replace(self._traits, strict_roles=True)
             self._histories.forget()
             return True
         # OpenAI shows reasoning only to verified organisations, and refuses others who ask.
-        return says(error, r"reasoning\.summary") and bool(self._settings.pop("thinking_summary", False))
+        return error.says(r"reasoning\.summary") and bool(self._settings.pop("thinking_summary", False))
 
     async def get(self, path: str) -> Any:
         return None
