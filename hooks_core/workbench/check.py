@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import encodable
-from hooks_core.workbench.checks import commands, entries, filters, functions, matchers, twins, variables
+from hooks_core.workbench.checks import (
+    commands,
+    entries,
+    filters,
+    functions,
+    matchers,
+    patterns,
+    twins,
+    variables,
+)
 from hooks_core.workbench.examples import Example, file_examples, hook_examples
 
 
@@ -19,7 +28,7 @@ def check(catalog: Catalog) -> list[Problem]:
             faults += _in_examples(file_examples(origin, catalog.places))
             # The handlers of a group share its matcher, and one report of it is enough.
             problems += [Problem(origin.path, encodable(fault)) for fault in dict.fromkeys(faults)]
-    return problems
+    return [*problems, *patterns.allow_rule_problems(catalog)]
 
 
 def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
@@ -29,6 +38,8 @@ def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
         if hook.state is State.DISABLED:
             continue
         faults = list(entries.in_handler(hook))
+        if _is_live(hook) and hook.condition:
+            faults += patterns.faults(hook.condition, hook.origin.folder, catalog.places)
         if _is_live(hook) and not hook.is_permission_rule:
             group = hook.entry.place.partition(".hooks[")[0]
             yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))

@@ -14,7 +14,6 @@ from hooks_core.support.places import Places
 from hooks_core.workbench.samples import possible_events, sample_event, selects
 from hooks_core.workbench.vocabulary import closest, only_elsewhere, tools_by_name
 
-_CHOICE = re.compile(r"\{[^{}]*,[^{}]*\}|\|")
 _SEVERAL_GLOBS = re.compile(r"[^{]*\*[^{]*[,| ]\*")
 _CHANGE_NOTHING = (tools.READ, tools.GLOB, tools.GREP)
 
@@ -40,9 +39,6 @@ def _rule_faults(hook: Hook, places: Places) -> Iterator[str]:
         yield f'{never}, since {hook.event} has no tool call to test. Remove "if".'
         return
     rule = parse_rule(hook.condition)
-    is_for_files = tools_by_name().get(rule.tool) in (tools.READ, tools.WRITE, tools.EDIT)
-    if is_for_files and _CHOICE.search(rule.pattern):
-        yield f"{never}: a rule takes one pattern, with no {{a,b}} or |. Write a hook for each."
     if "__" in rule.tool or "*" in rule.tool or rule.tool in only_elsewhere(hook.dialect):
         return
     any_call, events = replace(hook, condition=rule.tool), possible_events(hook)
