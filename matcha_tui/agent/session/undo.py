@@ -114,7 +114,7 @@ class Undo:
         chat_at, what = last.chat_was_at, "The files and the chat come back as they were."
         if chat_at is None or any(message.position > chat_at for message in timeline.messages):
             chat_at, what = None, "The files come back as they were. The chat stays as it is."
-        checkpoints = [last.checkpoint] if last.undid or last.chat_was_at is None else []
+        checkpoints = [last.checkpoint] if last.has_files else []
         title = "Take back the last undo?"
         return await self._restore(
             _Request(title, Section("", what), checkpoints, chat_at, redone=last.checkpoint)
@@ -220,7 +220,7 @@ class Undo:
 
         if not is_redo:
             await self._checkpoints.use(keep)
-            self._conversation.add_record(kinds.CheckpointRecord(id, is_undo=True))
+        self._conversation.add_record(kinds.CheckpointRecord(id, is_undo=True))
         return await self._checkpoints.use(write)
 
     def _names(self, rewrites: list[Rewrite]) -> str:

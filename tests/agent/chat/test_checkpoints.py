@@ -6,6 +6,7 @@ import pytest
 
 from hooks_core.domain.tools import WRITE
 from matcha_tui.agent.chat.checkpoints import scanner, store
+from matcha_tui.agent.chat.checkpoints.reverting import apply
 from matcha_tui.agent.facts import Ending
 from tests.support.chat import chatting
 from tests.support.scripted import call, say, shell
@@ -186,3 +187,20 @@ async def test_they_can_be_switched_off(workspace):
 def test_a_kill_loses_no_content(workspace):
     for number in range(3):
         kill_and_check(workspace, number, 0.02)
+
+
+@pytest.mark.parametrize(("then", "left"), [("/undo", []), ("/redo", ["a", "b"])])
+async def test_a_redo_that_is_cut_short_can_go_either_way(workspace, monkeypatch, then, left):
+    def write_one_and_die(rewrites):
+        apply(rewrites[:1])
+        raise OSError
+
+    async with chatting(workspace, shell("touch a b"), say("done")) as chat:
+        await chat.type()
+        await chat.type("/undo")
+        with monkeypatch.context() as patch:
+            patch.setattr("matcha_tui.agent.session.undo.apply", write_one_and_die)
+            await chat.type("/redo")
+        await chat.type(then)
+
+    assert sorted(tree(workspace.project)) == left

@@ -3,7 +3,7 @@
 A transcript is only ever added to, so a position in its list of records names a moment for good.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hooks_core.domain.parts import text_of
 from hooks_core.records import kinds
@@ -47,6 +47,7 @@ class Undoing:
     checkpoint: str
     undid: tuple[str, ...] = ()
     chat_was_at: int | None = None
+    has_files: bool = True
 
 
 class Timeline:
@@ -68,11 +69,15 @@ class Timeline:
                     text = f"!{command}"
                 case kinds.CheckpointRecord(id, is_undo=False):
                     turns.append(Moment(at, text, id))
+                case kinds.CheckpointRecord(id) if self.undoings and self.undoings[-1].checkpoint == id:
+                    # A redo has begun. If a kill ends it, both /undo and /redo must still work.
+                    self.undoings[-1] = replace(self.undoings[-1], undid=())
                 case kinds.CheckpointRecord(id):
                     self.undoings.append(Undoing(id))
                 case kinds.RestoreRecord(id, undid, chat_at, is_redo):
                     self.undoings = [each for each in self.undoings if each.checkpoint != id]
-                    self.undoings += [] if is_redo else [Undoing(id, undid, None if chat_at is None else at)]
+                    if not is_redo:
+                        self.undoings.append(Undoing(id, undid, None if chat_at is None else at, bool(undid)))
         undone = {id for undoing in self.undoings for id in undoing.undid}
         self.turns = [turn for turn in turns if turn.checkpoint not in undone]
         """Those that could have changed files, and are not undone."""
