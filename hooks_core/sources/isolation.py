@@ -40,6 +40,13 @@ for word; do
     break
 done
 prefix=$(cd / && "$MATCHA_NPM" prefix --global </dev/null) || exit 126
+# With --prefix, npx no longer looks among the programs that are installed globally.
+case ${0##*/}:$1 in
+    npx:-y | npx:--yes | npx:--no-install) given=$2 skip=2 ;;
+    npx:*) given=$1 skip=1 ;;
+    *) given= ;;
+esac
+if [ -f "$prefix/bin/$given" ]; then shift $skip; exec "$prefix/bin/$given" "$@"; fi
 exec "$program" --prefix="$prefix" "$@"
 """
 
