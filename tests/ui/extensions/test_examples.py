@@ -7,11 +7,11 @@ from tests.support.extensions import SMALL, WIDE, add_guard, hooks_tab
 from tests.support.scripted import say, shell
 from tests.support.waiting import until
 
-PUSH = {"tool": "Bash", "input": {"command": "git push"}, "expect": "block"}
+PUSH = {"tool": "Bash", "input": {"command": "deploy now"}, "expect": "block"}
 
 
 async def test_the_tab_shows_each_hooks_proof_and_runs_code_only_when_asked(matcha, workspace):
-    for name, rule in (("Wrong", "Bash(git pull *)"), ("Right", "Bash(git push *)")):
+    for name, rule in (("Wrong", "Bash(deploy later *)"), ("Right", "Bash(deploy now *)")):
         workspace.hook("PreToolUse", type="block", name=name, examples=[PUSH], **{"if": rule})
     workspace.hook("PreToolUse", "touch ran; exit 2", matcher="Bash|Write|Edit", name="Code", examples=[PUSH])
     async with hooks_tab(matcha(size=WIDE)) as ui:
