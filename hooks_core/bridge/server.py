@@ -89,8 +89,10 @@ class BridgeServer:
             if not isinstance(payload, dict):
                 raise MatchaError("The agent sent no JSON object")
             answer = await self._relay.answer(payload, Path(os.fsdecode(folder)), os.fsdecode(env_file))
+        except json.JSONDecodeError as error:
+            return f"1The agent sent no valid JSON: {error}".encode()
         except Exception as error:
-            if not isinstance(error, MatchaError | json.JSONDecodeError):
+            if not isinstance(error, MatchaError):
                 traceback.print_exc()
             return f"1{str(error).removesuffix('.') or type(error).__name__}".encode(errors="replace")
         return b"0" + (f"{json.dumps(answer)}\n".encode() if answer else b"")

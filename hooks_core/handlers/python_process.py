@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -20,6 +21,7 @@ _PROGRAM = str(Path(__file__).with_name("python_worker.py"))
 _CHUNK = 1 << 16
 _EXIT_SECONDS = 0.5
 _LOOK_SECONDS = 0.1
+_PROMPT_MILLISECONDS = 1
 
 
 class PythonWorker:
@@ -50,6 +52,8 @@ class PythonWorker:
         self._printed = {pipe.fileno(): bytearray() for pipe in self._pipes}
         for descriptor in (self._channel.fileno(), *self._printed):
             os.set_blocking(descriptor, False)
+        self._readable = select.poll()
+        self._readable.register(self._channel, select.POLLIN)
 
     @property
     def is_current(self) -> bool:
@@ -63,19 +67,16 @@ class PythonWorker:
 
     async def call(self, request: bytes) -> Json:
         """The worker's reply. If this is cancelled, the process is killed."""
-        loop = asyncio.get_running_loop()
-        for descriptor in self._printed:
-            loop.add_reader(descriptor, self._read_printed, descriptor, loop)
         self._is_usable = False
         try:
             with suppress(ConnectionError):
-                await loop.sock_sendall(self._channel, request)
-                if line := await self._read_line(loop):
+                await asyncio.get_running_loop().sock_sendall(self._channel, request)
+                # Most functions answer sooner than the event loop could be asked to listen.
+                line = self._channel.recv(_CHUNK) if self._readable.poll(_PROMPT_MILLISECONDS) else b""
+                if line.endswith(b"\n") or (line := await self._read_line(line)):
                     return self._noted(json.loads(line))
             return {"failure": await self._cause_of_death()}
         finally:
-            for descriptor in self._printed:
-                loop.remove_reader(descriptor)
             if not self._is_usable:
                 self._kill()
 
@@ -101,25 +102,28 @@ class PythonWorker:
             for pipe in self._pipes:
                 pipe.close()
 
-    async def _read_line(self, loop: asyncio.AbstractEventLoop) -> bytes:
+    async def _read_line(self, start: bytes) -> bytes:
         """Empty if the process has ended. A child that it forked may keep the socket open."""
-        line = bytearray()
-        while not line.endswith(b"\n"):
-            readable = asyncio.Event()
-            loop.add_reader(self._channel, readable.set)
-            timer = loop.call_later(_LOOK_SECONDS, readable.set)
-            try:
-                await readable.wait()
-                if not (chunk := self._channel.recv(STREAM_LIMIT)):
+        loop, line, readable = asyncio.get_running_loop(), bytearray(start), asyncio.Event()
+        loop.add_reader(self._channel, readable.set)
+        for descriptor in self._printed:
+            loop.add_reader(descriptor, self._read_printed, descriptor, loop)
+        try:
+            while not line.endswith(b"\n"):
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        await readable.wait()
+                readable.clear()
+                has_ended = self._process.poll() is not None
+                if self._readable.poll(0):
+                    line += (chunk := self._channel.recv(_CHUNK))
+                    has_ended = not chunk
+                if has_ended and not line.endswith(b"\n"):
                     return b""
-                line += chunk
-            except BlockingIOError:
-                if self._process.poll() is not None:
-                    return b""
-            finally:
-                timer.cancel()
-                loop.remove_reader(self._channel)
-        return bytes(line)
+            return bytes(line)
+        finally:
+            for descriptor in (self._channel.fileno(), *self._printed):
+                loop.remove_reader(descriptor)
 
     def _noted(self, reply: Json) -> Json:
         # One that failed to load starts afresh next time, when a missing module may have appeared.

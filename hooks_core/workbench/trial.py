@@ -87,7 +87,7 @@ async def trial(system: HookSystem, event: Event, only: str | None = None) -> Tr
     lines = [
         _hook_trial(selection, runs, "The call was refused before its turn came.")
         for selection in engine.explain(event)
-        if only in (None, selection.hook.id)
+        if only in (None, selection.hook.id) and not selection.hook.is_connection
     ]
     told = tuple(fact.text for fact in notices.take() if isinstance(fact, Notice))
     return Trial(verdict.decision, lines, verdict.updated_input, told)
@@ -109,7 +109,8 @@ def why(
     for name in _TOOL_EVENTS:
         event = replace(sample_event(name, call), agent=agent or Agent())
         for selection in system.explain(replace(event, chat=replace(event.chat, host=host))):
-            lines.setdefault(selection.hook.id, _hook_trial(selection, runs, _NO_RECORD[name]))
+            if not selection.hook.is_connection:
+                lines.setdefault(selection.hook.id, _hook_trial(selection, runs, _NO_RECORD[name]))
     gone = {run.hook_id: run for run in runs if run.hook_id not in lines and run.event in _TOOL_EVENTS}
     return [*lines.values(), *(_hook_trial(Selection(_former_hook(run)), runs, "") for run in gone.values())]
 

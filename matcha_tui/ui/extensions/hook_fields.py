@@ -1,6 +1,7 @@
 """Each field of a hook as text that a person can type, and back."""
 
 import json
+import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from hooks_core.domain.events import EventName
 from hooks_core.domain.schema import HANDLERS
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.workbench.examples import SHAPE
 
 
 def _as_text(value: Any) -> str:
@@ -48,6 +50,19 @@ def _read_json(typed: str) -> Any:
         return json.loads(typed)
     except (ValueError, RecursionError):
         raise InvalidHookError('Write a JSON object, such as {"path": "a.txt"}.') from None
+
+
+def _as_examples(value: Any) -> str:
+    if not isinstance(value, list):
+        return _as_text(value)
+    return "\n".join(json.dumps(example, ensure_ascii=False) for example in value)
+
+
+def _read_examples(typed: str) -> list[Any]:
+    try:
+        return [json.loads(line) for line in typed.split("\n") if line.strip()]
+    except (ValueError, RecursionError):
+        raise InvalidHookError(f"Write one example on each line, such as {SHAPE}.") from None
 
 
 @dataclass(frozen=True)
@@ -128,4 +143,5 @@ HOOK_FIELDS = (
     HookField("model", "Model", "else the chat's own", ("prompt", "agent")),
     _words("paths", "Paths", "changed files, such as src/**/*.py"),
     _words("agents", "Agents", "all if empty; main is the chat"),
+    HookField("examples", "Examples", "JSON; ctrl+j adds a line", show=_as_examples, read=_read_examples),
 )
