@@ -1,7 +1,6 @@
 """Each field of a hook as text that a person can type, and back."""
 
 import json
-import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -189,7 +189,7 @@ async def test_a_new_project_hook_says_how_to_trust_it(matcha):
     async with hooks_tab(matcha()) as ui:
         await ui.press("r", "p")
         await ui.answer("y")
-        await ui.sees("Created the hook. It runs once you trust it")
+        await ui.sees("Created the hook. Outside Full access, it runs once you trust it")
         assert "the user" not in ui.text
 
 
