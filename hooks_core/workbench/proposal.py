@@ -25,7 +25,7 @@ from hooks_core.workbench.examples import hook_examples
 from hooks_core.workbench.proof import Proof, prove
 from hooks_core.workbench.proof_status import KeptProofs, runs_no_code
 
-ALLOW_AND_TRUST = Choice("allow_and_trust", "Allow and trust", "t", lasting=True)
+ALLOW_AND_TRUST = Choice("allow_and_trust", "Allow and trust", "a", lasting=True)
 _HARMLESS = ('"onFailure" has no effect', "The matcher is ignored")
 _VERBS = {
     Decision.BLOCK: "blocks",
