@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 class PermissionsView(Browser[Rule]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("d,delete", "remove", "remove", key_display="d")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("d", "remove", "remove")]
 
     def rows(self) -> list[ListRow[Rule]]:
         permissions = self.hooks.permissions

@@ -40,6 +40,8 @@ _TAB_NAMES: dict[Tab, str] = {
     "lsp": "LSP",
     "permissions": "Permissions",
 }
+_WIDTH_FOR_NAME = 76
+"""On a narrower screen the tabs need the whole border."""
 
 
 class ExtensionsScreen(HooksDialog[None]):
@@ -112,7 +114,8 @@ class ExtensionsScreen(HooksDialog[None]):
 
     async def action_show_tab(self, tab: Tab) -> None:
         self.tab = tab
-        self.frame.border_title = "Extensions ─ " + _tab_strip(_TAB_NAMES, tab, "show_tab")
+        name = "Extensions ─ " if self.app.size.width >= _WIDTH_FOR_NAME else ""
+        self.frame.border_title = name + _tab_strip(_TAB_NAMES, tab, "show_tab")
         await self.action_show_view(self._current[tab])
 
     async def action_show_view(self, name: str) -> None:
