@@ -41,7 +41,7 @@ def approval(**decision):
         ("PermissionRequest", says(approval(behavior="allow")), "allowed", ""),
         ("PermissionRequest", says(approval(behavior="deny", message="why")), "blocked", "why"),
         ("PermissionRequest", says(approval(behavior="deny", interrupt=True)), "halted", ""),
-        ("PostToolUse", says(specific("PostToolUse", updatedToolOutput="text")), "failed", "shape"),
+        ("PostToolUse", says(specific("PostToolUse", updatedToolOutput=["text"])), "failed", "shape"),
         ("PostToolUse", says(specific("PostToolUse", updatedToolOutput={"output": "x"})), "failed", "shape"),
         ("PostToolUseFailure", says(stderr="hint", code=2), "blocked", "hint"),
         ("SessionStart", says('{"a": 1}\n{"b": 2}'), "reminded", '{"a": 1}'),

@@ -264,7 +264,7 @@ def test_a_tool_shell_cannot_change_trust_or_switches(guarded, monkeypatch):
         ],
         ("~/.matcha/config.toml", True),
         ("linked/settings.json", True),
-        *[(name, False) for name in ("src/a.py", ".gitignore", ".claude/commands/x.md", "settings.json")],
+        *[(name, False) for name in ("src/a.py", ".gitignore", ".claude/notes.md", "settings.json")],
     ],
 )
 def test_places_for_hooks_are_protected_by_real_path(guarded, name, protected):
