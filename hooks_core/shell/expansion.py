@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
-from hooks_core.shell.line import Piece, Word
+from hooks_core.shell.line import Word, WordPiece
 from hooks_core.shell.values import Values
 
 MAX_WORDS = 2000
@@ -47,7 +47,7 @@ def value_of(word: Word, variables: Mapping[str, str]) -> str | None:
     return None if None in values else "".join(map(str, values))
 
 
-def _value(piece: Piece, variables: Mapping[str, str]) -> str | None:
+def _value(piece: WordPiece, variables: Mapping[str, str]) -> str | None:
     kind, text = piece
     if kind in ("bare", "quoted"):
         return text
@@ -62,7 +62,7 @@ def _value(piece: Piece, variables: Mapping[str, str]) -> str | None:
     return Values(variables).of(text)
 
 
-def _as_pattern(piece: Piece, value: str | None) -> str:
+def _as_pattern(piece: WordPiece, value: str | None) -> str:
     """Text in which a backslash marks each character that quotes made plain."""
     if piece.kind == "bare":
         return piece.text

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 
 
-class Piece(NamedTuple):
+class WordPiece(NamedTuple):
     kind: Literal["bare", "quoted", "home", "expansion", "quoted expansion"]
     text: str
     """A bare piece keeps its backslashes, since its stars and braces are still to be expanded."""
@@ -20,7 +20,7 @@ class Word:
     known: bool = True
     span: tuple[int, int] = (0, 0)
     """Its bytes in the line."""
-    pieces: tuple[Piece, ...] = field(default=(), compare=False, repr=False)
+    pieces: tuple[WordPiece, ...] = field(default=(), compare=False, repr=False)
     """Empty if there is nothing left to expand."""
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from hooks_core.shell.line import Block, Piece, Word
+from hooks_core.shell.line import Block, Word, WordPiece
 from hooks_core.shell.scanner import Pattern, Scanner, ShellSyntaxError, token
 from hooks_core.shell.values import VARIABLE, Values
 
@@ -90,7 +90,7 @@ class WordReader:
     def _piece(self) -> Word | None:
         scanner, start = self._scanner, self._scanner.position
         if found := scanner.take(_UNQUOTED):
-            bare = Piece("bare", found[0].replace(b"\\\n", b"").decode(errors="replace"))
+            bare = WordPiece("bare", found[0].replace(b"\\\n", b"").decode(errors="replace"))
             return Word(_unescaped(found[0], _UNQUOTED_ESCAPE).text, pieces=(bare,))
         if found := scanner.take(_SINGLE_QUOTED):
             return Word(found[1].decode(errors="replace"))
@@ -158,11 +158,11 @@ def _unescaped(text: bytes, escape: Pattern) -> Word:
 
 
 def _piece(kind: Literal["home", "expansion", "quoted expansion"], text: str) -> Word:
-    return Word(text, known=kind == "home", pieces=(Piece(kind, text),))
+    return Word(text, known=kind == "home", pieces=(WordPiece(kind, text),))
 
 
 def _joined(parts: list[Word], span: tuple[int, int] = (0, 0)) -> Word:
-    pieces = tuple(piece for part in parts for piece in part.pieces or [Piece("quoted", part.text)])
+    pieces = tuple(piece for part in parts for piece in part.pieces or [WordPiece("quoted", part.text)])
     is_plain = all(
         kind == "quoted" or (kind == "bare" and not _SPECIAL.search(text)) for kind, text in pieces
     )

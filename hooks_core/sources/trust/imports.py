@@ -62,10 +62,10 @@ def is_standard_module(path: Path) -> bool:
 
 
 def loaded_code(hook: Hook, places: Places) -> LoadedCode:
-    return _Search(hook, hook.launch, places).found if hook.launch else LoadedCode()
+    return _ImportSearch(hook, hook.launch, places).found if hook.launch else LoadedCode()
 
 
-class _Search:
+class _ImportSearch:
     def __init__(self, hook: Hook, launch: Launch, places: Places) -> None:
         self.found = LoadedCode()
         self._hook, self._launch, self._places = hook, launch, places
