@@ -88,3 +88,12 @@ def test_check_finds_a_function_that_cannot_be_called(workspace, text, told):
     workspace.hook("PreToolUse", type="python", function="guard.py:check")
     (problem,) = check(HookSystem(workspace.places).catalog)
     assert told in problem.message
+
+
+def test_what_a_guard_imports_is_protected(workspace):
+    workspace.write("tools/guard.py", "import helper\ndef check(payload): pass")
+    helper = workspace.write("tools/helper.py", "")
+    workspace.hook("PreToolUse", type="python", function="tools/guard.py:check", file=PROJECT_FILE)
+    system = HookSystem(workspace.places, log=False)
+    system.trust.grant(system.trust.review())
+    assert system.catalog.is_protected(helper)
