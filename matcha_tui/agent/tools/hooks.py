@@ -139,6 +139,9 @@ class CreateHook(_WritingTool):
 
         fields = unmasked(_fields(input), {})
         scope, script = fields.pop("scope", ""), fields.pop("script", None)
+        if fields.get("type") in ("block", "ask") and "message" in fields:  # small models mix the two up
+            message = fields.pop("message")
+            fields["reason"] = fields.get("reason") or message
         if recipe := fields.pop("recipe", None):
             return plan_recipe(editor, str(recipe), scope or None, fields)
         return editor.plan_create(scope, fields, scripts=_scripts(script, fields))

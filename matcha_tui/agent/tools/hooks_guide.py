@@ -66,7 +66,8 @@ LIST_HOOKS = tool_spec(
 CREATE_HOOK = _with_more_fields(
     tool_spec(
         "create_hook",
-        "Only when the user asks for a hook or a standing rule: add one, which then runs at each such event.",
+        "Add a hook, only when the user asks for one. To block a command: "
+        '{"scope":"user","event":"PreToolUse","type":"block","if":"Bash(make deploy *)","reason":"No"}',
         {
             "scope": _TEXT | {"enum": ["user", "project"]},
             "event": _noted(
