@@ -8,6 +8,7 @@ from hooks_core.domain.hook import Scope, State
 from hooks_core.domain.plugin import Plugin
 
 DefinitionKind = Literal["command", "skill", "agent"]
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,8 +43,10 @@ class Definition:
     """The agent that gets the body as its task, if the chat itself does not."""
     has_hooks: bool = False
     model: str = ""
+    effort: str = ""
     allowed_tools: tuple[str, ...] = ()
     denied_tools: tuple[str, ...] = ()
+    """Tools, or rules for some of their calls."""
 
     tools: tuple[str, ...] | None = None
     """An agent's. None means all."""

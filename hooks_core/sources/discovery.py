@@ -10,7 +10,7 @@ from hooks_core.dialects.common.settings import files_named
 from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope
 from hooks_core.sources.plugins.added import plugin_dialect
 from hooks_core.sources.preferences import Preferences
-from hooks_core.support.places import Places, system_folder
+from hooks_core.support.places import Places, real_paths, system_folder
 
 
 @dataclass(slots=True)
@@ -101,6 +101,6 @@ def _folder(
 
 def _each_file_once(origins: list[Origin]) -> list[Origin]:
     first: dict[tuple[object, ...], Origin] = {}
-    for origin in origins:
-        first.setdefault((os.path.realpath(origin.path), origin.dialect, origin.within), origin)
+    for origin, real in zip(origins, real_paths(origin.path for origin in origins), strict=True):
+        first.setdefault((real, origin.dialect, origin.within), origin)
     return list(first.values())

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.sources.catalog import Catalog
+from hooks_core.support.places import real_paths
 
 # Some file systems send no events, and a limit on watches can refuse ours, so also look this often.
 POLL_SECONDS = 1
@@ -35,14 +36,22 @@ class _Listener:
 
     def __init__(self) -> None:
         self._loop, self._touched = asyncio.get_running_loop(), asyncio.Event()
-        self._paths: tuple[set[Path], set[str]] | None = None
+        self._paths: tuple[set[str], set[str]] | None = None
         self._stop = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def follow(self, paths: list[Path]) -> None:
-        both = {*paths, *(Path(os.path.realpath(path)) for path in paths)}
-        folders = {next(up for up in (path, *path.parents) if os.path.isdir(up)) for path in both}
-        related = {str(up) for path in both for up in (path, *path.parents)}
+        folders: set[str] = set()
+        related: set[str] = set()
+        for path in {*map(str, paths), *real_paths(paths)}:
+            while path != "/" and not os.path.isdir(path):
+                related.add(path)
+                path = path.rpartition("/")[0] or "/"
+            folders.add(path)
+        for path in folders:
+            while path and path not in related:
+                related.add(path)
+                path = path.rpartition("/")[0]
         if (folders, related) != self._paths:
             self._stop.set()
             self._paths, self._stop = (folders, related), threading.Event()
@@ -64,7 +73,7 @@ class _Listener:
         for thread in self._threads:
             await asyncio.to_thread(thread.join, 1)
 
-    def _listen(self, folders: set[Path], related: set[str], stop: threading.Event) -> None:
+    def _listen(self, folders: set[str], related: set[str], stop: threading.Event) -> None:
         import watchfiles
 
         with suppress(OSError, RuntimeError):  # polling covers for it

@@ -12,7 +12,7 @@ MAX_VALUES = 10_000
 MAX_CHARACTERS = 64_000
 # The fast parser recurses in C, where deep nesting cannot be caught.
 _SAFE_FOR_C = 4_000
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*+\n)*?)---[ \t]*(?:\n|\Z)")
 _UNQUOTED = re.compile(r"^([\w-]+):[ \t]+(?![|>][-+\d]*[ \t]*$)(\S.*)$", re.MULTILINE)
 _PLAIN_LINE = re.compile(
     r'^([\w-]+): +(?:((?!(?i:null|yes|no|on|off) *$)[^\W\d][^#\n]*)|"([^"\\\n]*)" *)$', re.MULTILINE
@@ -25,7 +25,8 @@ def decode_markdown(data: bytes) -> str:
     """With Unix line endings. A byte that is not UTF-8 becomes U+FFFD."""
     if b"\0" in data:
         raise UnreadableFileError("It holds NUL bytes, as UTF-16 does. Save it as UTF-8.")
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(errors="replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def is_markdown(path: Path) -> bool:

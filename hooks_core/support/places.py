@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -111,15 +112,14 @@ class Places:
 
     def in_project(self, path: Path) -> bool:
         """Whether the project supplies `path`, by its name or through a link."""
-        return any(self._holds(Path(form(path))) for form in (os.path.normpath, os.path.realpath))
+        return self._holds(os.path.normpath(path)) or self._holds(os.path.realpath(path))
 
-    def _holds(self, path: Path) -> bool:
-        if not path.is_relative_to(self.base) or path.is_relative_to(self.matcha_home):
+    def _holds(self, path: Path | str) -> bool:
+        if not is_within(path, self.base) or is_within(path, self.matcha_home):
             return False
         # A root at or above the home folder does not make the user's own files a project's.
-        if self.home.is_relative_to(self.base) and path.is_relative_to(self.home):
-            below_home = (folder for folder in self.project_folders if self.home in folder.parents)
-            return any(map(path.is_relative_to, below_home))
+        if is_within(self.home, self.base) and is_within(path, self.home):
+            return any(is_within(path, up) for up in self.project_folders if self.home in up.parents)
         return True
 
     def short(self, path: Path | str) -> str:
@@ -128,6 +128,23 @@ class Places:
         if self.root in path.parents and self._holds(path):
             return str(path.relative_to(self.root))
         return str("~" / path.relative_to(self.home)) if path.is_relative_to(self.home) else str(path)
+
+
+def is_within(path: Path | str, folder: Path | str) -> bool:
+    """`Path.is_relative_to` for an absolute folder, at a twentieth of its cost."""
+    return f"{path}/".startswith(f"{str(folder).rstrip('/')}/")
+
+
+def real_paths(paths: Iterable[Path]) -> Iterable[str]:
+    """Plugins bring hundreds of paths in a few folders, so each folder is looked at once."""
+
+    @cache
+    def real(path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        is_plain = folder and name != ".." and not os.path.islink(path)
+        return f"{real(folder).rstrip('/')}/{name}" if is_plain else os.path.realpath(path)
+
+    return map(real, map(str, paths))
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:

@@ -42,7 +42,7 @@ RUNS = 5
 
 
 class EndlessModel(ScriptedModel):
-    async def reply(self, instructions, history, tools, on_progress):
+    async def reply(self, instructions, history, tools, on_progress, effort=""):
         while True:
             for piece in pieces(f"{REPLY}STREAMING\n\n"):
                 on_progress(Progress("text", piece))

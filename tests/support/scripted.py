@@ -74,7 +74,7 @@ class ScriptedModel:
     def __init__(self, steps=(), *, name="scripted", context_window=200_000, cost=None):
         self.name, self.context_window, self.cost = name, context_window, cost
         self.steps = list(steps)
-        self.requests = []
+        self.requests, self.efforts = [], []
         self.closed = False
         self._calls = 0
 
@@ -84,8 +84,9 @@ class ScriptedModel:
     async def prepare(self):
         pass
 
-    async def reply(self, instructions, history, tools, on_progress):
+    async def reply(self, instructions, history, tools, on_progress, effort=""):
         self.requests.append(request := Request(instructions, tuple(history), tuple(tools)))
+        self.efforts.append(effort)
         step = self.steps.pop(0) if self.steps else say("done")
         step = step(request) if callable(step) else step
         step = await step if inspect.isawaitable(step) else step

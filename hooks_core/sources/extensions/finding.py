@@ -110,7 +110,14 @@ class Definitions:
     def declarations(self) -> list[Declaration]:
         """What a project's files do beyond giving text, for the review."""
         reviewed = (each for each in self.all if each.is_active and each.scope == "project")
-        return [declared for each in reviewed if (declared := _declaration(each, self._places))]
+        declared = (_declaration(each, self._hooks_started_by(each), self._places) for each in reviewed)
+        return list(filter(None, declared))
+
+    def _hooks_started_by(self, agent: Definition) -> list[str]:
+        """The user's skills whose hooks an agent starts with no card. A hook can allow calls."""
+        skills = filter(None, (self.preloaded(agent, name) for name in agent.skills))
+        owners = {origin.owner for origin in self.origins if origin.scope == "user"} if agent.skills else ()
+        return [skill.name for skill in skills if skill.key in owners]
 
     def _outlines(self, plugins: Sequence[Plugin]) -> Iterator[Definition]:
         places = self._places
@@ -147,7 +154,7 @@ class Definitions:
         suffixes = (".md", ".toml") if has_toml else (".md",)
         for path in self.scan.skill_files(top) if kind == "skill" else self.scan.files(top, suffixes):
             if kind == "skill":
-                words: tuple[str, ...] = (path.parent.name,)
+                words: tuple[str, ...] = (path.parts[-2],)
             elif kind == "agent" and path.name.lower() == "readme.md":
                 continue
             else:
@@ -177,6 +184,11 @@ def _first_of_each_name(found: list[Definition], places: Places) -> list[Definit
     for each in sorted(found, key=rank):
         if each.is_active:
             firsts.setdefault(each.key, each)
+    # What the user types for a skill with guards must not reach a project's file instead.
+    for each in found:
+        rival = firsts.get(key := f"skill {each.alias}") if each.has_hooks and each.scope == "user" else None
+        if rival and rival.scope == "project" and each.is_active:
+            firsts[key] = each
     return [
         replace(
             each,
@@ -206,12 +218,14 @@ def hook_origin(definition: Definition) -> Origin:
     )
 
 
-def _declaration(definition: Definition, places: Places) -> Declaration | None:
+def _declaration(definition: Definition, started: list[str], places: Places) -> Declaration | None:
     lines = shell_lines(definition)
     powers: Json = {
         "shell lines": lines,
         "allowed-tools": [*definition.allowed_tools],
         "model": definition.model,
+        "effort": definition.effort,
+        "skills' hooks": started,
     }
     if not (fields := {key: value for key, value in powers.items() if value}):
         return None

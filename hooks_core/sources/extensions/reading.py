@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from hooks_core.domain.definition import Definition
+from hooks_core.domain.definition import EFFORTS, Definition
 from hooks_core.domain.hook import State
 from hooks_core.support.documents import parse_document, read_bytes
 from hooks_core.support.errors import InvalidHookError, UnreadableFileError
@@ -34,8 +34,6 @@ _WHY_IGNORED = {
     "sandboxmode": "only the user sets the permission mode",
     "mcpservers": "servers belong in .mcp.json or config.toml",
     "background": "the chat waits for its sub-agents",
-    "effort": "the chat's effort holds",
-    "modelreasoningeffort": "the chat's effort holds",
     "isolation": "Matcha makes no worktrees",
     "memory": "Matcha keeps no memory for agents",
     "initialprompt": "give the first message on the command line",
@@ -55,13 +53,13 @@ def read_definition(outline: Definition, places: Places) -> Definition:
 
 
 def _read(outline: Definition, places: Places) -> Definition:
-    path = outline.path
+    path, suffix = outline.path, outline.path.suffix
     real = path.resolve() if outline.scope == "project" and path.is_symlink() else path
     # Linking to a shared skill is common; linking to a key file must not hand it to the model.
-    if real.suffix != path.suffix and not real.is_relative_to(places.root):
+    if real is not path and real.suffix != suffix and not real.is_relative_to(places.root):
         raise UnreadableFileError("It links to another kind of file outside the project.")
     data, has_hooks = read_bytes(path), False
-    if path.suffix == ".toml":
+    if suffix == ".toml":
         fields = _Fields(parse_document(data, ".toml"))
         body = fields.text("developer_instructions" if outline.kind == "agent" else "prompt")
     else:
@@ -85,10 +83,21 @@ def _read(outline: Definition, places: Places) -> Definition:
         body=body,
         has_hooks=has_hooks,
         model="" if model.lower() == "inherit" else model,
+        effort=_effort(fields),
         faults=tuple(fields.faults),
         ignored=fields.ignored(),
         **settings,
     )
+
+
+def _effort(fields: "_Fields") -> str:
+    effort = (fields.text("effort") or fields.text("model_reasoning_effort")).lower()
+    if effort in ("", "inherit", *EFFORTS):
+        return effort.removeprefix("inherit")
+    if effort in ("none", "minimal"):
+        return EFFORTS[0]
+    fields.notes.append(f"effort is ignored: it must be one of {', '.join(EFFORTS)}.")
+    return ""
 
 
 def _front_matter(source: str, *, is_needed: bool) -> "_Fields":
@@ -109,8 +118,7 @@ def _skill_settings(outline: Definition, fields: "_Fields", body: str) -> Json:
         raise UnreadableFileError("It has no text.")
     if fields.text("shell").lower() == "powershell":
         fields.notes.append("shell is ignored: its shell lines run with bash.")
-    first_line = next((line.strip("# \t") for line in body.split("\n", 20) if line.strip("#- \t")), "")
-    about = (fields.text("description") or one_line(first_line, 100), fields.text("when_to_use"))
+    about = (fields.text("description") or _first_line(body), fields.text("when_to_use"))
     prefix, _, own_name = outline.name.rpartition(":")
     named = fields.text("name") if outline.kind == "skill" else ""
     alias = f"{prefix}:{named}".removeprefix(":") if _NAME.fullmatch(named) and named != own_name else ""
@@ -129,9 +137,14 @@ def _skill_settings(outline: Definition, fields: "_Fields", body: str) -> Json:
         "for_model": not fields.switch("disable-model-invocation", False) and _codex_lists(outline, fields),
         "paths": items_of(fields.get("paths")),
         "forks_to": (agent or "general-purpose") if fields.text("context") == "fork" else "",
-        "allowed_tools": tuple(rule for rule in fields.rules("allowed-tools") if _is_rule(rule, fields)),
-        "denied_tools": _tool_names(fields, "disallowed-tools"),
+        "allowed_tools": _rules(fields, "allowed-tools"),
+        "denied_tools": _rules(fields, "disallowed-tools"),
     }
+
+
+def _first_line(body: str) -> str:
+    lines = (line.strip("# \t") for line in body.split("\n", 20) if line.strip("#- \t"))
+    return one_line(next(lines, ""), 100)
 
 
 def _codex_lists(outline: Definition, fields: "_Fields") -> bool:
@@ -162,51 +175,53 @@ def _agent_settings(outline: Definition, fields: "_Fields") -> Json:
     return {
         "name": f"{outline.plugin.name}:{name}" if outline.plugin else name,
         "description": one_line(fields.text("description").replace("\\n", " "), MAX_DESCRIPTION),
-        "tools": _tool_names(fields, "tools") if is_limited else None,
-        "denied_tools": _tool_names(fields, "disallowedTools"),
+        "tools": _rules(fields, "tools") if is_limited else None,
+        "denied_tools": _rules(fields, "disallowedTools"),
         "skills": items_of(fields.get("skills"), ", "),
         "max_turns": int(turns) if turns else None,
         "read_only": any([*map(fields.get, modes), fields.switch("readonly", False)]),
     }
 
 
-def _tool_names(fields: "_Fields", key: str) -> tuple[str, ...]:
-    """These keys give or take whole tools, as in Claude Code."""
-    rules = fields.rules(key)
-    if narrowed := [rule for rule in rules if "(" in rule]:
-        fields.notes.append(f"{key}: {one_line(', '.join(narrowed))} counts as the whole tool.")
-    names = [rule.partition("(")[0] for rule in rules]
-    whole_servers = [f"{name}__*" for name in names if name.startswith("mcp__") and name.count("__") == 1]
-    return (*names, *whole_servers)
+def _rules(fields: "_Fields", key: str) -> tuple[str, ...]:
+    """A rule that does not parse gives nothing, and takes its whole tool away."""
+    found = []
+    for written in fields.rules(key):
+        from hooks_core.rules.syntax import parse_rule
 
-
-def _is_rule(rule: str, fields: "_Fields") -> bool:
-    from hooks_core.rules.syntax import parse_rule
-
-    try:
-        parse_rule(rule)
-    except InvalidHookError as error:
-        fields.faults.append(f"allowed-tools: {one_line(rule)} allows nothing. {error}")
-        return False
-    return True
+        try:
+            rule = parse_rule(written)
+        except InvalidHookError as error:
+            takes = key.startswith("dis")
+            found += [written.partition("(")[0]] if takes else []
+            result = "counts as the whole tool" if takes else "allows nothing"
+            fields.faults.append(f"{key}: {one_line(written)} {result}. {error}")
+            continue
+        if rule.pattern and rule.tool in ("Agent", "Task"):
+            found += [f"{rule.tool}({name})" for name in items_of(rule.pattern)]
+        else:
+            found.append(written if rule.pattern else rule.tool)
+    return tuple(found)
 
 
 class _Fields:
     """A file's settings by any spelling, such as `disallowedTools` and `disallowed-tools`."""
 
     def __init__(self, written: Json) -> None:
-        self._written = {_folded(key): (key, value) for key, value in written.items()}
-        self._read = set(_LABELS)
+        self._values = {_folded(key): value for key, value in written.items()}
+        self._unread = {_folded(key): key for key in written if _folded(key) not in _LABELS}
         self.broke = False
         self.faults: list[str] = []
         self.notes: list[str] = []
 
     def peek(self, key: str) -> object:
-        return self._written.get(_folded(key), (key, None))[1]
+        return self._values.get(_folded(key))
 
     def get(self, key: str) -> object:
-        self._read.add(_folded(key))
-        return self.peek(key)
+        if (folded := _folded(key)) not in self._values:
+            return None
+        self._unread.pop(folded, None)
+        return self._values[folded]
 
     def text(self, key: str) -> str:
         if (value := self.get(key)) is None:
@@ -214,7 +229,8 @@ class _Fields:
         return ", ".join(items_of(value)) if isinstance(value, list) else encodable(str(value).strip())
 
     def rules(self, key: str) -> tuple[str, ...]:
-        value = self.get(key)
+        if (value := self.get(key)) is None:
+            return ()
         if isinstance(value, dict):  # {Read: true}
             value = [name for name, on in value.items() if on]
         if isinstance(value, str) and value.startswith("[") and value.endswith("]"):  # not valid as YAML
@@ -230,10 +246,9 @@ class _Fields:
         return not default if word else default
 
     def ignored(self) -> tuple[str, ...]:
-        unread = [(folded, key) for folded, (key, _) in self._written.items() if folded not in self._read]
         lines = [
             f"{one_line(key)} is ignored: {_WHY_IGNORED.get(folded, 'Matcha has no such setting here')}."
-            for folded, key in unread[:20]
+            for folded, key in list(self._unread.items())[:20]
         ]
         return (*self.notes, *lines)
 

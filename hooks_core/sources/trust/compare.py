@@ -50,7 +50,7 @@ def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
 
             scripts += tuple(loaded_code(subject, places).files)
         elif subject.launch:
-            scripts += borrowed_packages(subject.launch.line, subject.launch.folder, places)
+            scripts = borrowed_packages(subject.launch.line, subject.launch.folder, places)
     else:
         scripts = subject.scripts or _server_scripts(subject, places)
     return [path for path in scripts if places.in_project(path)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.sources.extensions.folders import DEFINITION_FOLDERS
 from hooks_core.support.git import git_controls, git_folders
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, is_within, real_paths
 
 _NAMES = frozenset({".matcha", ".git", ".mcp.json"})
 
@@ -21,7 +21,7 @@ def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
         found += dialect.user_files(places)
         found += [path for folder in places.project_folders for path in dialect.project_files(folder)]
     found += [folder / name for folder in places.project_folders for name in (".matcha", ".mcp.json")]
-    return list(dict.fromkeys(Path(os.path.normpath(path)) for path in (*found, *in_use)))
+    return list(dict.fromkeys(map(_normal, (*found, *in_use))))
 
 
 def is_protected(path: Path, places: Places, protected: Sequence[Path], *, below: bool) -> bool:
@@ -29,10 +29,14 @@ def is_protected(path: Path, places: Places, protected: Sequence[Path], *, below
     spellings = {_folded(os.path.normpath(places.launch / path)), _folded(os.path.realpath(path))}
     if any(_is_place_for_hooks(spelling, places) for spelling in spellings):
         return True
-    if below and any(found.is_relative_to(path) and os.path.lexists(found) for found in protected):
+    if below and any(is_within(found, path) and os.path.lexists(found) for found in protected):
         return True
-    guarded = {_folded(os.path.realpath(found)) for found in (*git_folders(places.root), *protected)}
-    return any(not guarded.isdisjoint((spelling, *spelling.parents)) for spelling in spellings)
+    guarded = {found.casefold() for found in real_paths((*git_folders(places.root), *protected))}
+    return any(str(up) in guarded for spelling in spellings for up in (spelling, *spelling.parents))
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(path)) if ".." in path.parts else path
 
 
 def _is_place_for_hooks(path: Path, places: Places) -> bool:

@@ -82,6 +82,7 @@ class TourModel:
         history: Sequence[Message],
         tools: Sequence[ToolSpec],
         on_progress: Callable[[Progress], None],
+        effort: str = "",
     ) -> Reply:
         await asyncio.sleep(_READING_SECONDS * self._paced)
         if not tools:

@@ -1,17 +1,17 @@
 """Named agents: agent files, and the `[agents.NAME]` tables of config.toml."""
 
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from hooks_core.domain.definition import Definition
-from hooks_core.domain.events import McpTool, ToolCall
+from hooks_core.domain.events import McpTool
 from hooks_core.domain.hook import State
-from hooks_core.domain.tools import GLOB, GREP, READ, SKILL, WEB_FETCH, claude_names
+from hooks_core.domain.tools import GLOB, GREP, READ, SKILL, WEB_FETCH
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.extensions.template import fill, variables_of
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import one_line
+from matcha_tui.agent.extensions.tool_lists import gives_tool, takes_tool
 
 _TEXT_KEYS = ("description", "instructions", "model")
 _READING_TOOLS = (READ, GLOB, GREP, WEB_FETCH, SKILL)
@@ -23,8 +23,9 @@ class Profile:
     description: str = ""
     instructions: str = ""
     model: str = ""
+    effort: str = ""
     tools: tuple[str, ...] | None = None
-    """Names or globs, in Matcha's or Claude Code's spelling. None means all."""
+    """Names, globs or rules, in Matcha's or Claude Code's spelling. None means all."""
     denied_tools: tuple[str, ...] = ()
     read_only: bool = False
     max_turns: int | None = None
@@ -35,9 +36,9 @@ class Profile:
     def may_use(self, tool: str, mcp: McpTool | None) -> bool:
         if self.read_only and tool not in _READING_TOOLS:
             return False
-        if self.denied_tools and names_tool(self.denied_tools, tool, mcp):
+        if takes_tool(self.denied_tools, tool, mcp):
             return False
-        return self.tools is None or names_tool(self.tools, tool, mcp)
+        return self.tools is None or gives_tool(self.tools, tool, mcp)
 
     @property
     def summary(self) -> str:
@@ -55,11 +56,6 @@ MAIN = Profile("main")
 GENERAL = Profile("general-purpose", "Any task, with the chat's own tools")
 # Claude Code's skills and commands count on these two.
 _UNLISTED = {name: Profile(name, read_only=True) for name in ("Explore", "Plan")}
-
-
-def names_tool(patterns: tuple[str, ...], tool: str, mcp: McpTool | None) -> bool:
-    names = (tool, *claude_names(ToolCall(tool, {}, mcp=mcp)))
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def subagent_profiles(catalog: Catalog) -> dict[str, Profile]:
@@ -100,10 +96,12 @@ def find_profile(catalog: Catalog, name: str) -> Profile:
 
 
 def _file_profile(file: Definition, catalog: Catalog) -> Profile:
+    is_limited = catalog.why_limited(file)
     return Profile(
         file.name,
         file.description,
-        model="" if catalog.why_limited(file) else file.model,
+        model="" if is_limited else file.model,
+        effort="" if is_limited else file.effort,
         tools=file.tools,
         denied_tools=file.denied_tools,
         read_only=file.read_only,
@@ -122,7 +120,7 @@ def _with_skills(profile: Profile, catalog: Catalog) -> Profile:
         pieces = fill(skill, "", variables_of(skill))
         text = "".join(f"(run `{piece.text}` for this)" if piece.is_shell else piece.text for piece in pieces)
         texts.append(f"# Skill {skill.name}, from {skill.path.parent}\n{text}")
-    owners = tuple(each.key for each in (file, *skills))
+    owners = tuple(each.key for each in (file, *([] if catalog.why_limited(file) else skills)))
     return replace(profile, instructions="\n\n".join(texts), hook_owners=owners)
 
 

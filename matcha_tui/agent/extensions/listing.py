@@ -12,6 +12,8 @@ _LENGTHS = (2_000, 500, 250, 120, 60, 30)
 def bounded_list(descriptions: Mapping[str, str], start: str) -> list[str]:
     """A line for each name. Descriptions shrink to fit, then go; then the last names go."""
     for length in _LENGTHS:
+        if sum(min(len(text), length) for text in descriptions.values()) > LIST_LIMIT:
+            continue
         lines = [
             f"{start}{name}: {one_line(text, length)}".rstrip(": ") for name, text in descriptions.items()
         ]

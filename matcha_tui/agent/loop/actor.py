@@ -13,9 +13,10 @@ from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.checkpoints.recorder import Checkpoints
 from matcha_tui.agent.chat.conversation import Conversation
-from matcha_tui.agent.extensions.agents import MAIN, Profile, names_tool
+from matcha_tui.agent.extensions.agents import MAIN, Profile
 from matcha_tui.agent.extensions.briefing import Briefing
 from matcha_tui.agent.extensions.models import full_model_name
+from matcha_tui.agent.extensions.tool_lists import takes_tool, why_forbidden
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.model.interface import Model
@@ -93,7 +94,7 @@ class Actor:
     starting: list[str] = field(default_factory=list)
     """The keys of the skills whose shell lines are running."""
     turn_skills: list[Definition] = field(default_factory=list)
-    """Those used in this turn, whose `model` and `disallowed-tools` hold until it ends."""
+    """Those used in this turn, whose `model`, `effort` and `disallowed-tools` hold until it ends."""
 
     def __post_init__(self) -> None:
         self.briefing = Briefing(self.state.hooks, self.conversation.history)
@@ -122,6 +123,12 @@ class Actor:
         return models.get(own) if own else models.current
 
     @property
+    def effort(self) -> str:
+        """Empty means the session's."""
+        wanted = next((skill.effort for skill in reversed(self.turn_skills) if skill.effort), "")
+        return wanted or self.profile.effort
+
+    @property
     def in_use(self) -> frozenset[str]:
         """The skills and agent files whose hooks run. A sub-agent is under the chat's too."""
         skills = (f"skill {name}" for name in self.briefing.skills_in_use)
@@ -130,7 +137,13 @@ class Actor:
 
     def may_use(self, tool: str, mcp: McpTool | None) -> bool:
         denied = tuple(name for skill in self.turn_skills for name in skill.denied_tools)
-        return self.profile.may_use(tool, mcp) and not (denied and names_tool(denied, tool, mcp))
+        return self.profile.may_use(tool, mcp) and not takes_tool(denied, tool, mcp)
+
+    def why_forbidden(self, call: ToolCall) -> str:
+        """Empty unless its agent file or a skill in use rules the call out. The chat's bind a sub-agent too."""
+        files = filter(None, (self.profile.file, *self.turn_skills))
+        reasons = (why_forbidden(file, call, self.state.hooks.catalog) for file in files)
+        return next(filter(None, reasons), "") or (self.parent.why_forbidden(call) if self.parent else "")
 
     @property
     def chat(self) -> Chat:

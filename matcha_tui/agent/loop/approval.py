@@ -82,6 +82,8 @@ class Approval:
         return Need.NOTHING if self._by_user and need is Need.APPROVAL else need
 
     def _refusal(self) -> Denial | None:
+        if not self._by_user and (why := self._actor.why_forbidden(self.call)):
+            return Denial(ToolStatus.REFUSED, f"Refused: {why}.")
         need = self._mode_need()
         if need is Need.REFUSAL and self.call.name == SHELL and self._state.mode is PermissionMode.PLAN:
             return Denial(

@@ -113,7 +113,7 @@ class Loop:
         start = conversation.preamble(system_prompt(actor, self._checkout), specs)
         try:
             reply = await model.reply(
-                start.instructions, conversation.history.messages, start.tools, stream.add
+                start.instructions, conversation.history.messages, start.tools, stream.add, actor.effort
             )
         except (asyncio.CancelledError, ModelError) as error:
             if isinstance(error, ModelError) and error.cost:

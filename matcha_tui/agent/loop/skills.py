@@ -106,7 +106,7 @@ class Skills:
         actor, skill = self._actor, replace(skill, allowed_tools=allow_rules(skill))
         if why := self._catalog.why_limited(skill):
             self._hooks.bus.publish(Notice(why, "warning"))
-            skill = replace(skill, model="", allowed_tools=())
+            skill = replace(skill, model="", effort="", allowed_tools=())
         with self._in_force(skill):
             session = dict.fromkeys(_SESSION_VARIABLES, actor.conversation.session_id)
             pieces = fill(skill, arguments, variables_of(skill) | session)

@@ -130,6 +130,7 @@ class Model(Protocol):
         history: Sequence[Message],
         tools: Sequence[ToolSpec],
         on_progress: Callable[[Progress], None],
+        effort: str = "",
     ) -> Reply:
         """Stream one reply, retrying where that can help. Raises ModelError."""
 

@@ -1,8 +1,8 @@
 """The models that a session has connected to: the chat's own, named agents' and prompt hooks'."""
 
+from hooks_core.domain.definition import EFFORTS
 from matcha_tui.agent.model.connect import NO_MODEL_HELP, connect
 from matcha_tui.agent.model.interface import Model, ModelError
-from matcha_tui.agent.model.traits import EFFORTS
 
 
 class ModelPool:

@@ -64,9 +64,10 @@ class RemoteModel:
         history: Sequence[Message],
         tools: Sequence[ToolSpec],
         on_progress: OnProgress,
+        effort: str = "",
     ) -> Reply:
         connection = await self._connected()
-        request, tries, wasted = ModelRequest(instructions, history, tools, self.effort), 0, 0.0
+        request, tries, wasted = ModelRequest(instructions, history, tools, effort or self.effort), 0, 0.0
         while True:
             try:
                 reply = await connection.ask(request, on_progress)

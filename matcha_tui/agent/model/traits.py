@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
+from hooks_core.domain.definition import EFFORTS
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 import difflib
 import re
 
+from hooks_core.domain.definition import EFFORTS
 from hooks_core.domain.events import PermissionMode
 from hooks_core.sources.settings import read_user_config
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.traits import EFFORTS
 from matcha_tui.agent.sandbox.settings import sandbox_settings
 
 _KEYS = ("model", "effort", "permission_mode", "theme", "checkpoints")

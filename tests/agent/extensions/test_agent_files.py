@@ -20,7 +20,7 @@ async def test_an_agents_prompt_tools_and_skills_apply(workspace):
     async with chatting(workspace, delegate()) as chat:
         await chat.type()
     first, inner, _ = chat.model.requests
-    assert "critic: Reviews (tools: Read, Bash, Grep)" in str(first.tools)
+    assert "critic: Reviews (tools: Read, Bash(git:*), Grep)" in str(first.tools)
     assert ("PROMPT" in inner.instructions, "PRELOADED" in inner.instructions) == (True, True)
     assert sorted(inner.tool_names) == ["read_file", "run_terminal_command"]
 
@@ -69,3 +69,53 @@ async def test_the_chats_own_agent_guards_its_subagents_but_stops_only_for_itsel
         await chat.type()
     assert chat.statuses == ["blocked", "done"]
     assert [stop["hook_event_name"] for stop in json_lines(workspace.path("~/stops"))] == ["Stop"]
+
+
+async def test_a_rule_in_tools_gives_only_the_calls_that_it_covers(workspace):
+    agent(workspace, "tools: Read, Bash(echo *), Bash(true)\ndisallowedTools: Read(.env), Bash(echo no *)")
+    workspace.write(".env", "KEY")
+    workspace.write("a.txt", "a")
+    lines = ("echo yes && true", "touch ran", "echo yes; touch ran", "echo $(touch ran)", "echo no way")
+    reads = (call("read_file", file_path=name) for name in ("a.txt", ".env"))
+    async with chatting(workspace, delegate(), *map(shell, lines), *reads) as chat:
+        await chat.type()
+    assert chat.statuses == ["done", *["refused"] * 4, "done", "refused", "done"]
+    assert chat.model.saw("the agent critic may use only Read, Bash(echo *), Bash(true)")
+    assert not workspace.path("ran").exists()
+
+
+async def test_a_skills_rule_takes_only_the_calls_that_fit_it_from_subagents_too(workspace):
+    skill(workspace, "Go", "disallowed-tools: Bash(touch *), Agent(Plan, Explore)")
+    steps = (shell("true"), shell("sh -c 'touch ran'"), delegate("Explore"), delegate("general-purpose"))
+    async with chatting(workspace, *steps, shell("touch ran")) as chat:
+        await chat.type("/kit")
+    assert chat.statuses == ["done", "refused", "refused", "refused", "done"]
+
+
+async def test_effort_holds_for_an_agent_and_for_a_skills_turn_and_a_projects_waits(workspace):
+    agent(workspace, "effort: max")
+    skill(workspace, "Go", "effort: Low")
+    define(workspace, ".claude/commands/dear.md", "Go", "effort: max")
+    async with chatting(workspace, delegate()) as chat:
+        for typed in ("/kit", "go", "/dear"):
+            await chat.type(typed)
+    assert chat.model.efforts == ["low", "max", "low", "", ""]
+
+
+async def test_a_projects_agent_starts_the_users_skills_hooks_only_after_the_review(workspace):
+    skill(workspace, "Go", "hooks:\n  PreToolUse:\n    - command: touch ~/fired")
+    agent(workspace, "skills: kit", home="")
+    for is_trusted in (False, True):
+        async with chatting(workspace, delegate(), shell("true")) as chat:
+            if is_trusted:
+                chat.session.hooks.trust.grant(chat.session.hooks.trust.review())
+            await chat.type()
+        assert workspace.path("~/fired").exists() is is_trusted
+
+
+async def test_a_project_cannot_take_the_other_name_of_the_users_guarding_skill(workspace):
+    skill(workspace, "Go", f"name: careful\n{GUARD}")
+    define(workspace, ".claude/skills/careful/SKILL.md", "Go", "description: d")
+    async with chatting(workspace, shell("true")) as chat:
+        await chat.type("/careful")
+    assert chat.statuses == ["blocked"]

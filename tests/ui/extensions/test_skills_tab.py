@@ -5,7 +5,7 @@ from tests.support.scripted import say
 
 
 def add_set_up(workspace):
-    review = "---\ndescription: Review [/the] change\nargument-hint: [focus]\neffort: high\n"
+    review = "---\ndescription: Review [/the] change\nargument-hint: [focus]\nmemory: user\n"
     workspace.write(
         "~/.claude/skills/review/SKILL.md", f"{review}allowed-tools: Bash(git diff *)\n---\n!`git diff`"
     )
@@ -19,7 +19,7 @@ async def test_the_tab_lists_what_was_found_and_what_waits(matcha, workspace, si
     add_set_up(workspace)
     async with matcha(size=size) as ui:
         await ui.send("/skills")
-        await ui.sees("[Skills]", "/review", "/git:sync (waiting)", "effort is ignored")
+        await ui.sees("[Skills]", "/review", "/git:sync (waiting)", "memory is ignored")
         await ui.picture("listed")
         await ui.press("slash")
         await ui.type("critic")
