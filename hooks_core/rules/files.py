@@ -1,6 +1,6 @@
 """The rules that keep files from being read or changed, for those who enforce them: searches, the sandbox."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -21,11 +21,15 @@ class FileRule:
     pattern: PathPattern
 
 
-def file_rules(hooks: Iterable[Hook], places: Places, agent: Agent | None = None) -> list[FileRule]:
+def file_rules(
+    hooks: Iterable[Hook], places: Places, agent: Agent | None = None, in_use: Container[str] = ()
+) -> list[FileRule]:
     """Each `Read(...)` and `Edit(...)` rule that blocks or asks: for `agent`, or else for any agent."""
     rules = []
     for hook in hooks:
-        decides = hook.runs and hook.type in ("block", "ask") and not (hook.watch_only or hook.origin.owner)
+        decides = hook.runs and hook.type in ("block", "ask") and not hook.watch_only
+        if hook.origin.owner and hook.origin.owner not in in_use:
+            continue
         is_for_agent = agent is None or hook.agents is None or agent.is_among(hook.agents)
         if decides and is_for_agent and hook.condition and hook.event == EventName.PRE_TOOL_USE:
             rule = parse_rule(hook.condition)
@@ -35,8 +39,10 @@ def file_rules(hooks: Iterable[Hook], places: Places, agent: Agent | None = None
     return rules
 
 
-def read_denial(hooks: Iterable[Hook], places: Places, agent: Agent | None = None) -> Callable[[Path], bool]:
+def read_denial(
+    hooks: Iterable[Hook], places: Places, agent: Agent | None = None, in_use: Container[str] = ()
+) -> Callable[[Path], bool]:
     """A test for the files that rules keep from being read, which a search must leave out."""
-    rules = file_rules(hooks, places, agent)
+    rules = file_rules(hooks, places, agent, in_use)
     patterns = [rule.pattern for rule in rules if rule.hides and rule.hook.type == "block"]
     return cache(lambda path: any(pattern.matches(places.launch / path) for pattern in patterns))

@@ -140,7 +140,7 @@ class Actor:
         return self.profile.may_use(tool, mcp) and not takes_tool(denied, tool, mcp)
 
     def why_forbidden(self, call: ToolCall) -> str:
-        """Empty unless its agent file or a skill in use rules the call out. The chat's bind a sub-agent too."""
+        """Empty unless its agent file, a skill in use or its parent's rules the call out."""
         files = filter(None, (self.profile.file, *self.turn_skills))
         reasons = (why_forbidden(file, call, self.state.hooks.catalog) for file in files)
         return next(filter(None, reasons), "") or (self.parent.why_forbidden(call) if self.parent else "")

@@ -101,8 +101,7 @@ class Sandbox:
                 self._send_fences(opened, agent)
 
     def _send_fences(self, opened: _Opened, agent: Agent) -> None:
-        hooks = [hook for hook in self._catalog.hooks if hook.origin.owner in {"", *self._in_use[agent]}]
-        rules = file_rules(hooks, self._catalog.places, agent)
+        rules = file_rules(self._catalog.hooks, self._catalog.places, agent, self._in_use[agent])
         fences = build_fences(rules, self._catalog.protected_paths(), opened.credentials, opened.layout)
         fences += module_fences(self._catalog.loaded_code(), opened.layout)
         if fences != opened.fences.get(agent):

@@ -66,7 +66,7 @@ class _SearchTool(Tool):
                 raise ToolError(f"Cannot search {search.folder}: {error.strerror}.") from error
 
     def _search(self, search: "Search", input: Json, context: ToolContext) -> ToolResult:
-        is_denied = read_denial(self._catalog.hooks, context.places, context.agent)
+        is_denied = read_denial(self._catalog.hooks, context.places, context.agent, context.chat.in_use or ())
         is_hidden = cache(lambda path: is_denied(search.folder / path))
         found: set[Hit] = set()
         notes = []

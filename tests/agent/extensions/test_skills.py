@@ -91,7 +91,7 @@ async def test_guards_see_shell_lines_and_their_reasons_stand_in(workspace):
         assert resumed.notices == ""
 
 
-@pytest.mark.parametrize(("line", "why"), [("touch ran", "was refused"), ("ls /nowhere", "failed")])
+@pytest.mark.parametrize(("line", "why"), [("touch ran", "was refused"), ("ls nowhere", "failed")])
 async def test_a_line_that_is_refused_or_fails_ends_the_command(workspace, line, why):
     command(workspace, f"!`{line}`", "allowed-tools: Bash(ls *)")
     async with chatting(workspace, mode="ask") as chat:
@@ -305,3 +305,15 @@ async def test_a_subfolders_skill_still_guards_after_a_resume(workspace):
     async with chatting(workspace, shell("true"), resume=chat.session.id) as chat:
         await chat.type()
     assert chat.statuses == ["blocked"]
+
+
+async def test_a_skills_read_rule_hides_files_from_searches_only_while_it_is_in_use(workspace):
+    rule = "hooks:\n  PreToolUse:\n    - {type: block, if: Read(secret.txt), reason: Private}"
+    define(workspace, "~/.matcha/skills/kit/SKILL.md", "Go", rule)
+    workspace.write("secret.txt", "needle")
+    search = call("grep", pattern="needle")
+    async with chatting(workspace, search, say("ok"), search) as chat:
+        await chat.type()
+        await chat.type("/kit")
+    results = [request.history[-1].text for request in chat.model.requests[1::2]]
+    assert ["secret.txt" in text for text in results] == [True, False]
