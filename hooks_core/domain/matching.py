@@ -54,7 +54,7 @@ def matches_all(matcher: str) -> bool:
 
 def validate(matcher: str, style: MatchStyle = MatchStyle.LIST_OR_REGEX) -> None:
     if not matches_all(matcher) and plain_names(matcher, style) is None:
-        _compile(matcher)
+        compile_matcher(matcher)
 
 
 def matches(matcher: str, style: MatchStyle, subjects: tuple[str, ...]) -> bool:
@@ -71,7 +71,7 @@ def _search(matcher: str, style: MatchStyle, subjects: tuple[str, ...]) -> bool 
     if (names := plain_names(matcher, style)) is not None:
         return any(subject in names for subject in subjects)
     try:
-        return any(_compile(matcher).search(subject, timeout=SEARCH_SECONDS) for subject in subjects)
+        return any(compile_matcher(matcher).search(subject, timeout=SEARCH_SECONDS) for subject in subjects)
     except (TimeoutError, MemoryError):
         return None
 
@@ -80,7 +80,7 @@ _remembered = lru_cache(maxsize=16384)(_search)
 
 
 @lru_cache(maxsize=4096)
-def _compile(matcher: str) -> "regex.Pattern[str]":
+def compile_matcher(matcher: str) -> "regex.Pattern[str]":
     import regex
 
     if len(matcher) > MAX_LENGTH:

@@ -1,6 +1,6 @@
 """Asking git which paths it tracks and ignores.
 
-The repository may be a stranger's. The two commands used here read no file's content, so no filter runs,
+The repository may be a stranger's. The commands used here read no file's content, so no filter runs,
 and the other ways for its config to name a program are switched off.
 """
 
@@ -37,6 +37,12 @@ class IgnoreRules:
         """What the index lists, with no `./`."""
         ignored = ["--ignored", "--exclude-standard"] if only_ignored else []
         return self._git("ls-files", "-z", "--cached", *ignored, "--", *pathspecs)
+
+    def untracked(self, folder: str) -> list[str]:
+        """What is below `folder` and neither tracked nor ignored. A nested repository is `name/`."""
+        return self._git(
+            "--literal-pathspecs", "ls-files", "-z", "-o", "--exclude-standard", "--", f"./{folder}"
+        )
 
     @cached_property
     def _tracked_anyway(self) -> set[str]:

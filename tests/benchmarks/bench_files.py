@@ -13,7 +13,6 @@ from pathlib import Path
 from statistics import median
 from unittest import mock
 
-from matcha_tui.agent.tools.ripgrep import _program
 from tests.support.chat import chatting
 from tests.support.scripted import call, say, shell
 from tests.support.workspace import Workspace
@@ -41,7 +40,7 @@ async def search(workspace):
         (call("glob", pattern="**/*.rs"), ["--files", "-g", "*.rs"]),
         (call("grep", pattern="needle"), ["-n", "needle"]),
     ):
-        argv, ours, theirs = [_program(), "--hidden", "-g", "!.git", *words, "."], [], []
+        argv, ours, theirs = ["rg", "--hidden", "-g", "!.git", *words, "."], [], []
         async with chatting(workspace, *[step, say("ok")] * ROUNDS) as chat:
             for _ in range(ROUNDS):
                 ours.append(await timed(chat.type()))

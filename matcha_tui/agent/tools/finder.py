@@ -7,31 +7,21 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from hooks_core.domain.matching import MAX_LENGTH
 from hooks_core.support.errors import HookError
 from hooks_core.support.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
-from matcha_tui.agent.tools.ripgrep import Ripgrep
+from matcha_tui.agent.tools.git_search import GitSearch
+from matcha_tui.agent.tools.ripgrep import Ripgrep, find_ripgrep
+from matcha_tui.agent.tools.search_engine import Hit, Query
 
 SEARCH_SECONDS = 30
 _MATCH_SECONDS = 2
 _BRACE_LIMIT = 200
-_FILES_A_RUN = 500
-_OUTPUT = re.compile(r"\./([^\0]+?)(?:\0(\d+)([:-]?)(.*)|: binary file matches \(found .*)\n")
-_UNREADABLE = re.compile(r"^(?:rg: )?(\./.*?): (.*?)(?: \(os error \d+\))?$", re.MULTILINE)
 _PLAIN_NAME = re.compile(r"(?!.*\*\*)[\w.*-]*(\{[\w.*,-]+\})?[\w.*-]*", re.ASCII)
 _PLAIN_FOLDERS = re.compile(r"(?:[^*?\[{\\/]+/)*")
-
-
-class Hit(NamedTuple):
-    path: str
-    number: int = 0
-    """The line's number, or the count of matching lines."""
-    mark: str = ""
-    """`:` for a line that matches, `-` for one near it."""
-    text: str = ""
 
 
 class _Names:
@@ -86,11 +76,12 @@ class Search:
     def __init__(self, top: Path, seconds: float | None = None) -> None:
         self.folder = top if os.path.isdir(top) else top.parent
         """What the hits' paths start from."""
-        self._top, self._ripgrep = top, Ripgrep()
-        self._binaries: dict[str, str] = {}
+        self._top = top
         self._timer = threading.Timer(seconds or SEARCH_SECONDS, self.stop)
         self._git = ThreadPoolExecutor(1)
         self._root = next((up for up in (top, *top.parents) if os.path.lexists(up / ".git")), None)
+        program, where = find_ripgrep(self._root), (self.folder, self._root)
+        self._engine = Ripgrep(program, *where) if program else GitSearch(*where)
 
     def __enter__(self) -> Self:
         if not os.path.exists(self._top):
@@ -104,13 +95,11 @@ class Search:
         self._git.shutdown(wait=False)
 
     def stop(self) -> None:
-        self._ripgrep.stop()
+        self._engine.stop()
 
     @property
     def skipped(self) -> dict[str, str]:
-        """Why each file or folder that could hold a match is not among the hits."""
-        unreadable = _UNREADABLE.findall(self._ripgrep.errors)
-        return self._binaries | {path[2:]: why.lower() for path, why in unreadable}
+        return self._engine.skipped
 
     def files(self, pattern: str) -> Iterator[str]:
         if self.folder != self._top:
@@ -118,49 +107,27 @@ class Search:
         names = _Names(pattern, self._top)
         tracked = self._git.submit(self._tracked, *names.pathspecs)
         listed: set[str] = set()
-        for piece in self._ripgrep.run(["--files", *self._walk(names)], self.folder, b"\0"):
-            paths = [path[2:] for path in piece.split("\0")[:-1]]
+        for paths in self._engine.files(names.folder, names.name):
             listed.update(paths)
             yield from filter(names, paths)
         yield from self._present([path for path in tracked.result() if path not in listed and names(path)])
 
-    def lines(self, pattern: str, glob: str, options: list[str]) -> Iterator[Hit]:
-        options = [*options, "--crlf", "--binary", "--with-filename", "--line-number", "--no-heading"]
-        options += ["--no-context-separator", f"--regexp={pattern}"]
+    def lines(self, query: Query, glob: str) -> Iterator[Hit]:
         if self.folder != self._top:
             if not os.path.isfile(self._top):
                 raise ToolError(f"{self._top} is a pipe, socket or device, not a regular file.")
-            yield from self._matches([*options, f"./{self._top.name}"], bool)
+            yield from self._engine.lines_in(query, [self._top.name])
             return
         names = _Names(glob or "*", self._top)
         tracked = self._git.submit(self._tracked, *names.pathspecs, only_ignored=True)
-        yield from self._matches([*options, *self._walk(names)], cache(names.__call__))
-        # ripgrep follows a link that it is given by name.
+        yield from self._engine.lines(query, names.folder, names.name, cache(names.__call__))
+        # A link that is given by name would be followed.
         present = self._present(list(filter(names, tracked.result())))
-        missed = [f"./{path}" for path in present if not os.path.islink(self.folder / path)]
-        for start in range(0, len(missed), _FILES_A_RUN):
-            yield from self._matches([*options, *missed[start : start + _FILES_A_RUN]], bool)
-
-    def _matches(self, arguments: list[str], is_wanted: Callable[[str], bool]) -> Iterator[Hit]:
-        for piece in self._ripgrep.run(arguments, self.folder, b"\n"):
-            for path, number, mark, text in _OUTPUT.findall(piece):
-                if not is_wanted(path):
-                    continue
-                if not number:
-                    self._binaries[path] = "a binary file that matches"
-                else:
-                    yield Hit(path, int(number), mark, text.removesuffix("\r"))
-        if (errors := self._ripgrep.errors) and not _UNREADABLE.match(errors):
-            why = errors.removeprefix("rg: ").partition("\n\n")[0].strip()
-            raise ToolError(f"The pattern is not a valid regular expression for ripgrep: {why}")
-
-    def _walk(self, names: _Names) -> list[str]:
-        outside = [] if self._root else ["--no-require-git"]
-        typed = [f"--type-add=wanted:{names.name}", "--type=wanted"] if names.name.strip("*") else []
-        return [*outside, *typed, f"./{names.folder}"]
+        missed = [path for path in present if not os.path.islink(self.folder / path)]
+        yield from self._engine.lines_in(query, missed) if missed else ()
 
     def _tracked(self, *pathspecs: str, only_ignored: bool = False) -> list[str]:
-        """ripgrep never reads git's index, so it misses a tracked file that an ignore rule fits."""
+        """An engine never reads git's index, so it misses a tracked file that an ignore rule fits."""
         if self._root is None:
             return []
         below = "".join(f"{part}/" for part in self.folder.relative_to(self._root).parts)

@@ -17,10 +17,11 @@ from hooks_core.support.text import Json, encodable, is_path
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.files import path_section
 from matcha_tui.agent.tools.output import fitting
+from matcha_tui.agent.tools.search_engine import Hit, Query
 from matcha_tui.agent.tools.specs import builtin_spec
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.tools.finder import Hit, Search
+    from matcha_tui.agent.tools.finder import Search
 
 MAX_HITS = 500
 MAX_CONTEXT = 50
@@ -39,7 +40,7 @@ class _SearchTool(Tool):
         self._catalog = catalog
 
     @abstractmethod
-    def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]: ...
+    def _hits(self, search: "Search", input: Json) -> Iterator[Hit]: ...
 
     def input_error(self, input: Json) -> str:
         if fault := super().input_error(input):
@@ -101,7 +102,7 @@ class _SearchTool(Tool):
         )
 
 
-def _line(name: str, hit: "Hit") -> str:
+def _line(name: str, hit: Hit) -> str:
     if not hit.mark:
         return f"{name}:{hit.number}" if hit.number else name
     text = redact(hit.text)  # half of a key would not be recognised later
@@ -123,16 +124,14 @@ class GlobTool(_SearchTool):
         path=_FOLDER,
     )
 
-    def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]:
-        from matcha_tui.agent.tools.finder import Hit
-
+    def _hits(self, search: "Search", input: Json) -> Iterator[Hit]:
         return map(Hit, search.files(input["pattern"]))
 
 
 class GrepTool(_SearchTool):
     spec = builtin_spec(
         GREP,
-        "Search file contents with ripgrep, but for files that git ignores.",
+        "Search file contents, but for files that git ignores.",
         pattern="A regular expression; no look-around.",
         path="A file or folder, as in glob.",
         glob="Only these files, such as *.py.",
@@ -149,13 +148,11 @@ class GrepTool(_SearchTool):
         is_in_range = 0 <= (input.get("context") or 0) <= MAX_CONTEXT
         return "" if is_in_range else f"context must be from 0 to {MAX_CONTEXT}"
 
-    def _hits(self, search: "Search", input: Json) -> Iterator["Hit"]:
+    def _hits(self, search: "Search", input: Json) -> Iterator[Hit]:
         mode = input.get("output_mode") or "content"
-        options = {
-            "content": [f"--context={input.get('context') or 0}", f"--max-count={MAX_HITS + 1}"],
-            "files_with_matches": ["--count", "--max-count=1"],
-            "count": ["--count"],
-        }[mode] + ["--max-columns=2000", "--max-columns-preview"]
-        options += ["--ignore-case"] if input.get("-i") else []
-        hits = search.lines(input["pattern"], input.get("glob") or "", options)
+        most = {"content": MAX_HITS + 1, "files_with_matches": 1, "count": None}[mode]
+        query = Query(
+            input["pattern"], bool(input.get("-i")), input.get("context") or 0, mode != "content", most
+        )
+        hits = search.lines(query, input.get("glob") or "")
         return (hit._replace(number=0) for hit in hits) if mode == "files_with_matches" else hits

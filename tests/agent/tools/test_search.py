@@ -6,8 +6,17 @@ import subprocess
 import pytest
 
 from hooks_core.domain.tools import GLOB, GREP
-from matcha_tui.agent.tools import finder, ripgrep
+from matcha_tui.agent.tools import finder
 from matcha_tui.agent.tools.base import ToolError
+
+
+@pytest.fixture(autouse=True, params=["ripgrep", "git"])
+def engine(request, monkeypatch):
+    if request.param == "git":
+        monkeypatch.setattr(finder, "find_ripgrep", lambda project: None)
+    elif not shutil.which("rg"):
+        pytest.skip("ripgrep is not installed")
+    return request.param
 
 
 async def git(*words):
@@ -36,9 +45,9 @@ async def test_glob(toolbox, workspace, pattern, names):
     assert await found(toolbox, GLOB, pattern=pattern) == names
 
 
-@pytest.mark.parametrize("folder", [".", "src"])
-async def test_what_is_ignored_is_what_git_ignores(toolbox, workspace, folder):
-    rules = "\ufeff*.log\r\n!keep.log\r\n/top\r\nbuild/\r\n# note\r\n\\#hash\r\ndocs/**/*.tmp  \r\n"
+@pytest.mark.parametrize(("folder", "mark"), [(".", ""), ("src", ""), (".", "\ufeff")])
+async def test_what_is_ignored_is_what_git_ignores(toolbox, workspace, folder, mark):
+    rules = f"{mark}*.log\r\n!keep.log\r\n/top\r\nbuild/\r\n# note\r\n\\#hash\r\ndocs/**/*.tmp  \r\n"
     workspace.write(".gitignore", rules)
     workspace.write("src/.gitignore", "!mine.log\n/own\ngen/*\n!gen/kept\n")
     workspace.write(".git/info/exclude", "private\n")
@@ -99,8 +108,7 @@ async def test_many_matches_are_cut_with_a_note(toolbox, workspace):
     ("tool", "input", "message"),
     [
         (GREP, {"pattern": "("}, "not a valid regular expression"),
-        (GREP, {"pattern": "(a{9999}){9999}"}, "size limit"),
-        (GREP, {"pattern": "(?<=a)b"}, "look-around"),
+        (GREP, {"pattern": "(a{9999}){9999}"}, "size limit|repeats more than"),
         (GREP, {"pattern": "a", "path": "gone"}, "does not exist"),
         (GLOB, {"pattern": "*", "path": "gone"}, "does not exist"),
         (GLOB, {"pattern": "../*"}, "leads out of"),
@@ -116,7 +124,7 @@ async def test_a_search_that_never_ends_is_stopped(toolbox, workspace, monkeypat
     slow = workspace.write("~/rg", "#!/bin/sh\nexec sleep 60\n")
     slow.chmod(0o755)
     monkeypatch.setattr(finder, "SEARCH_SECONDS", 0.1)
-    monkeypatch.setattr(ripgrep, "_program", lambda: str(slow))
+    monkeypatch.setattr(finder, "find_ripgrep", lambda project: str(slow))
 
     with pytest.raises(ToolError, match="took too long"):
         await toolbox.run(GREP, pattern="a")
@@ -168,3 +176,28 @@ async def test_a_file_that_may_not_be_read_is_left_out(toolbox, workspace, tool,
     sample = workspace.write("sample.env", "TOKEN=")
     toolbox.hooks.catalog.reload()
     assert (await toolbox.run(tool, pattern=pattern)).files == (str(sample),)
+
+
+async def test_look_around_works_or_is_named(toolbox, workspace, engine):
+    workspace.write("a", "ab")
+    if engine == "git":
+        assert await found(toolbox, GREP, pattern="(?<=a)b") == ["a:1:ab"]
+    else:
+        with pytest.raises(ToolError, match="look-around"):
+            await toolbox.run(GREP, pattern="(?<=a)b")
+
+
+async def test_a_nested_repository_is_searched_under_its_own_rules(toolbox, workspace):
+    for name, text in {"lib/.gitignore": "*.log", "lib/a.log": "tea", "lib/a.txt": "tea"}.items():
+        workspace.write(name, text)
+    await git("init", "-q", "lib")
+
+    assert await found(toolbox, GREP, pattern="tea") == ["lib/a.txt:1:tea"]
+
+
+async def test_a_projects_own_rg_does_not_run(toolbox, workspace, monkeypatch):
+    workspace.write("bin/rg", f"#!/bin/sh\ntouch {workspace.path('ran')}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"bin:{workspace.path('bin')}:{os.environ['PATH']}")
+
+    assert await found(toolbox, GLOB, pattern="rg") == ["bin/rg"]
+    assert not workspace.path("ran").exists()
