@@ -52,8 +52,8 @@ class Guide:
 class HookTool(Tool):
     """Managing hooks is the one job of a tool that takes the hook system."""
 
-    def __init__(self, hooks: HookSystem, guide: Guide) -> None:
-        self._hooks, self._guide = hooks, guide
+    def __init__(self, hooks: HookSystem, guide: Guide | None = None) -> None:
+        self._hooks, self._guide = hooks, guide or Guide()
 
 
 class ListHooks(HookTool):
