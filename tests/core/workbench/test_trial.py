@@ -81,7 +81,7 @@ async def test_every_event_has_a_payload_with_a_real_transcript(workspace, event
         (("preToolUse", "Shell", {"command": "ls"}), {"commands": [["ls"]]}),
         (("beforeReadFile",), {"tool_name": "Read"}),
         (("PreToolUse", "mcp_db_run_query"), {"tool_name": "mcp__db__run_query"}),
-        (("PreToolUse", "WebFetch", {"url": "x"}), {"tool_input": {"url": "x"}}),
+        (("PreToolUse", "WebFetch", {"url": "x"}), {"tool_input": {"url": "x", "prompt": ""}}),
         (("PreToolUse", None, {"content": "x"}), {"tool_name": "Write"}),
         (("PreToolUse", None, {"tool_name": "Glob", "tool_input": {"pattern": "*"}}), {"tool_name": "Glob"}),
         (("PostToolUseFailure", "Bash"), {"exit_code": 1}),
