@@ -56,6 +56,7 @@ class HookSystem:
         self.places = places
         self.bus = bus or Bus()
         self.ask_model = ask_model
+        self.host: HookHost | None = None
         self.catalog = Catalog(
             places, on_change=lambda: self.bus.publish(HooksChanged()), full_access=full_access, only=only
         )
@@ -132,6 +133,7 @@ class HookSystem:
 
     def lend(self, host: HookHost) -> None:
         """Give `agent` and `mcp_tool` hooks what they need to run."""
+        self.host = host
         self._engine.lend(host)
 
     async def wait_for_wake(self) -> bool:

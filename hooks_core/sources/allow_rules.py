@@ -1,21 +1,22 @@
-"""Where allow rules come from: config.toml, Claude Code's settings, and answers at a card.
+"""Where allow rules come from: config.toml, Claude Code's settings, Codex's rules, and answers at a card.
 
 Each rule is a declaration, so a project's are reviewed one by one, and a new one leaves the others in force.
 """
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from hooks_core.dialects import dialect_named
+from hooks_core.dialects.codex import rules as codex_rules
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.hook import Origin, Problem, Scope, State
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.atomic import locked, replace_file
-from hooks_core.support.documents import read_document
+from hooks_core.support.documents import read_bytes, read_document
 from hooks_core.support.errors import HookError, InvalidHookError, UnreadableFileError
 from hooks_core.support.places import Places, refuse_inside_session
 from hooks_core.support.text import Json, encodable
@@ -47,6 +48,11 @@ def load_allow_rules(
         off = "" if origin.managed else settings.why_off(_CLAUDE)
         off = "Managed settings allow only their own rules." if only_managed and not origin.managed else off
         found += _declared(rules, origin.path, origin.scope, origin.folder, [] if off else problems, off)
+    for origin in (origin for origin in origins if origin.path.suffix == ".rules"):
+        off = "" if origin.managed else settings.why_off(origin.dialect)
+        with suppress(FileNotFoundError, UnreadableFileError):  # loading its other rules reports that
+            rules = codex_rules.allow_rules(read_bytes(origin.path))
+            found += _declared(rules, origin.path, origin.scope, origin.folder, [] if off else problems, off)
     try:
         saved = _read_saved(places).get(str(places.main or places.root))
         found += _declared(saved, saved_file(places), "user", places.root, problems)

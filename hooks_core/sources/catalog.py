@@ -16,6 +16,7 @@ from hooks_core.sources.declarations import Declaration, declaration_files, load
 from hooks_core.sources.discovery import discover
 from hooks_core.sources.extensions.finding import Definitions
 from hooks_core.sources.files import HookFiles
+from hooks_core.sources.foreign_servers import foreign_servers
 from hooks_core.sources.holds import Holds
 from hooks_core.sources.lost_guards import LostGuards
 from hooks_core.sources.plugins.finding import PluginFinder
@@ -221,7 +222,8 @@ class Catalog:
         plugins = PluginFinder(places, self.preferences, self.settings, grant, reader).find()
         found = discover(places, self.preferences, plugins.hook_files)
         stamps = {path: stamp(path) for path in (*found.folders, *(origin.path for origin in found.origins))}
-        declarations, declaration_problems = load_declarations(config, places, plugins.declarations(places))
+        of_others = foreign_servers(self.settings, places, reader) + plugins.declarations(places)
+        declarations, declaration_problems = load_declarations(config, places, of_others)
         declarations += load_allow_rules(config, found.origins, self.settings, places, declaration_problems)
         self.trusted_always = trusted_always(grants, places)
         self.definitions.load(plugins.plugins)

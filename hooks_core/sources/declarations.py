@@ -75,10 +75,11 @@ def declaration_files(places: Places) -> list[tuple[Path, Path]]:
 
 
 def load_declarations(
-    user_config: Json, places: Places, of_plugins: Sequence[Declaration] = ()
+    user_config: Json, places: Places, of_others: Sequence[Declaration] = ()
 ) -> tuple[list[Declaration], list[Problem]]:
+    """`of_others` come from plugins and other tools' settings."""
     problems: list[Problem] = []
-    found = [*_declared(user_config, places.config_file, "user", places.root, problems), *of_plugins]
+    found = [*_declared(user_config, places.config_file, "user", places.root, problems), *of_others]
     for path, folder in declaration_files(places):
         try:
             document = read_document(path)
@@ -118,9 +119,13 @@ def _declared(
 def _first_of_each_name(found: list[Declaration], places: Places) -> list[Declaration]:
     firsts: dict[tuple[str, str], Declaration] = {}
     settled = []
-    for declaration in found:
-        first = firsts.setdefault((declaration.kind, declaration.name), declaration)
-        if first is not declaration:
+    # A project's never stands in for the user's.
+    for declaration in sorted(found, key=lambda each: each.scope == "project"):
+        key = declaration.kind, declaration.name
+        if (
+            declaration.state is State.ACTIVE
+            and (first := firsts.setdefault(key, declaration)) is not declaration
+        ):
             reason = f"{places.short(first.source)} already has one of this name."
             declaration = replace(declaration, state=State.DUPLICATE, state_reason=reason)
         settled.append(declaration)

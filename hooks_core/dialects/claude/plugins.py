@@ -32,6 +32,10 @@ _IN_SKILLS = "skills-dir"
 _NOT_ON_DISK = ("builtin", "inline", "synced")
 
 
+def plugin_store(places: Places) -> Path:
+    return moved_folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", DIALECT.user_files(places)[0].parent / "plugins")
+
+
 class ClaudePlugins(PluginFormat):
     manifests = (_MANIFEST,)
     usual: ClassVar[dict[str, tuple[str, ...]]] = {
@@ -91,7 +95,7 @@ class _Finder:
         self._places, self._reader = places, reader
         (user_file,) = DIALECT.user_files(places)
         self._home = user_file.parent
-        self._store = moved_folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", self._home / "plugins")
+        self._store = plugin_store(places)
         self._settings = [self._read(user_file, places.home)]
         self._settings += [
             self._read(path, folder, "project")

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import math
+import shlex
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -90,11 +91,29 @@ def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
         elif math.prod(map(len, choices)) > _MAX_SPELLINGS:
             report(place, f"The pattern has more than {_MAX_SPELLINGS} spellings, the limit. Split it.")
         elif decision in _TYPES:
-            for words in itertools.product(*choices):
-                prefix = " ".join(words).replace("*", r"\*")
-                handler = {"type": _TYPES[decision], "if": f"Bash({prefix} *)"}
+            for spelling in _spellings(choices):
+                handler = {"type": _TYPES[decision], "if": spelling}
                 why = rule.get("justification")
                 yield RuleEntry(_EVENT.value, None, handler | ({"reason": str(why)} if why else {}), pointer)
+
+
+def allow_rules(data: bytes) -> list[str]:
+    """What a `.rules` file allows, as Claude Code would write it. Raises UnreadableFileError."""
+    rules = [
+        rule
+        for rule in parse_rules(data)["rules"]["prefix_rules"]
+        if rule.get("decision", "allow") == "allow"
+    ]
+    # A word with a space in it must not come to allow two words.
+    patterns = [[[*map(shlex.quote, words)] for words in _choices(rule.get("pattern"))] for rule in rules]
+    fitting = (choices for choices in patterns if choices and math.prod(map(len, choices)) <= _MAX_SPELLINGS)
+    return [spelling for choices in fitting for spelling in _spellings(choices)]
+
+
+def _spellings(choices: list[list[str]]) -> Iterator[str]:
+    for words in itertools.product(*choices):
+        prefix = " ".join(words).replace("*", r"\*")
+        yield f"Bash({prefix} *)"
 
 
 def _choices(pattern: object) -> list[list[str]]:

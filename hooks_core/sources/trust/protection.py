@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.sources.extensions.folders import DEFINITION_FOLDERS
+from hooks_core.sources.foreign_servers import claude_state_file
 from hooks_core.support.git import git_controls, git_folders
 from hooks_core.support.places import Places, is_within, real_paths
 
@@ -15,7 +16,7 @@ _NAMES = frozenset({".matcha", ".git", ".mcp.json"})
 
 def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
     """This project's and this user's. A folder stands for all that is in it; links are not followed."""
-    found = [places.matcha_home, *git_controls(places.root, places.home)]
+    found = [places.matcha_home, claude_state_file(places), *git_controls(places.root, places.home)]
     found += [dialect_named(name).user_files(places)[0].parent / "plugins" for name in ("claude", "codex")]
     for dialect in map(dialect_named, DIALECT_NAMES):
         found += dialect.user_files(places)

@@ -15,6 +15,7 @@ from hooks_core.support.places import Places, refuse_inside_session
 from hooks_core.support.text import visible
 from hooks_core.system import HookSystem
 from matcha_tui.cli.hooks.console import confirm, print_json, say
+from matcha_tui.cli.hooks.trial_host import TrialHost
 
 if TYPE_CHECKING:
     from hooks_core.editing.editor import EditResult
@@ -29,7 +30,9 @@ HookName = Annotated[str, typer.Argument(metavar="HOOK", help="A hook's id, the 
 
 
 def open_system() -> HookSystem:
-    return HookSystem(Places.find())
+    system = HookSystem(Places.find())
+    system.lend(TrialHost(system))
+    return system
 
 
 def find_hook(system: HookSystem, given: str) -> Hook:

@@ -1,6 +1,9 @@
 """`agent` and `mcp_tool` hooks, rewakes and plugins, in a running chat."""
 
+import json
+
 from hooks_core.domain.facts import HookFinished
+from hooks_core.workbench.trial import make_event, trial
 from tests.support.chat import chatting
 from tests.support.plugins import USER_SETTINGS, install
 from tests.support.scripted import call, say, shell
@@ -92,3 +95,16 @@ async def test_a_run_that_is_ending_waits_for_a_rewake(workspace):
         await chat.type()
         await chat.session.finish_jobs()
     assert (chat.model.saw("FINDING42"), chat.session.last_reply) == (True, "Mended.")
+
+
+async def test_such_hooks_can_be_tried_without_a_turn(workspace):
+    script = workspace.write("~/echo.py", ECHOING_SERVER)
+    declare(workspace, "mcp_servers", echo=peer("") | {"args": [str(script)]})
+    hook = {"type": "mcp_tool", "server": "echo", "tool": "say", "input": {"decision": "block"}}
+    workspace.hook("PreToolUse", file=USER_SETTINGS, matcher="Bash", **hook)
+    workspace.hook("Stop", file=USER_SETTINGS, type="agent", prompt="Is it done?")
+    done = workspace.matcha("hooks", "test", "PreToolUse", "--tool", "Bash", "--json")
+    assert json.loads(done.stdout)["decision"] == "block"
+    async with chatting(workspace, call("StructuredOutput", ok=False, reason="Not yet")) as chat:
+        result = await trial(chat.session.hooks, make_event(chat.session.hooks, "Stop"))
+    assert "Not yet" in result.lines[0].detail

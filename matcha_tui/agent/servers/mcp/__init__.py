@@ -32,8 +32,13 @@ class McpServers(ServerGroup["McpServer"]):
 
     async def call(self, name: str, tool: str, arguments: Json) -> Json:
         """For a hook: the result object of one call, once the server has started. Raises MatchaError."""
-        self.start()
-        server = next((one for one in self._servers if name in (one.name, one.name.replace(":", "_"))), None)
+
+        def is_named(server: "McpServer") -> bool:
+            return name in (server.name, server.name.replace(":", "_"))
+
+        self._launch(is_named)
+        named = list(filter(is_named, self._servers))
+        server = next((one for one in named if one.state != "disabled"), named[0] if named else None)
         if server is None:
             raise MatchaError(f"No MCP server is named {name}.")
         await server.settled()
