@@ -169,6 +169,7 @@ class MainAgent:
             return False
         self._conversation.add_message(text)
         self.actor.prompt += f"\n\n{text}"
+        await self.actor.checkpoints.split()
         self._skills.use_mentioned(typed)
         for path in files:
             await self._attach(path)

@@ -1,6 +1,7 @@
 """What /diff, /undo, /rewind and /redo do. Each runs between turns, and raises MatchaError."""
 
 import asyncio
+import math
 import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -13,8 +14,8 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.text import count, one_line
 from matcha_tui.agent.chat.checkpoints import wording
 from matcha_tui.agent.chat.checkpoints.reverting import ChangeSet, Rewrite, apply, net_changes, plan_reversal
-from matcha_tui.agent.chat.checkpoints.scanner import TOO_LARGE
-from matcha_tui.agent.chat.checkpoints.store import Activity, FileChange
+from matcha_tui.agent.chat.checkpoints.scanner import IGNORED
+from matcha_tui.agent.chat.checkpoints.store import FileChange
 from matcha_tui.agent.chat.checkpoints.timeline import Moment, Timeline
 from matcha_tui.agent.loop.actor import Actor
 
@@ -65,8 +66,7 @@ class Undo:
 
     async def diff(self, *, whole_chat: bool) -> list[Section]:
         timeline = await self.timeline()
-        last = None if whole_chat else await self._last_turn(timeline)
-        turns = timeline.turns if whole_chat else [last] if last else []
+        turns = timeline.turns if whole_chat else await self._last_turn(timeline)
 
         def describe(keeper: "CheckpointKeeper") -> list[Section]:
             keeper.end()
@@ -78,15 +78,13 @@ class Undo:
             return [*wording.diff_sections(net.rewrites, self._places), *self._left_out(net, keeper), *older]
 
         sections = await self._checkpoints.use(describe) if turns else []
-        return [Section("Turn", one_line(last.text)), *sections] if last else sections
+        return [Section("Turn", one_line(turns[0].text)), *sections] if turns and not whole_chat else sections
 
     async def undo(self, *, force: bool) -> UndoOutcome:
         if not (turn := await self._last_turn(await self.timeline())):
             raise MatchaError(f"There is nothing to undo. {self.limits}")
-        about = Section("Turn", one_line(turn.text))
-        return await self._restore(
-            _Request("Undo this turn's changes?", about, [turn.checkpoint], force=force)
-        )
+        about, checkpoints = Section("Turn", one_line(turn[0].text)), [part.checkpoint for part in turn]
+        return await self._restore(_Request("Undo this turn's changes?", about, checkpoints, force=force))
 
     async def rewind(self, number: int | None, scope: Scope, *, force: bool) -> UndoOutcome:
         """Go back to before a message, counted from 1; None for the last."""
@@ -124,18 +122,18 @@ class Undo:
     def limits(self) -> str:
         return wording.NOT_COVERED if self._checkpoints.enabled else "Checkpoints are off in config.toml."
 
-    async def _last_turn(self, timeline: Timeline) -> Moment | None:
-        """The last that changed a file. One that only made caches is passed over."""
+    async def _last_turn(self, timeline: Timeline) -> list[Moment]:
+        """The parts of the last that changed a file. One that only made caches is passed over."""
 
-        def find(keeper: "CheckpointKeeper") -> Moment | None:
+        def find(keeper: "CheckpointKeeper") -> list[Moment]:
             keeper.end()
-            for turn in reversed(timeline.turns):
-                for _, before, after, by_others in _changes(keeper, [turn.checkpoint]):
-                    if not by_others and (before.left_out or after.left_out) in ("", TOO_LARGE):
-                        return turn
-            return None
+            for last in reversed(timeline.turns):
+                for change in _changes(keeper, [last.checkpoint]):
+                    if not change.by_others and (change.before.mode or change.after.left_out != IGNORED):
+                        return [part for part in timeline.turns if part.turn == last.turn]
+            return []
 
-        return await self._checkpoints.use(find) if timeline.turns else None
+        return await self._checkpoints.use(find) if timeline.turns else []
 
     async def _restore(self, request: _Request) -> UndoOutcome:
         def prepare(keeper: "CheckpointKeeper") -> tuple[ChangeSet, list[Section]]:
@@ -172,7 +170,7 @@ class Undo:
         lines += [] if chat_at is None else ["The chat is put back."]
         if names := self._names(kept):
             how = "" if request.redone else " To overwrite: /redo, then the same command with force."
-            lines.append(f"Kept, since they were also edited by others: {names}.{how}")
+            lines.append(f"Kept, so that no other work is lost: {names}.{how}")
         lines += [f"Not put back: {wording.with_reasons(failed, self._places)}."] if failed else []
         lines += [f"{section.label}: {section.text}" for section in left_out]
         lines += [] if request.redone else ["/redo takes this back."]
@@ -193,8 +191,8 @@ class Undo:
         sections = [request.about, *left_out]
         diffs = await asyncio.to_thread(wording.diff_sections, plan.rewrites, self._places)
         if names := self._names(plan.conflicts):
-            fate = "Those edits will be lost" if request.force else "They stay as they are"
-            sections.append(Section("Also edited by others", f"{names}. {fate}.", "warning"))
+            fate = "It will be overwritten" if request.force else "It stays as it is"
+            sections.append(Section("Other work is in", f"{names}. {fate}.", "warning"))
             if not request.redone:
                 choices += [] if request.force else [_FORCE]
                 diffs += [Section("", "If overwritten:", "warning")]
@@ -206,11 +204,9 @@ class Undo:
 
     async def _write(self, id: str, rewrites: list[Rewrite], *, is_redo: bool) -> dict[str, str]:
         """All that is overwritten is on disk in the store first. A redo overwrites only what is there."""
-        activity = Activity([(0, float("inf"))], [each.path for each in rewrites])
 
         def keep(keeper: "CheckpointKeeper") -> None:
-            keeper.begin(id)
-            keeper.include(activity.named, activity)
+            keeper.begin(id, [each.path for each in rewrites], math.inf)
             keeper.store.flush()
 
         def write(keeper: "CheckpointKeeper") -> dict[str, str]:

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import shutil
 import subprocess
 
@@ -11,6 +12,7 @@ from matcha_tui.agent.facts import Ending
 from tests.support.chat import chatting
 from tests.support.scripted import call, say, shell
 from tests.support.undo_kills import kill_and_check, tree
+from tests.support.waiting import until
 
 LINES = "".join(f"{number}\n" for number in range(20))
 
@@ -79,7 +81,7 @@ async def test_later_edits_are_merged_kept_or_overwritten_as_asked(workspace):
 
         await chat.type("/undo")
         assert (apart.read_text(), same.read_text()) == (f"{LINES}mine\n", "mine\n")
-        assert "also edited by others: same" in chat.said[-1]
+        assert "no other work is lost: same" in chat.said[-1]
         await chat.type("/redo")
         await chat.type("/undo")
         assert same.read_text() == "old\n"
@@ -204,3 +206,91 @@ async def test_a_redo_that_is_cut_short_can_go_either_way(workspace, monkeypatch
         await chat.type(then)
 
     assert sorted(tree(workspace.project)) == left
+
+
+def edit(path, old, new):
+    return call("edit_file", file_path=path, old_string=old, new_string=new)
+
+
+@pytest.mark.parametrize("then", [edit("a", "17", "x"), shell("sed -i.b s/17/x/ a; rm a.b")])
+async def test_what_the_user_saves_between_two_changes_to_a_file_stays(workspace, then):
+    file = workspace.write("a", LINES)
+
+    async def save_meanwhile():
+        checkpoints = chat.session.open().actor.checkpoints
+        await until(lambda: checkpoints._has_looked)
+        await checkpoints.use(lambda _: None)
+        file.write_text(file.read_text().replace("10", "mine"))
+        await asyncio.sleep(0.06)  # the times of files are what is tested
+        return "allow"
+
+    steps = (edit("a", "\n2\n", "\ntwo\n"), shell("touch b"), then, say("done"))
+    answers = ["allow", save_meanwhile, "allow", "allow"]
+    async with chatting(workspace, *steps, mode="ask", answers=answers) as chat:
+        await chat.type()
+        assert file.read_text() == LINES.replace("\n2", "\ntwo").replace("10", "mine").replace("17", "x")
+        await chat.type("/undo")
+
+    assert file.read_text() == LINES.replace("10", "mine")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (shell("echo old > b"), edit("b", "old", "new")),
+        (shell("mv a b"), edit("b", "old", "new")),
+        (shell("rm a"), call(WRITE, file_path="a", content="new")),
+        (shell("echo old > .env"), edit(".env", "old", "new")),
+    ],
+)
+async def test_a_file_that_the_shell_and_then_a_file_tool_changed(workspace, steps):
+    workspace.write("a", "old")
+    workspace.write(".gitignore", ".env")
+    before = tree(workspace.project)
+    async with chatting(workspace, *steps, say("done")) as chat:
+        await chat.type()
+        await chat.type("/undo")
+
+    assert tree(workspace.project) == before
+
+
+async def test_the_only_copy_of_an_ignored_file_stays(workspace):
+    workspace.write(".gitignore", ".env")
+    for name in (".env", "a"):
+        os.utime(workspace.write(name, name), (0, 0))
+    async with chatting(workspace, shell("mv .env settings; mv a b; echo > c"), say("done")) as chat:
+        await chat.type()
+        await chat.type("/undo")
+
+    assert sorted(tree(workspace.project)) == [".gitignore", "a", "settings"]
+    assert "no other work is lost: settings" in chat.said[-1]
+
+
+async def test_a_turn_that_removed_an_ignored_file_is_not_passed_over(workspace):
+    workspace.write(".gitignore", ".env")
+    workspace.write(".env", "key")
+    steps = [
+        step for line in ("touch a", "rm .env", "mkdir __pycache__") for step in (shell(line), say("ok"))
+    ]
+    async with chatting(workspace, *steps) as chat:
+        for text in ("one", "two", "three", "/undo"):
+            await chat.type(text)
+
+    assert "Not covered: .env (ignored)" in chat.said[-1]
+    assert workspace.path("a").exists()
+
+
+@pytest.mark.parametrize(("command", "left"), [("/rewind 2", ["a"]), ("/undo", [])])
+async def test_a_turn_that_a_message_joined(workspace, command, left):
+    async def type_meanwhile():
+        typed.append(asyncio.create_task(chat.type("and b")))
+        await until(lambda: chat.session.queued)
+        return "allow"
+
+    typed, steps = [], (shell("touch a"), shell("touch b"), say("done"))
+    async with chatting(workspace, *steps, mode="ask", answers=[type_meanwhile, "allow", "allow"]) as chat:
+        await chat.type()
+        await typed[0]
+        await chat.type(command)
+
+    assert list(tree(workspace.project)) == left

@@ -2,13 +2,14 @@
 
 import os
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from hooks_core.support.places import Places
 from matcha_tui.agent.chat.checkpoints.scanner import FileScanner, TooMuchError
-from matcha_tui.agent.chat.checkpoints.store import Activity, VersionStore, drop_unused_stores
+from matcha_tui.agent.chat.checkpoints.store import CLOCK_SLACK, Activity, VersionStore, drop_unused_stores
 
 
 class CheckpointKeeper:
@@ -30,21 +31,24 @@ class CheckpointKeeper:
         with self._look(everything=True, between_turns=True):
             pass
 
-    def begin(self, id: str) -> None:
+    def begin(self, id: str, named: list[str], seconds: float) -> None:
+        """`named` are about to be changed. Until told more, it takes tools to run for `seconds`."""
         self.end()
         with self._look(between_turns=True):
-            self.store.open_checkpoint(id, self._chat)
+            now = time.time()
+            self.store.open_checkpoint(id, self._chat, Activity([(now - CLOCK_SLACK, now + seconds)], named))
+            self._save(named)
 
-    def include(self, paths: list[str], activity: Activity) -> None:
-        """Keep files that are about to be changed, as if the checkpoint had begun with them."""
-        with self.store.looking() as is_current:
-            for before, _ in self.store.open_checkpoints(self._chat):
-                for path in paths:
-                    if not (is_current and self.scanner.covers(path)) and _is_keepable(path):
-                        self.scanner.save(path, before)
-            self.store.set_activity(self._chat, activity)
-        if not is_current:
-            self.store.look = -1  # the next scan must still catch up with the other Matcha
+    def catch_up(self, activity: Activity) -> None:
+        """Look between two calls, so that what the user saves meanwhile is a change of its own."""
+        store = self.store
+        with self._look():
+            for before, done in store.open_checkpoints(self._chat):
+                self._save(done.named)
+                # No scan may reach a newly named file, so it is kept as if the checkpoint had begun with it.
+                new = set(activity.named).difference(done.named)
+                self._save((path for path in new if store.state(path) == store.state(path, before)), before)
+            store.set_activity(self._chat, activity)
 
     def end(self, activity: Activity | None = None) -> None:
         """Close the open checkpoint, if any: this turn's, or one that a kill left."""
@@ -52,10 +56,14 @@ class CheckpointKeeper:
             self.store.set_activity(self._chat, activity)
         if still_open := self.store.open_checkpoints(self._chat):
             with self._look():
-                for path in {path for _, done in still_open for path in done.named if _is_keepable(path)}:
-                    self.scanner.save(path)
+                self._save({path for _, done in still_open for path in done.named})
                 self.store.close_checkpoints(self._chat)
                 self.store.prune()
+
+    def _save(self, paths: Iterable[str], look: int | None = None) -> None:
+        for path in paths:
+            if ".git" not in Path(path).parts and not os.path.isdir(path):
+                self.scanner.save(path, look)
 
     @contextmanager
     def _look(self, *, everything: bool = False, between_turns: bool = False) -> Iterator[None]:
@@ -72,7 +80,3 @@ class CheckpointKeeper:
                 self.scanner.close()
         with self.store.looking():
             yield
-
-
-def _is_keepable(path: str) -> bool:
-    return ".git" not in Path(path).parts and not os.path.isdir(path)

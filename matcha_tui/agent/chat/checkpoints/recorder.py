@@ -1,9 +1,10 @@
 """When a chat's checkpoints are taken: before a turn's first call that can change files, and at its end.
 
-A step between the two only reads the clock.
+The pauses between its calls get a look too. A step that follows another at once only reads the clock.
 """
 
 import asyncio
+import math
 import os
 import threading
 import time
@@ -26,9 +27,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PREPARE_AFTER_SECONDS = 0.5
-_SAVE_EVERY_SECONDS = 1
-_CLOCK_SLACK = 0.02
-"""Files get their times from a coarser clock."""
+_KEEP_UP_SECONDS = 0.25
+_AHEAD_SECONDS = 2
+"""After a kill, a call counts as having run this much longer than was last saved."""
+_PAUSE_SECONDS = 0.05
+"""Nobody saves a file in less."""
 
 
 class Checkpoints:
@@ -36,9 +39,11 @@ class Checkpoints:
         self.enabled = enabled
         self._places, self._bus, self._conversation = places, bus, conversation
         self._keeper: CheckpointKeeper | None = None
-        self._lock, self._stopped, self._beginning = threading.Lock(), threading.Event(), asyncio.Lock()
-        self._is_open = False
+        self._lock, self._stopped, self._in_order = threading.Lock(), threading.Event(), asyncio.Lock()
+        self._turn_id = self._open_id = ""
         self._spans: list[list[float]] = []
+        self._hook_spans: list[list[float]] = []
+        self._has_looked = False
         self._named: dict[str, None] = {}
         self._told: set[str] = set()
 
@@ -65,43 +70,51 @@ class Checkpoints:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        self._spans, self._named = [], {}
+        self._turn_id, self._spans, self._hook_spans = os.urandom(8).hex(), [], []
         upkeep = asyncio.create_task(self._keep_up())
-        with self._bus.subscribe(HookFinished) as finished:
+        with self._bus.subscribe(HookFinished) as self._hook_runs:
             try:
                 yield
             finally:
                 upkeep.cancel()
-                if self._is_open:
-                    self._is_open, has_run = False, bool(self._spans)
-                    runs = [fact.run for fact in finished.take() if isinstance(fact, HookFinished)]
-                    self._spans += [[run.started_at, run.started_at + run.duration_ms / 1000] for run in runs]
-                    activity = self._activity()
-                    # After Esc during the first scan no call has run, and the next look closes it.
+                was_open, self._open_id = self._open_id, ""
+                # After Esc during the first scan no call has run, and the next look closes it.
+                if was_open and self._spans:
                     with suppress(asyncio.CancelledError):
-                        if has_run:
-                            await self._try(lambda keeper: keeper.end(activity))
+                        await self._with_activity(lambda keeper, activity: keeper.end(activity))
+
+    async def split(self) -> None:
+        """A message has joined the turn, and /rewind can go back to it."""
+        if self._open_id:
+            await self._with_activity(lambda keeper, activity: keeper.end(activity))
+            await self._begin([])
 
     @asynccontextmanager
     async def changing(self, file: Path | None, *, goes_on: bool = False) -> AsyncIterator[None]:
         """Around a call that can change files. `file` is a file tool's; a background job `goes_on`."""
-        async with self._beginning:
-            if self.enabled and not self._is_open:
-                id, self._is_open = os.urandom(8).hex(), True
-                self._conversation.add_record(kinds.CheckpointRecord(id))
-                await self._try(lambda keeper: keeper.begin(id))
-        span = [time.time(), float("inf")]
-        self._spans.append(span)
-        paths = []
-        if file and (path := os.path.realpath(file)) not in self._named:
-            self._named[path], paths = None, [path]
-        if self.enabled and (paths or len(self._spans) == 1):
-            activity = self._activity()
-            await self._try(lambda keeper: keeper.include(paths, activity))
+        named = [os.path.realpath(file)] if file else []
+        async with self._in_order:
+            if is_first := self.enabled and not self._open_id:
+                await self._begin(named)
+        needs_look = not is_first and (self._is_pausing or any(path not in self._named for path in named))
+        self._spans.append(span := [time.time(), math.inf])
+        self._named |= dict.fromkeys(named)
         try:
+            if self.enabled and needs_look:
+                await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
             yield
         finally:
-            span[1] = span[1] if goes_on else time.time()
+            span[1], self._has_looked = math.inf if goes_on else time.time(), False
+
+    async def _begin(self, named: list[str]) -> None:
+        self._named = dict.fromkeys(named)
+        id = self._open_id = f"{self._turn_id}.{os.urandom(4).hex()}"
+        self._conversation.add_record(kinds.CheckpointRecord(id))
+        await self._try(lambda keeper: keeper.begin(id, named, _AHEAD_SECONDS))
+
+    @property
+    def _is_pausing(self) -> bool:
+        return time.time() - max((end for _, end in self._spans), default=math.inf) > _PAUSE_SECONDS
 
     def close(self) -> None:
         self._stopped.set()
@@ -113,25 +126,29 @@ class Checkpoints:
     async def _keep_up(self) -> None:
         """Scan while the model thinks, once its request is out. Then save what a kill would lose."""
         await asyncio.sleep(_PREPARE_AFTER_SECONDS)
-        async with self._beginning:
-            if self.enabled and not self._is_open:
+        async with self._in_order:
+            if self.enabled and not self._open_id:
                 with suppress(MatchaError):  # the first change says it, if there is one
                     await self.use(lambda keeper: keeper.prepare())
+        chat = self._conversation.session_id
         while self.enabled:
-            if self._is_open:
-                await self._save_activity()
-            await asyncio.sleep(_SAVE_EVERY_SECONDS)
+            if self._spans and not self._is_pausing:
+                await self._with_activity(lambda keeper, activity: keeper.store.set_activity(chat, activity))
+            elif self._spans and not self._has_looked:
+                self._has_looked = True
+                await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
+            await asyncio.sleep(_KEEP_UP_SECONDS)
 
-    async def _save_activity(self) -> None:
-        activity, chat = self._activity(), self._conversation.session_id
-        await self._try(lambda keeper: keeper.store.set_activity(chat, activity))
+    async def _with_activity(self, work: Callable[["CheckpointKeeper", "Activity"], None]) -> None:
+        from matcha_tui.agent.chat.checkpoints.store import CLOCK_SLACK, Activity
 
-    def _activity(self) -> "Activity":
-        from matcha_tui.agent.chat.checkpoints.store import Activity
-
-        soon = time.time() + 2 * _SAVE_EVERY_SECONDS
-        spans = [(start - _CLOCK_SLACK, min(end, soon) + _CLOCK_SLACK) for start, end in self._spans]
-        return Activity(spans, list(self._named))
+        async with self._in_order:
+            runs = [fact.run for fact in self._hook_runs.take() if isinstance(fact, HookFinished)]
+            self._hook_spans += [[run.started_at, run.started_at + run.duration_ms / 1000] for run in runs]
+            soon, every = time.time() + _AHEAD_SECONDS, self._spans + self._hook_spans
+            spans = [(start - CLOCK_SLACK, min(end, soon) + CLOCK_SLACK) for start, end in every]
+            activity = Activity(spans, list(self._named))
+            await self._try(lambda keeper: work(keeper, activity))
 
     async def _try(self, work: Callable[["CheckpointKeeper"], None]) -> None:
         """The turn goes on whatever fails here, but the user hears of it once."""

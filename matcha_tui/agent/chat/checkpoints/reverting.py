@@ -10,7 +10,7 @@ from hooks_core.support.atomic import replace_file
 from hooks_core.support.diffing import merged_lines
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.chat.checkpoints.scanner import read_state
-from matcha_tui.agent.chat.checkpoints.store import FileChange, FileState, VersionStore
+from matcha_tui.agent.chat.checkpoints.store import CLOCK_SLACK, FileChange, FileState, VersionStore
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Rewrite:
 class ChangeSet:
     rewrites: list[Rewrite] = field(default_factory=list)
     conflicts: list[Rewrite] = field(default_factory=list)
-    """These would lose what someone else has changed."""
+    """These would lose what someone else has changed, or a file's only copy."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why each of these changed paths is not covered."""
 
@@ -44,7 +44,7 @@ def _by_path(changes: list[FileChange], left_out: dict[str, str]) -> dict[str, l
     for change in changes:
         if why := change.before.left_out or change.after.left_out:
             left_out[change.path + "/" * (change.before.is_folder or change.after.is_folder)] = why
-        if not change.before.left_out and not why:
+        else:
             grouped.setdefault(change.path, []).append(change)
     return dict(sorted(grouped.items()))
 
@@ -62,22 +62,35 @@ def net_changes(store: VersionStore, changes: list[FileChange]) -> ChangeSet:
 
 def plan_reversal(store: VersionStore, changes: list[FileChange]) -> ChangeSet:
     """Later edits stay, where they are apart from the lines that are put back."""
-    plan = ChangeSet()
+    plan, moved = ChangeSet(), _moved_from_uncovered(changes)
     for path, steps in _by_path(changes, plan.left_out).items():
         state, data, _ = read_state(path)
         if state.left_out:  # it could not be brought back afterwards
             plan.left_out[path] = f"now {state.left_out}"
             continue
         now, original = FileContent(state.mode, data), _stored(store, steps[0].before)
-        wanted: FileContent | None = now
+        wanted = None if path in moved else now
         for step in reversed(steps):
-            before, after = _stored(store, step.before), _stored(store, step.after)
-            wanted = None if wanted is None or step.by_others else _without(wanted, before, after)
-        if wanted is None and original != now:
-            plan.conflicts.append(Rewrite(path, now, original))
-        elif wanted is not None and wanted != now:
+            if wanted and not step.by_others:
+                wanted = _without(wanted, _stored(store, step.before), _stored(store, step.after))
+        if wanted and wanted != now:
             plan.rewrites.append(Rewrite(path, now, wanted))
+        elif original != now and (wanted is None or any(step.by_others for step in steps)):
+            plan.conflicts.append(Rewrite(path, now, original))
     return plan
+
+
+def _moved_from_uncovered(changes: list[FileChange]) -> set[str]:
+    """After `mv .env settings`, that is the only copy, and .env cannot be put back."""
+    moved = set()
+    if any(change.before.left_out and not change.after.mode for change in changes):
+        coming_back = {"", *(change.before.digest for change in changes)}
+        for change in changes:
+            if change.after.digest not in coming_back:
+                with suppress(OSError):
+                    if os.lstat(change.path).st_mtime < change.turn_started_at - CLOCK_SLACK:
+                        moved.add(change.path)
+    return moved
 
 
 def _without(now: FileContent, before: FileContent, after: FileContent) -> FileContent | None:

@@ -71,10 +71,6 @@ class FileScanner:
     def close(self) -> None:
         self._watch.close()
 
-    def covers(self, path: str) -> bool:
-        folder, _, name = path.rpartition("/")
-        return name in self.folders.get(folder, ()) and not self._store.state(path).left_out
-
     def save(self, path: str, look: int | None = None) -> FileState:
         state, data, changed_at = read_state(path)
         if state.mode and not (state.left_out or state.is_folder):

@@ -13,6 +13,8 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ KEPT_CHECKPOINTS = 200
 KEPT_SECONDS = 30 * 86_400
 PROJECT_BYTES = 1 << 30
 TOTAL_BYTES = 4 << 30
+CLOCK_SLACK = 0.02
+"""Files get their times from a coarser clock."""
 _SCHEMA = """
 PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 PRAGMA journal_size_limit = 4000000;
@@ -63,8 +67,9 @@ class FileChange(NamedTuple):
     path: str
     before: FileState
     after: FileState
-    by_others: bool = False
-    """It was last changed during the turn, but while no tool or hook ran."""
+    by_others: bool
+    """It was made during the turn, but while no tool or hook ran."""
+    turn_started_at: float
 
 
 class VersionStore:
@@ -144,8 +149,8 @@ class VersionStore:
             row = (os.fsencode(path), look or self.look, *state, changed_at)
             self._db.execute("REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def open_checkpoint(self, id: str, chat: str) -> None:
-        row = (id, chat, time.time(), self.look, json.dumps(Activity([], [])))
+    def open_checkpoint(self, id: str, chat: str, activity: Activity) -> None:
+        row = (id, chat, time.time(), self.look, json.dumps(activity))
         self._db.execute("INSERT INTO checkpoints VALUES (?, ?, ?, ?, NULL, ?)", row)
 
     def open_checkpoints(self, chat: str) -> list[tuple[int, Activity]]:
@@ -163,20 +168,32 @@ class VersionStore:
         )
 
     def changes(self, id: str) -> list[FileChange] | None:
-        """None if that checkpoint is not kept."""
+        """Each path's come oldest first. None if that checkpoint is not kept."""
         sql = "SELECT started_at, before, after, activity FROM checkpoints WHERE id = ? AND after NOT NULL"
         if not (row := self._db.execute(sql, (id,)).fetchone()):
             return None
         started_at, before, after, activity = row
         spans = Activity(*json.loads(activity)).spans
-        sql = "SELECT path, max(look), changed_at FROM versions WHERE look > ? AND look <= ? GROUP BY path"
-        changes = []
-        for name, _, changed_at in self._db.execute(sql, (before, after)).fetchall():
-            old, new = (self.state(os.fsdecode(name), look) for look in (before, after))
+
+        def is_by_others(row: tuple[bytes, float, int, str, str]) -> bool:
             # A file in a folder that was moved keeps its older time.
-            by_others = changed_at > started_at and not any(a <= changed_at <= b for a, b in spans)
-            if old != new or new.left_out:
-                changes.append(FileChange(os.fsdecode(name), old, new, by_others and not new.is_folder))
+            _, at, mode, _, _ = row
+            return at > started_at and not stat.S_ISDIR(mode) and not any(a <= at <= b for a, b in spans)
+
+        sql = (
+            "SELECT path, changed_at, mode, digest, left_out FROM versions INDEXED BY versions_by_look "
+            "WHERE look > ? AND look <= ? ORDER BY path, look"
+        )
+        changes = []
+        for name, rows in groupby(self._db.execute(sql, (before, after)).fetchall(), itemgetter(0)):
+            old = self.state(path := os.fsdecode(name), before)
+            if not (old.mode or self.state(path, after).mode):  # such as an editor's swap file
+                continue
+            for by_others, versions in groupby(rows, is_by_others):
+                new = FileState(*list(versions)[-1][2:])
+                if old != new or new.left_out:
+                    changes.append(FileChange(path, old, new, by_others, started_at))
+                old = new
         return changes
 
     def prune(self) -> None:

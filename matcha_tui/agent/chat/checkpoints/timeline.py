@@ -41,6 +41,11 @@ class Moment:
     """The message, or the `!command`."""
     checkpoint: str = ""
 
+    @property
+    def turn(self) -> str:
+        """A turn has a checkpoint for each message that joined it."""
+        return self.checkpoint.partition(".")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Undoing:
