@@ -19,7 +19,7 @@ from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.extensions.tool_lists import takes_tool, why_forbidden
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
-from matcha_tui.agent.model.interface import Model
+from matcha_tui.agent.model.interface import Model, Usage
 from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
@@ -159,6 +159,11 @@ class Actor:
             message_count=len(history.messages),
             in_use=self.in_use,
         )
+
+    def spend(self, usage: Usage) -> None:
+        """Count a request that is no reply in the chat: a sub-agent's, a summary's or a prompt hook's."""
+        self.state.budget.add(usage, is_turn=False)
+        self.main.conversation.add_cost(usage.cost)
 
     async def fire(
         self, name: EventName, input_error: Callable[[Json], str] | None = None, **fields: Any

@@ -78,10 +78,10 @@ async def _summary(actor: Actor, wishes: Sequence[str], *, has_overflowed: bool)
     if not has_overflowed and history.context_tokens < model.context_window * _CROWDED_SHARE:
         reply = await _ask_in_the_chat(model, history, task, show_trouble)
     if reply and reply.calls:
-        actor.main.conversation.add_cost(reply.usage.cost)
+        actor.spend(reply.usage)
     if reply is None or reply.calls:
         reply = await _ask_of_its_text(model, history.messages, task, show_trouble)
-    actor.main.conversation.add_cost(reply.usage.cost)
+    actor.spend(reply.usage)
     if reply.truncated:
         raise ModelError("The model's summary was cut off at its output limit.")
     if not reply.text.strip():

@@ -31,8 +31,8 @@ class Budget:
     """What a resumed chat had cost before."""
     is_priced: bool = True
 
-    def add(self, usage: Usage, *, is_subagent: bool) -> None:
-        self.turns += not is_subagent
+    def add(self, usage: Usage, *, is_turn: bool) -> None:
+        self.turns += is_turn
         self.input_tokens += usage.input_tokens
         self.output_tokens += usage.output_tokens
         self.is_priced &= usage.cost is not None

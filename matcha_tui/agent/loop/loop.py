@@ -127,12 +127,13 @@ class Loop:
 
     def _keep(self, reply: Reply, model: str) -> None:
         self._replies += 1
-        self._actor.state.budget.add(reply.usage, is_subagent=self._actor.parent is not None)
         self._conversation.add_reply(reply, model, self._hooks.places.launch)
         if reply.text.strip() or not reply.calls:
             self._actor.last_reply = redact(reply.text)
         if self._actor.parent:
-            self._actor.parent.conversation.add_cost(reply.usage.cost)
+            self._actor.spend(reply.usage)
+        else:
+            self._actor.state.budget.add(reply.usage, is_turn=True)
         self._hooks.bus.publish(StatusChanged())
 
     async def _stop(self) -> Ending | None:

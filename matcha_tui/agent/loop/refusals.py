@@ -1,7 +1,7 @@
 """A person's refusal of one call holds for the rest of that reply, and may carry a reason."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -18,10 +18,13 @@ class Refusal:
 class Refusals:
     """An approver that watches another's answers."""
 
-    def __init__(self, approver: Approver, *, unattended: bool) -> None:
+    def __init__(
+        self, approver: Approver, admit: Callable[[str], Awaitable[bool]], *, unattended: bool
+    ) -> None:
+        """`admit` says whether words that were typed at a card may go to the model."""
         self.unattended = unattended
         """Nobody is there, so a refusal is no one's opinion of the other calls."""
-        self._approver = approver
+        self._approver, self._admit = approver, admit
         self._one_at_a_time = asyncio.Lock()
         self._by_call: dict[str, Refusal] = {}
 
@@ -45,6 +48,11 @@ class Refusals:
                 return REFUSE.id
             answer = await self._approver.ask(question)
             is_refusal = answer == REFUSE.id and question.kind != "question" and not self.unattended
-            if is_refusal and (refusal := self._by_call.get(question.call_id)):
-                refusal.call_id, refusal.reason = question.call_id, reason_of(answer)
-            return answer
+            if refusal := self._by_call.get(question.call_id) if is_refusal else None:
+                refusal.call_id = question.call_id
+        # Outside the lock, since a hook may ask in its turn.
+        if (words := reason_of(answer)) and not await self._admit(words):
+            return REFUSE.id
+        if refusal:
+            refusal.reason = words
+        return answer

@@ -58,7 +58,7 @@ class Session:
         self.config = Config(self.places)
         mode = options.mode or self.config.mode
         self._attention = Attention(approver, self.bus, self._notify)
-        refusals = Refusals(self._attention, unattended=options.unattended)
+        refusals = Refusals(self._attention, self._admit_words, unattended=options.unattended)
         self.budget = Budget(options.max_turns, options.max_cost)
         self.hooks = HookSystem(
             self.places,
@@ -438,6 +438,13 @@ class Session:
         self.bus.publish(Notice(f"{what} waits for your next message."))
         return Ending.FINISHED
 
+    async def _admit_words(self, text: str) -> bool:
+        """What is typed at a card passes the same hooks as a message."""
+        verdict = await self.open().actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text)
+        if verdict.blocked:
+            self.bus.publish(PromptReturned(text))
+        return not verdict.blocked
+
     async def _notify(self, kind: str, message: str) -> None:
         await self.open().actor.fire(EventName.NOTIFICATION, subject=kind, message=message)
 
@@ -447,5 +454,5 @@ class Session:
         reply = await model.reply(
             "Answer exactly as the message asks.", [UserText(prompt)], (), lambda _: None
         )
-        self.open().actor.conversation.add_cost(reply.usage.cost)
+        self.open().actor.spend(reply.usage)
         return reply.text

@@ -2,9 +2,12 @@
 
 import asyncio
 
+import pytest
+
+from hooks_core.domain.questions import RefusalWithReason
 from matcha_tui.agent.facts import Ending, PromptReturned, TurnStarted
 from tests.support.chat import assert_each_call_is_answered, chatting
-from tests.support.scripted import shell
+from tests.support.scripted import call, shell
 from tests.support.waiting import until
 
 WAIT = shell("touch waiting; until test -e go; do sleep .02; done")
@@ -54,3 +57,14 @@ async def test_esc_during_its_hooks_gives_it_back(workspace):
         chat.session.interrupt()
         assert await asyncio.gather(*turns) == [Ending.INTERRUPTED] * 2
         assert [fact.text for fact in chat.facts(PromptReturned)] == ["slowly"]
+
+
+@pytest.mark.parametrize("step", [shell("touch a"), call("ask_user", questions=[{"question": "Which?"}])])
+@pytest.mark.parametrize(("words", "passes"), [("my secret", False), ("use make", True)])
+async def test_words_typed_at_a_card_pass_the_same_hooks(workspace, step, words, passes):
+    workspace.hook("UserPromptSubmit", "grep -q secret && exit 2; true")
+    async with chatting(workspace, step, mode="ask", answers=[RefusalWithReason(words)]) as chat:
+        await chat.type()
+
+    assert (words in chat.model.requests[-1].text) == passes
+    assert [fact.text for fact in chat.facts(PromptReturned)] == [words] * (not passes)
