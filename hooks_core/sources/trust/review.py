@@ -173,7 +173,7 @@ class Trust:
         if reviewed not in (None, found.digest):
             old = _text_of(content(self._copies / str(reviewed)))
             if old is not None and (diff := unified_diff(old, text)):
-                return Section(name, diff, "diff")
+                return Section(name, diff, "diff", name)
         return Section(name, text, "shell")
 
 
