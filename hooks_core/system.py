@@ -15,19 +15,19 @@ from hooks_core.domain.hook import Hook, Origin, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.domain.questions import Approver, Nobody
 from hooks_core.domain.verdict import Verdict
-from hooks_core.engine.changes import ChangeEvents
+from hooks_core.engine.change_events import ChangeEvents
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.rounds import InputCheck
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import AskModel, HookHost
-from hooks_core.sources import notices
+from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.folders import subfolders_above
-from hooks_core.sources.lost_guards import guards_now
-from hooks_core.sources.permissions import Permissions
+from hooks_core.sources.live import notices
+from hooks_core.sources.live.lost_guards import guards_now
+from hooks_core.sources.live.watching import watch
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.trust.review import Trust
-from hooks_core.sources.watching import watch
 from hooks_core.support.errors import HookError
 from hooks_core.support.places import Places
 

@@ -12,7 +12,7 @@ from hooks_core.editing.plan import Edit, NewScript
 from hooks_core.editing.targets import FOREIGN_FILE, Target, naming_file, target_at, write_target
 from hooks_core.editing.versions import Version, Versions
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.loader import build_hooks
+from hooks_core.sources.hook_files.loader import build_hooks
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.support.atomic import locked
 from hooks_core.support.documents import MAX_BYTES, has_comments

@@ -7,7 +7,7 @@ from hooks_core.domain.events import AFTER_TOOL_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.runs import Outcome
 from hooks_core.domain.verdict import Answer, Decision
-from hooks_core.sources.permissions import Permissions
+from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.text import cut, encodable
 

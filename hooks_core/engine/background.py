@@ -10,7 +10,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.engine.runner import Attempt, Runner
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import Handled
-from hooks_core.support.process import Leash
+from hooks_core.support.process.run import Leash
 
 MAX_AT_ONCE = 32
 GRACE_SECONDS = 2

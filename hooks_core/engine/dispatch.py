@@ -21,9 +21,9 @@ from hooks_core.engine.runner import Runner
 from hooks_core.engine.selection import AT_LOOP_LIMIT, Selection, select
 from hooks_core.engine.stop_limits import StopLimits
 from hooks_core.handlers.context import AskModel, HookHost, RunContext
+from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.notices import reload_and_tell
-from hooks_core.sources.permissions import Permissions
+from hooks_core.sources.live.notices import reload_and_tell
 from hooks_core.sources.trust.review import Trust
 from hooks_core.support.text import count
 

@@ -29,10 +29,10 @@ from hooks_core.handlers import command
 from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
-from hooks_core.sources.permissions import Permissions
+from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.masking import redact
-from hooks_core.support.process import Leash
+from hooks_core.support.process.run import Leash
 from hooks_core.support.text import compact_json, cut, tail
 
 _LIVES_ON = "It was still running when Matcha ended, and may go on until its timeout."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hooks_core.domain.hook import Hook
-from hooks_core.support.process import Leash
+from hooks_core.support.process.run import Leash
 
 DEFAULT_SECONDS = 15
 _MAX_MILLISECONDS = 86_400_000

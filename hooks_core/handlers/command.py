@@ -16,10 +16,10 @@ from hooks_core.domain.hook import Hook, Launch
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import Handled, RunContext, failed
-from hooks_core.sources.isolation import isolated
+from hooks_core.sources.launch.isolation import isolated
 from hooks_core.support.fingerprints import content
 from hooks_core.support.places import Places
-from hooks_core.support.process import Finished, Leash, run_process
+from hooks_core.support.process.run import Finished, Leash, run_process
 from hooks_core.support.text import compact_json, one_line
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"

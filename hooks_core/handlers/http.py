@@ -15,7 +15,7 @@ from hooks_core.domain.verdict import Decision, Output
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.support.errors import HookError
 from hooks_core.support.masking import mask_url
-from hooks_core.support.process import STREAM_LIMIT
+from hooks_core.support.process.run import STREAM_LIMIT
 from hooks_core.support.text import compact_json, one_line
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from hooks_core.domain.verdict import Answer
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.support.masking import MASK, mask_url, redact
 from hooks_core.support.places import Places
-from hooks_core.support.process import run_process
+from hooks_core.support.process.run import run_process
 from hooks_core.support.text import one_line, plain
 from hooks_core.support.threads import in_daemon_thread
 

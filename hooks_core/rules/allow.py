@@ -14,8 +14,8 @@ from hooks_core.rules.paths import path_pattern
 from hooks_core.rules.syntax import Rule, parse_rule
 from hooks_core.rules.whole_commands import command_fits, is_harmless_variable, past_wrapper, spells_out
 from hooks_core.shell.file_use import FileUse, files_used
+from hooks_core.shell.programs.wrappers import WRAPPERS, own_arguments
 from hooks_core.shell.steps import MOVES, Step
-from hooks_core.shell.wrappers import WRAPPERS, own_arguments
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.places import Places
 

@@ -9,9 +9,9 @@ from itertools import takewhile
 from hooks_core.domain.events import ToolCall
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.shell import GIT_ROOT
+from hooks_core.shell.programs.subcommands import after_subcommands
+from hooks_core.shell.programs.wrappers import WRAPPERS
 from hooks_core.shell.steps import Reading, Step, read_steps
-from hooks_core.shell.subcommands import after_subcommands
-from hooks_core.shell.wrappers import WRAPPERS
 from hooks_core.support.places import Places
 
 # A rule against one of these as a whole is mostly there to get `uv run python`, so it stops at the runner.

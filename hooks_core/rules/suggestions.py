@@ -8,8 +8,8 @@ from hooks_core.domain.events import ToolCall
 from hooks_core.domain.tools import SHELL, SKILL, WEB_FETCH, claude_names, target_path
 from hooks_core.rules.allow import Coverage
 from hooks_core.rules.arguments import host_of
+from hooks_core.shell.programs.wrappers import WRAPPERS
 from hooks_core.shell.steps import Step
-from hooks_core.shell.wrappers import WRAPPERS
 from hooks_core.support.places import Places
 
 MOST_RULES = 3

@@ -9,8 +9,8 @@ from pathlib import Path
 from hooks_core.rules.commands import with_star
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.shell.line import DECLARATIONS, Word
+from hooks_core.shell.programs.wrappers import WRAPPERS
 from hooks_core.shell.steps import Step
-from hooks_core.shell.wrappers import WRAPPERS
 
 _BETWEEN = "\0"
 """Between words, since a space may also be inside one."""

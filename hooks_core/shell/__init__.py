@@ -7,10 +7,10 @@ joins some lines and drops some words, and reports no error.
 from collections.abc import Mapping
 from functools import lru_cache
 
-from hooks_core.shell.grammar import LineReader
 from hooks_core.shell.line import Command, Line, Word
-from hooks_core.shell.scanner import MAX_LENGTH, TooComplexError
-from hooks_core.shell.values import GIT_ROOT
+from hooks_core.shell.parser.grammar import LineReader
+from hooks_core.shell.parser.scanner import MAX_LENGTH, TooComplexError
+from hooks_core.shell.parser.values import GIT_ROOT
 
 __all__ = ["GIT_ROOT", "Command", "Line", "Word", "parse_as_written", "parse_commands", "parse_line"]
 

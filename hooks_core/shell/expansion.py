@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from hooks_core.shell.line import Word, WordPiece
-from hooks_core.shell.values import Values
+from hooks_core.shell.parser.values import Values
 
 MAX_WORDS = 2000
 _MAX_CHARACTERS = 200_000

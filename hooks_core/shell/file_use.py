@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hooks_core.shell.feeds import found_paths
 from hooks_core.shell.line import Word
-from hooks_core.shell.options import Arguments, read_arguments
+from hooks_core.shell.programs.feeds import found_paths
+from hooks_core.shell.programs.options import Arguments, read_arguments
 from hooks_core.shell.steps import Step
 
 Use = Literal["read", "write", "remove"]

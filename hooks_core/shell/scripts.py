@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
-from hooks_core.shell.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
+from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.support.text import is_path
 
 _SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from hooks_core.shell import parse_as_written
 from hooks_core.shell.expansion import expand, value_of
-from hooks_core.shell.feeds import fed_words, printed
 from hooks_core.shell.line import Block, Command, Redirection, Word
-from hooks_core.shell.scanner import TooComplexError
-from hooks_core.shell.shell_state import ShellState
-from hooks_core.shell.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
+from hooks_core.shell.parser.scanner import TooComplexError
+from hooks_core.shell.programs.feeds import fed_words, printed
+from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
+from hooks_core.shell.state import ShellState
 
 MOVES = ("cd", "pushd", "popd")
 _MAX_WORK = 60_000

@@ -11,14 +11,14 @@ from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
-from hooks_core.sources.allow_rules import load_allow_rules, saved_file
+from hooks_core.sources.allow.declared import load_allow_rules, saved_file
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
-from hooks_core.sources.discovery import discover
 from hooks_core.sources.extensions.finding import Definitions
-from hooks_core.sources.files import HookFiles
 from hooks_core.sources.foreign_servers import foreign_servers
-from hooks_core.sources.holds import Holds
-from hooks_core.sources.lost_guards import LostGuards
+from hooks_core.sources.hook_files.discovery import discover
+from hooks_core.sources.hook_files.last_good import HookFiles
+from hooks_core.sources.live.holds import Holds
+from hooks_core.sources.live.lost_guards import LostGuards
 from hooks_core.sources.plugins.finding import PluginFinder
 from hooks_core.sources.plugins.trusting import apply_switches
 from hooks_core.sources.preferences import Preferences, preferences_file, read_preferences

@@ -8,7 +8,7 @@ from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
-from hooks_core.sources.loader import LoadedFile, build_hooks, content_of
+from hooks_core.sources.hook_files.loader import LoadedFile, build_hooks, content_of
 from hooks_core.sources.settings import HookSettings
 from hooks_core.sources.states import Off, is_guard, mark_duplicates, switched_off, trust_state
 from hooks_core.sources.trust.compare import (

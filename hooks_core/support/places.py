@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
-from hooks_core.support.git import main_checkout
+from hooks_core.support.git.folders import main_checkout
 
 # No variable or flag moves it, since that would be a way to switch managed hooks off.
 SYSTEM_ROOT = Path("/")

@@ -15,7 +15,7 @@ from hooks_core.workbench.checks import (
     twins,
     variables,
 )
-from hooks_core.workbench.examples import Example, file_examples, hook_examples
+from hooks_core.workbench.proofs.examples import Example, file_examples, hook_examples
 
 
 def check(catalog: Catalog) -> list[Problem]:

@@ -15,15 +15,15 @@ from hooks_core.editing.editor import EditResult
 from hooks_core.editing.plan import Edit
 from hooks_core.editing.versions import as_text
 from hooks_core.sources.catalog import Catalog
-from hooks_core.sources.loader import build_hooks
+from hooks_core.sources.hook_files.loader import build_hooks
 from hooks_core.sources.trust.compare import project_scripts
 from hooks_core.support.errors import HookError
 from hooks_core.support.fingerprints import MISSING, Content, content
 from hooks_core.system import HookSystem
 from hooks_core.workbench.checks import commands, entries, filters, functions, matchers, variables
-from hooks_core.workbench.examples import hook_examples
-from hooks_core.workbench.proof import Proof, prove
-from hooks_core.workbench.proof_status import KeptProofs, runs_no_code
+from hooks_core.workbench.proofs.examples import hook_examples
+from hooks_core.workbench.proofs.proving import Proof, prove
+from hooks_core.workbench.proofs.status import KeptProofs, runs_no_code
 
 ALLOW_AND_TRUST = Choice("allow_and_trust", "Allow and trust", "a", lasting=True)
 _HARMLESS = ('"onFailure" has no effect', "The matcher is ignored")

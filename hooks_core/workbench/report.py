@@ -9,8 +9,8 @@ from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.domain.tools import claude_names
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, compact_json, count, one_line, plain, tail
-from hooks_core.workbench.examples import SHAPE
-from hooks_core.workbench.proof import Proof, Proofs
+from hooks_core.workbench.proofs.examples import SHAPE
+from hooks_core.workbench.proofs.proving import Proof, Proofs
 from hooks_core.workbench.replay import Replay
 from hooks_core.workbench.trial import HookTrial, Trial
 

@@ -17,8 +17,8 @@ from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.selection import Selection
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
-from hooks_core.workbench.cases import event_for, known_event
-from hooks_core.workbench.samples import sample_event, with_transcript
+from hooks_core.workbench.events.from_input import event_for, known_event
+from hooks_core.workbench.events.samples import sample_event, with_transcript
 
 _TOOL_EVENTS = [name for name, powers in POWERS.items() if powers.subject == "tool"]
 _NO_RECORD = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hooks_core.support.errors import HookError
 from hooks_core.support.folder_watch import Suspects, Watch
-from hooks_core.support.ignore import IgnoreRules
+from hooks_core.support.git.ignore import IgnoreRules
 
 MAX_ENTRIES = 500_000
 _ROOT = "."

@@ -2,7 +2,7 @@
 
 from hooks_core.support.text import one_line
 from matcha_tui.agent.facts import Ending
-from matcha_tui.agent.loop.compaction import FULL_SHARE
+from matcha_tui.agent.loop.request.compaction import FULL_SHARE
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
 from matcha_tui.commands.hooks_text import columns

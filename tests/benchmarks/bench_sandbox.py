@@ -13,7 +13,7 @@ from contextlib import aclosing
 from pathlib import Path
 from unittest import mock
 
-from hooks_core.support.process import run_process
+from hooks_core.support.process.run import run_process
 from tests.support.sandbox import Box
 from tests.support.workspace import Workspace
 

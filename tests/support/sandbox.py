@@ -11,8 +11,8 @@ from hooks_core.domain.events import Agent, Chat, PermissionMode, ToolCall
 from hooks_core.domain.tools import SHELL
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import ToolContext
-from matcha_tui.agent.tools.shell import ShellTool
-from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.tools.shell.host import ShellHost
+from matcha_tui.agent.tools.shell.tools import ShellTool
 
 IDENTITY = "-c user.name=a -c user.email=a@example.com"
 

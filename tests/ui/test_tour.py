@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from matcha_tui.agent.demo.tour import TourModel
-from matcha_tui.agent.tools.shell import ShellTool
+from matcha_tui.agent.tools.shell.tools import ShellTool
 
 
 async def test_a_step_that_is_stopped_is_played_again():

@@ -5,7 +5,7 @@ from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
 from hooks_core.domain.hook import Hook
 from hooks_core.shell import parse_as_written, parse_commands
-from hooks_core.shell.wrappers import command_tree
+from hooks_core.shell.programs.wrappers import command_tree
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 

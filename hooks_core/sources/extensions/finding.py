@@ -15,7 +15,7 @@ from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.extensions.folders import KIND_FOLDERS, TOOL_FOLDERS, Scan, user_folder
 from hooks_core.sources.extensions.reading import read_definition
 from hooks_core.sources.extensions.template import fill, shell_lines, variables_of
-from hooks_core.sources.holds import Holds
+from hooks_core.sources.live.holds import Holds
 from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json

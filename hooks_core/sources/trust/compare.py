@@ -12,8 +12,8 @@ from hooks_core.domain.hook import Hook
 from hooks_core.shell import Command, Word
 from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
-from hooks_core.sources.isolation import borrowed_packages
-from hooks_core.sources.loader import content_of
+from hooks_core.sources.hook_files.loader import content_of
+from hooks_core.sources.launch.isolation import borrowed_packages
 from hooks_core.sources.trust.grants import READING, Granted
 from hooks_core.support.fingerprints import MISSING, Content, content, stamp
 from hooks_core.support.places import Places

@@ -14,7 +14,7 @@ from pathlib import Path
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.shell import GIT_ROOT, Command
-from hooks_core.shell.mentions import (
+from hooks_core.shell.script_imports import (
     PYTHON_TEST_RUNNERS,
     beside_itself,
     import_folders,

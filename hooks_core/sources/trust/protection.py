@@ -8,7 +8,7 @@ from pathlib import Path
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
 from hooks_core.sources.extensions.folders import DEFINITION_FOLDERS
 from hooks_core.sources.foreign_servers import claude_state_file
-from hooks_core.support.git import git_controls, git_folders
+from hooks_core.support.git.folders import git_controls, git_folders
 from hooks_core.support.places import Places, is_within, real_paths
 
 _NAMES = frozenset({".matcha", ".git", ".mcp.json"})

@@ -14,7 +14,7 @@ from hooks_core.support.documents import read_bytes, read_document
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
 from hooks_core.support.text import Json, one_line
-from hooks_core.workbench.vocabulary import closest, event_named, native_name, only_elsewhere
+from hooks_core.workbench.events.vocabulary import closest, event_named, native_name, only_elsewhere
 
 # Keys that a dialect knows besides `Dialect.keys`, whether or not Matcha has a use for them.
 _MORE_KEYS = {

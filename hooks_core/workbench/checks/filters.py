@@ -11,8 +11,8 @@ from hooks_core.domain.hook import Hook
 from hooks_core.engine.answer_limits import can_fail_closed
 from hooks_core.rules import holds, parse_rule
 from hooks_core.support.places import Places
-from hooks_core.workbench.samples import possible_events, sample_event, selects
-from hooks_core.workbench.vocabulary import closest, only_elsewhere, tools_by_name
+from hooks_core.workbench.events.samples import possible_events, sample_event, selects
+from hooks_core.workbench.events.vocabulary import closest, only_elsewhere, tools_by_name
 
 _SEVERAL_GLOBS = re.compile(r"[^{]*\*[^{]*[,| ]\*")
 _CHANGE_NOTHING = (tools.READ, tools.GLOB, tools.GREP)

@@ -9,7 +9,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.support.documents import read_bytes
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import Places
-from hooks_core.workbench.vocabulary import closest
+from hooks_core.workbench.events.vocabulary import closest
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 

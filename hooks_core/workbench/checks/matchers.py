@@ -10,8 +10,14 @@ from hooks_core.domain.events import POWERS, EventName, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
 from hooks_core.support.text import one_line
-from hooks_core.workbench.samples import SAMPLE_COMMAND, possible_events
-from hooks_core.workbench.vocabulary import ONLY_IN_MATCHA, closest, only_elsewhere, tool_names, tools_by_name
+from hooks_core.workbench.events.samples import SAMPLE_COMMAND, possible_events
+from hooks_core.workbench.events.vocabulary import (
+    ONLY_IN_MATCHA,
+    closest,
+    only_elsewhere,
+    tool_names,
+    tools_by_name,
+)
 
 _LIST_AS_REGEX = re.compile(r"\^?(?:\((?:\?:)?)?([\w|]+)\)?\$?")
 _RULE = re.compile(r"(\w+)\(.*[ *./].*\)")

@@ -11,7 +11,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.shell.scripts import Script
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
-from hooks_core.workbench.vocabulary import closest
+from hooks_core.workbench.events.vocabulary import closest
 
 SYNTAX_SECONDS = 5
 _HEAD_BYTES = 1 << 16

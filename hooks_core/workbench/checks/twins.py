@@ -10,7 +10,7 @@ from hooks_core.dialects import DIALECT_NAMES
 from hooks_core.domain.hook import Hook, State
 from hooks_core.sources.states import run_key
 from hooks_core.support.places import Places
-from hooks_core.workbench.samples import possible_events, selects
+from hooks_core.workbench.events.samples import possible_events, selects
 
 # The words by which copies of a command tell the tools apart.
 _TOOL_WORD = re.compile(

@@ -7,9 +7,9 @@ from hooks_core.dialects import dialect_named
 from hooks_core.dialects.claude import files as claude
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.hook import Hook
-from hooks_core.sources.launch_plan import PROJECT_VARIABLES
+from hooks_core.sources.launch.plan import PROJECT_VARIABLES
 from hooks_core.support.places import Places
-from hooks_core.workbench.vocabulary import closest
+from hooks_core.workbench.events.vocabulary import closest
 
 # A use with a default, `${NAME:-x}`, expects the variable to be missing at times.
 _USE = re.compile(r"\$\{?([A-Za-z_]\w*)\b(?!:?-)")

@@ -24,7 +24,7 @@ from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.tools.seen import SeenFiles
-from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.tools.shell.host import ShellHost
 
 _ASK_TITLES = {
     EventName.SESSION_START: "Start this chat?",

@@ -10,14 +10,14 @@ from hooks_core.support.masking import redact
 from matcha_tui.agent.chat.streaming import ReplyStream
 from matcha_tui.agent.facts import Ending, StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
-from matcha_tui.agent.loop.batch import Batch
-from matcha_tui.agent.loop.briefing import load_instructions
-from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact, is_nearly_full
-from matcha_tui.agent.loop.git_state import describe_checkout
+from matcha_tui.agent.loop.calls.batch import Batch
 from matcha_tui.agent.loop.limits import LimitError, Repeats
-from matcha_tui.agent.loop.request_events import with_request_events
-from matcha_tui.agent.loop.server_instructions import untold_instructions
-from matcha_tui.agent.loop.system_prompt import system_prompt
+from matcha_tui.agent.loop.request.compaction import NOT_COMPACTED, compact, is_nearly_full
+from matcha_tui.agent.loop.request.events import with_request_events
+from matcha_tui.agent.loop.request.git_state import describe_checkout
+from matcha_tui.agent.loop.request.instruction_files import load_instructions
+from matcha_tui.agent.loop.request.server_instructions import untold_instructions
+from matcha_tui.agent.loop.request.system_prompt import system_prompt
 from matcha_tui.agent.model.interface import ModelError, Reply
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Effect, Tool

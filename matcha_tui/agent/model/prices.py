@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 from hooks_core.support.text import Json
 from hooks_core.support.threads import in_daemon_thread
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.exchange import Tokens
 from matcha_tui.agent.model.traits import UNKNOWN, family_of, traits_of
+from matcha_tui.agent.model.wire.exchange import Tokens
 
 _MAKERS = ("claude", "gpt", "o", "gemini")
 _HEAD_START_SECONDS = 0.5

@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import partial
 
 from hooks_core.support.masking import mask_url, redact
-from matcha_tui.agent.model import failures, local_servers
 from matcha_tui.agent.model.environment import Setup, read_setup, stated_window
-from matcha_tui.agent.model.exchange import Client, ModelRequest, OnProgress, ProviderError
-from matcha_tui.agent.model.images import ImageFilter
+from matcha_tui.agent.model.fitting import local_servers
+from matcha_tui.agent.model.fitting.images import ImageFilter
+from matcha_tui.agent.model.fitting.tool_list import ToolList
 from matcha_tui.agent.model.interface import (
     Message,
     ModelError,
@@ -24,8 +24,9 @@ from matcha_tui.agent.model.interface import (
 )
 from matcha_tui.agent.model.loading import load_off_loop
 from matcha_tui.agent.model.prices import PriceList
-from matcha_tui.agent.model.tool_list import ToolList
 from matcha_tui.agent.model.traits import traits_of
+from matcha_tui.agent.model.wire import failures
+from matcha_tui.agent.model.wire.exchange import Client, ModelRequest, OnProgress, ProviderError
 
 DEFAULT_WINDOW = 128_000
 BACK_OFF_SECONDS: tuple[float, ...] = (0.5, 1, 2, 4, 8, 15, 15, 15)
@@ -193,7 +194,7 @@ class Connection:
 def _client(setup: Setup) -> Client:
     try:
         if setup.provider.format:
-            from matcha_tui.agent.model.direct import DirectClient
+            from matcha_tui.agent.model.formats.client import DirectClient
 
             return DirectClient(setup)
         from matcha_tui.agent.model.library.client import LibraryClient

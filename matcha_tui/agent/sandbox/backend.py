@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from hooks_core.support.running import Running
+from hooks_core.support.process.lasting import Running
 from matcha_tui.agent.sandbox.inside.fences import Fence
 
 

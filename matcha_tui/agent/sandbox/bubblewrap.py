@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import matcha_tui
-from hooks_core.support.running import Running
+from hooks_core.support.process.lasting import Running
 from matcha_tui.agent.sandbox.inside.channel import Channel
 from matcha_tui.agent.sandbox.inside.fences import EMPTY_FOLDER, Fence
 from matcha_tui.agent.sandbox.layout import Layout, SandboxError

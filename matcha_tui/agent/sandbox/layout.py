@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.support.errors import MatchaError
-from hooks_core.support.git import git_folders
+from hooks_core.support.git.folders import git_folders
 from hooks_core.support.places import Places
 from matcha_tui.agent.sandbox.settings import SandboxSettings
 

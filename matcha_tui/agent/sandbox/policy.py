@@ -7,7 +7,7 @@ from pathlib import Path
 from hooks_core.rules.files import FileRule
 from hooks_core.rules.paths import PathPattern
 from hooks_core.sources.trust.imports import LoadedCode
-from hooks_core.support.git import git_folders
+from hooks_core.support.git.folders import git_folders
 from matcha_tui.agent.sandbox.inside.fences import BY_HOOK, LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
 from matcha_tui.agent.sandbox.patterns import (

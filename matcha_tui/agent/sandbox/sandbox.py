@@ -12,9 +12,9 @@ from hooks_core.domain.events import Agent, Chat
 from hooks_core.rules.files import file_rules
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.fingerprints import Stamp, stamp
-from hooks_core.support.git import git_folders
+from hooks_core.support.git.folders import git_folders
 from hooks_core.support.places import bash_path
-from hooks_core.support.running import Running
+from hooks_core.support.process.lasting import Running
 from matcha_tui.agent.sandbox.aliases import Aliases
 from matcha_tui.agent.sandbox.backend import Backend
 from matcha_tui.agent.sandbox.bubblewrap import Bubblewrap

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hooks_core.support.running import ProcessGroup, Running
+from hooks_core.support.process.lasting import ProcessGroup, Running
 from matcha_tui.agent.sandbox.inside.fences import LINK, READ, Fence
 from matcha_tui.agent.sandbox.layout import Layout, SandboxError
 

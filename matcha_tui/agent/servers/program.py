@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self, cast
 
-from hooks_core.support.process import end_group, signal_group
+from hooks_core.support.process.run import end_group, signal_group
 from hooks_core.support.text import plain
 from matcha_tui.agent.servers import ServerError
 

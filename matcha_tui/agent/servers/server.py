@@ -11,7 +11,7 @@ from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import State
 from hooks_core.sources.declarations import Declaration, server_variables
-from hooks_core.sources.isolation import isolated
+from hooks_core.sources.launch.isolation import isolated
 from hooks_core.support.masking import MASK, mask_url, redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import cut, one_line, plain

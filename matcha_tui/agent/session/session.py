@@ -21,23 +21,23 @@ from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.extensions.overview import Extension, extensions
 from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
 from matcha_tui.agent.loop.actor import Actor, SessionState, blocked_by
-from matcha_tui.agent.loop.briefing import instruction_notices
-from matcha_tui.agent.loop.git_state import count_changed_files
+from matcha_tui.agent.loop.chat_tools.tasks import tasks_of
 from matcha_tui.agent.loop.hook_host import ChatHost
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
-from matcha_tui.agent.loop.tasks import tasks_of
+from matcha_tui.agent.loop.request.git_state import count_changed_files
+from matcha_tui.agent.loop.request.instruction_files import instruction_notices
 from matcha_tui.agent.model.interface import ModelError, UserText
 from matcha_tui.agent.model.pool import ModelPool, required
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.session.attention import Attention
 from matcha_tui.agent.session.config import Config
-from matcha_tui.agent.session.jobs import Jobs, Steer
 from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
-from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.session.work_queue import Jobs, Steer
+from matcha_tui.agent.tools.shell.host import ShellHost
 
 if TYPE_CHECKING:
     from matcha_tui.agent.session.undo import UndoOutcome

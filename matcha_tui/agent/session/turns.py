@@ -18,15 +18,15 @@ from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.extensions.agents import MAIN, find_profile
 from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError
-from matcha_tui.agent.loop.calls import CallOutcome, run_call
-from matcha_tui.agent.loop.compaction import NOT_COMPACTED, compact
-from matcha_tui.agent.loop.context_use import ContextPart, context_use
+from matcha_tui.agent.loop.calls.path import CallOutcome, run_call
+from matcha_tui.agent.loop.chat_tools.plan import ExitPlanTool
+from matcha_tui.agent.loop.chat_tools.skills import Skills, find_command
+from matcha_tui.agent.loop.chat_tools.subagents import SubagentTool
+from matcha_tui.agent.loop.chat_tools.tasks import CreateTask, ListTasks, UpdateTask, describe_tasks
 from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
-from matcha_tui.agent.loop.plan import ExitPlanTool
-from matcha_tui.agent.loop.skills import Skills, find_command
-from matcha_tui.agent.loop.subagents import SubagentTool
-from matcha_tui.agent.loop.tasks import CreateTask, ListTasks, UpdateTask, describe_tasks
+from matcha_tui.agent.loop.request.compaction import NOT_COMPACTED, compact
+from matcha_tui.agent.loop.request.context_use import ContextPart, context_use
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.ask_user import AskUserTool

@@ -2,12 +2,12 @@
 
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Tool
-from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
-from matcha_tui.agent.tools.hooks import ChangeHook, CreateHook, DeleteHook, Guide, ListHooks
-from matcha_tui.agent.tools.hooks_test import TestHookTool
-from matcha_tui.agent.tools.search import GlobTool, GrepTool
-from matcha_tui.agent.tools.shell import ShellTool, StopJobTool
-from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.tools.files.tools import EditTool, ReadTool, WriteTool
+from matcha_tui.agent.tools.hooks.tools import ChangeHook, CreateHook, DeleteHook, Guide, ListHooks
+from matcha_tui.agent.tools.hooks.trial import TestHookTool
+from matcha_tui.agent.tools.search.tools import GlobTool, GrepTool
+from matcha_tui.agent.tools.shell.host import ShellHost
+from matcha_tui.agent.tools.shell.tools import ShellTool, StopJobTool
 from matcha_tui.agent.tools.web import WebFetchTool
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import regex
 
 from hooks_core.domain.matching import MatcherError, compile_matcher
-from hooks_core.support.ignore import IgnoreRules
+from hooks_core.support.git.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.search_engine import Hit, Query, SearchEngine
 

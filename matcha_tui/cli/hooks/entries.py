@@ -29,7 +29,7 @@ def list_hooks(as_json: AsJson = False) -> None:
 def show(name: HookName, as_json: AsJson = False) -> None:
     """Show one hook's fields, state and statistics."""
     from hooks_core.workbench.health import advice
-    from hooks_core.workbench.proof_status import KeptProofs
+    from hooks_core.workbench.proofs.status import KeptProofs
 
     system = open_system()
     hook = find_hook(system, name)

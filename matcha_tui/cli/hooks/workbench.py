@@ -59,7 +59,7 @@ def fire(
     as_json: AsJson = False,
 ) -> None:
     """Run every example, and exit 1 on a miss; or fire one EVENT. No model and no tool runs."""
-    from hooks_core.workbench.cases import parse_input
+    from hooks_core.workbench.events.from_input import parse_input
     from hooks_core.workbench.report import trial_text
     from hooks_core.workbench.trial import make_event, trial
 
@@ -79,8 +79,8 @@ def fire(
 
 
 def _run_examples(strict: bool, as_json: bool) -> None:
-    from hooks_core.workbench.proof import prove_all
-    from hooks_core.workbench.proof_status import KeptProofs
+    from hooks_core.workbench.proofs.proving import prove_all
+    from hooks_core.workbench.proofs.status import KeptProofs
     from hooks_core.workbench.report import proofs_text
 
     system = open_system()

@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 from hooks_core.domain.hook import Hook, State
 from hooks_core.sources.declarations import Declaration
 from hooks_core.support.text import visible
-from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.rows import ListRow
-from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
+from matcha_tui.ui.extensions.parts.browser import Browser
+from matcha_tui.ui.extensions.parts.rows import ListRow
+from matcha_tui.ui.extensions.parts.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.widgets.wording import ACCENT, ATTENTION, BROKEN, MUTED, OFF, ON, Mark, dotted, line, text
 
 Rule = Declaration | Hook | str

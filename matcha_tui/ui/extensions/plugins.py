@@ -11,11 +11,11 @@ from hooks_core.dialects import dialect_named
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.plugins.parts import parts_of
 from hooks_core.support.text import one_line
-from matcha_tui.ui.extensions.add_path import AddPathForm
-from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.hook_details import STATE_MARKS
-from matcha_tui.ui.extensions.rows import ListRow
-from matcha_tui.ui.extensions.sheet import Block, labelled, marked, stacked
+from matcha_tui.ui.extensions.hooks.add_path import AddPathForm
+from matcha_tui.ui.extensions.hooks.details import STATE_MARKS
+from matcha_tui.ui.extensions.parts.browser import Browser
+from matcha_tui.ui.extensions.parts.rows import ListRow
+from matcha_tui.ui.extensions.parts.sheet import Block, labelled, marked, stacked
 from matcha_tui.ui.widgets.wording import (
     ATTENTION,
     MUTED,

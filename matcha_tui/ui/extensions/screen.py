@@ -14,18 +14,18 @@ from textual.style import Style
 from textual.widgets import Static
 
 from hooks_core.domain.facts import HooksChanged
-from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import HooksDialog
-from matcha_tui.ui.extensions.fields import neighbour
-from matcha_tui.ui.extensions.installed import InstalledView
+from matcha_tui.ui.extensions.hooks.installed import InstalledView
+from matcha_tui.ui.extensions.hooks.problems import CheckView
+from matcha_tui.ui.extensions.hooks.runs import CallFinder, RunsView
+from matcha_tui.ui.extensions.hooks.versions import VersionsView
+from matcha_tui.ui.extensions.parts.browser import Browser
+from matcha_tui.ui.extensions.parts.dialog import HooksDialog
+from matcha_tui.ui.extensions.parts.fields import neighbour
 from matcha_tui.ui.extensions.permissions import PermissionsView
 from matcha_tui.ui.extensions.plugins import PluginsView
-from matcha_tui.ui.extensions.problems import CheckView
-from matcha_tui.ui.extensions.runs import CallFinder, RunsView
 from matcha_tui.ui.extensions.servers import LspView, McpView
 from matcha_tui.ui.extensions.skills import SkillsView
 from matcha_tui.ui.extensions.trust_review import TrustReviewScreen
-from matcha_tui.ui.extensions.versions import VersionsView
 from matcha_tui.ui.widgets.wording import ATTENTION, MUTED
 
 if TYPE_CHECKING:

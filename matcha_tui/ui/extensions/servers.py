@@ -11,10 +11,10 @@ from hooks_core.domain.facts import HooksChanged
 from hooks_core.support.text import count, one_line, plain
 from matcha_tui.agent.facts import ServersChanged
 from matcha_tui.agent.servers import ServerState, ServerStatus
-from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import HooksDialog
-from matcha_tui.ui.extensions.rows import ListRow
-from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
+from matcha_tui.ui.extensions.parts.browser import Browser
+from matcha_tui.ui.extensions.parts.dialog import HooksDialog
+from matcha_tui.ui.extensions.parts.rows import ListRow
+from matcha_tui.ui.extensions.parts.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.widgets.wording import (
     ACCENT,
     ATTENTION,

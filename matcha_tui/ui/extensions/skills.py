@@ -8,10 +8,10 @@ from hooks_core.domain.definition import Definition
 from hooks_core.sources.extensions.template import shell_lines
 from hooks_core.support.text import cut, plain
 from matcha_tui.agent.extensions.overview import KIND_HEADINGS, Extension, Standing
-from matcha_tui.ui.extensions.browser import Browser
-from matcha_tui.ui.extensions.dialog import HooksDialog
-from matcha_tui.ui.extensions.rows import ListRow
-from matcha_tui.ui.extensions.sheet import Block, indented, labelled, marked, stacked
+from matcha_tui.ui.extensions.parts.browser import Browser
+from matcha_tui.ui.extensions.parts.dialog import HooksDialog
+from matcha_tui.ui.extensions.parts.rows import ListRow
+from matcha_tui.ui.extensions.parts.sheet import Block, indented, labelled, marked, stacked
 from matcha_tui.ui.widgets.wording import (
     ACCENT,
     ATTENTION,

@@ -14,8 +14,8 @@ from hooks_core.domain.questions import Section
 from hooks_core.sources.trust.review import ReviewItem
 from hooks_core.system import HookSystem
 from matcha_tui.ui.cards.guard import wait_while_deaf
-from matcha_tui.ui.extensions.dialog import HooksDialog, yes_or_no
-from matcha_tui.ui.extensions.sheet import Block, Sheet, indented, marked, section, stacked
+from matcha_tui.ui.extensions.parts.dialog import HooksDialog, yes_or_no
+from matcha_tui.ui.extensions.parts.sheet import Block, Sheet, indented, marked, section, stacked
 from matcha_tui.ui.widgets.typeset import hanging
 from matcha_tui.ui.widgets.wording import ATTENTION, BROKEN, DONE, MUTED, WARNING, Mark, dotted, text
 

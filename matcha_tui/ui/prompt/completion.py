@@ -68,7 +68,7 @@ class FileIndex:
             return self._paths
 
     def _list(self) -> list[str]:
-        from matcha_tui.agent.tools.finder import Search
+        from matcha_tui.agent.tools.search.finder import Search
 
         paths: list[str] = []
         with suppress(OSError, MatchaError), Search(self._folder, _LISTING_SECONDS) as search:

@@ -7,8 +7,8 @@ from textual.app import ComposeResult
 
 from hooks_core.domain.questions import Section
 from matcha_tui.ui.cards.sections import section_content
-from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.sheet import Sheet
+from matcha_tui.ui.extensions.parts.dialog import Dialog
+from matcha_tui.ui.extensions.parts.sheet import Sheet
 
 
 class ChangesScreen(Dialog[None]):

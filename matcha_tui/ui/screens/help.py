@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from matcha_tui.commands.table import COMMANDS
-from matcha_tui.ui.extensions.dialog import Dialog
-from matcha_tui.ui.extensions.sheet import Sheet
+from matcha_tui.ui.extensions.parts.dialog import Dialog
+from matcha_tui.ui.extensions.parts.sheet import Sheet
 from matcha_tui.ui.widgets.typeset import NEWLINE, hanging
 
 _KEYS = {

@@ -11,7 +11,7 @@ from hooks_core.support.keys import KEYS_FILE, stored_keys
 from hooks_core.support.places import Places
 from matcha_tui.agent.model.key_store import forget_key, save_key
 from matcha_tui.agent.model.providers import provider_of
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.parts.dialog import Dialog
 from matcha_tui.ui.widgets.wording import text
 
 

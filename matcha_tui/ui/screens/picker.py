@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widgets import Input, OptionList
 
 from hooks_core.support.text import one_line, visible
-from matcha_tui.ui.extensions.dialog import Dialog
+from matcha_tui.ui.extensions.parts.dialog import Dialog
 from matcha_tui.ui.widgets.marked_list import MarkedList
 from matcha_tui.ui.widgets.typeset import MUTED
 from matcha_tui.ui.widgets.wording import OFF

@@ -58,13 +58,13 @@ class Views:
                 self._app.exit()
 
     def save_example(self, call: ToolCall) -> None:
-        from matcha_tui.ui.extensions.example_form import ExampleForm
+        from matcha_tui.ui.extensions.hooks.example_form import ExampleForm
 
         if not isinstance(self._app.screen, ExampleForm):
             self._app.push_screen(ExampleForm(self._session.hooks, call))
 
     def explain(self, call: ToolCall) -> None:
-        from matcha_tui.ui.extensions.why import WhyScreen
+        from matcha_tui.ui.extensions.hooks.why import WhyScreen
 
         if not isinstance(self._app.screen, WhyScreen):
             self._app.push_screen(WhyScreen(self._session.hooks, call))

@@ -7,9 +7,9 @@ import pytest
 from matcha_tui.agent.model import remote
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.model.interface import ModelError, ToolReturn, UserText
-from matcha_tui.agent.tools.files import EditTool, ReadTool, WriteTool
-from matcha_tui.agent.tools.search import GlobTool, GrepTool
-from matcha_tui.agent.tools.shell import ShellTool
+from matcha_tui.agent.tools.files.tools import EditTool, ReadTool, WriteTool
+from matcha_tui.agent.tools.search.tools import GlobTool, GrepTool
+from matcha_tui.agent.tools.shell.tools import ShellTool
 from tests.support.model_server import KEY, MODELS, ModelServer
 
 TOOLS = [tool.spec for tool in (ShellTool, ReadTool, WriteTool, EditTool, GlobTool, GrepTool)]

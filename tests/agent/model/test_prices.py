@@ -6,9 +6,9 @@ import genai_prices
 import pytest
 
 from matcha_tui.agent.model.environment import read_setup
-from matcha_tui.agent.model.exchange import Tokens
 from matcha_tui.agent.model.prices import PriceList
 from matcha_tui.agent.model.traits import traits_of
+from matcha_tui.agent.model.wire.exchange import Tokens
 from tests.support.model_server import KEY
 
 

@@ -8,7 +8,7 @@ from hooks_core.domain.tools import with_absolute_path
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import ToolContext
 from matcha_tui.agent.tools.builtin import builtin_tools
-from matcha_tui.agent.tools.shell_host import ShellHost
+from matcha_tui.agent.tools.shell.host import ShellHost
 
 
 class Toolbox:

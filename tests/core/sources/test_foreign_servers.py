@@ -3,7 +3,7 @@
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.tools import SHELL
 from hooks_core.workbench.left_out import left_out
-from tests.core.sources.test_plugins import system, trust
+from tests.core.sources.plugins.test_plugins import system, trust
 from tests.support.plugins import USER_SETTINGS, install, merge
 
 CODEX = '[mcp_servers.{}]\ncommand = "{}"\n'

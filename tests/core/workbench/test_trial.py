@@ -11,7 +11,7 @@ from hooks_core.system import HookSystem
 from hooks_core.workbench.health import advice
 from hooks_core.workbench.trial import make_event, trial, why
 from matcha_tui.agent.tools.base import ToolContext, ToolError
-from matcha_tui.agent.tools.hooks_test import TestHookTool
+from matcha_tui.agent.tools.hooks.trial import TestHookTool
 
 
 async def fire(workspace, *case):

@@ -3,7 +3,7 @@
 import pytest
 
 from hooks_core.domain.events import PermissionMode
-from matcha_tui.agent.loop.context_use import ContextPart
+from matcha_tui.agent.loop.request.context_use import ContextPart
 from matcha_tui.agent.session.turns import MainAgent
 from tests.support.scripted import ScriptedModel, call, hang, say, shell
 from tests.support.waiting import until

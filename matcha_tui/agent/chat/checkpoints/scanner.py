@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hooks_core.support.errors import HookError, MatchaError
 from hooks_core.support.folder_watch import Suspects, Watch
-from hooks_core.support.ignore import IgnoreRules
+from hooks_core.support.git.ignore import IgnoreRules
 from hooks_core.support.places import Places
 from matcha_tui.agent.chat.checkpoints.store import FileState, VersionStore
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 from matcha_tui.agent.model.formats.base import THINKING_BUDGETS, Format, StreamReader, count
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.providers import ANTHROPIC_TOKEN
+from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal
 from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import Traits
+from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 
 TextKind = Literal["text", "reasoning"]
 THINKING_BUDGETS = {"low": 2_048, "medium": 10_000, "high": 16_384, "xhigh": 32_768, "max": 32_768}

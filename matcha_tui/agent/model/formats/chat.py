@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.exchange import ModelRequest, ProviderError
 from matcha_tui.agent.model.formats.anthropic import CACHED
 from matcha_tui.agent.model.formats.base import Format, data_url, images_after, present
 from matcha_tui.agent.model.formats.chat_stream import ChatReader
 from matcha_tui.agent.model.formats.responses import account_headers, cache_key, function
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of
-from matcha_tui.agent.model.turns import BRIDGE, REFUSED_ROLES, in_strict_order
+from matcha_tui.agent.model.wire.exchange import ModelRequest, ProviderError
+from matcha_tui.agent.model.wire.turns import BRIDGE, REFUSED_ROLES, in_strict_order
 
 
 class ChatFormat(Format):

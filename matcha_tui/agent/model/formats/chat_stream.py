@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.exchange import Finish, OnProgress, ProviderError, Tokens
 from matcha_tui.agent.model.formats.base import StreamReader, count
+from matcha_tui.agent.model.wire.exchange import Finish, OnProgress, ProviderError, Tokens
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
 _OPEN_TAG, _CLOSE_TAG = "<think>", "</think>"

@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.exchange import Finish, ModelRequest, OnProgress, Tokens
 from matcha_tui.agent.model.formats.base import (
     THINKING_BUDGETS,
     Format,
@@ -17,6 +16,7 @@ from matcha_tui.agent.model.formats.base import (
     present,
 )
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, Tokens
 
 SIGNATURE = "thoughtSignature"
 _UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.exchange import ModelRequest, OnProgress, ProviderError, Tokens
 from matcha_tui.agent.model.formats.base import Format, StreamReader, count, data_url, present
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens
 
 
 class ResponsesReader(StreamReader):

@@ -16,15 +16,15 @@ from pydantic_ai.tools import ToolDefinition
 
 from hooks_core.support.masking import mask_url, redact
 from hooks_core.support.text import Json, encodable
-from matcha_tui.agent.model import failures
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.exchange import ModelRequest, OnProgress, ProviderError, Received
 from matcha_tui.agent.model.interface import ModelError, Progress, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.library.replies import to_received, to_request, to_response
 from matcha_tui.agent.model.providers import PROVIDERS
 from matcha_tui.agent.model.traits import traits_of
-from matcha_tui.agent.model.transport import http_client
-from matcha_tui.agent.model.turns import BRIDGE, REFUSED_ROLES, CallIds, Histories, in_strict_order
+from matcha_tui.agent.model.wire import failures
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Received
+from matcha_tui.agent.model.wire.transport import http_client
+from matcha_tui.agent.model.wire.turns import BRIDGE, REFUSED_ROLES, CallIds, Histories, in_strict_order
 
 # These are advice to programmers, and would land in the middle of the user's output.
 for _category in (errors.DeprecatedModelWarning, errors.UnsupportedSettingWarning):

@@ -20,8 +20,8 @@ from pydantic_ai.messages import (
 )
 
 from hooks_core.support.text import Json, encodable
-from matcha_tui.agent.model.exchange import Finish, Received, Tokens, requested_call
 from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, UserText
+from matcha_tui.agent.model.wire.exchange import Finish, Received, Tokens, requested_call
 
 NATIVE_VERSION = 1
 _ORIGIN = ("provider_name", "provider_url", "canonical_system", "model_name", "provider_response_id")

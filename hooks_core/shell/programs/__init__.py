@@ -1,0 +1,1 @@
+"""How well-known programs read their arguments, and which of them run others."""

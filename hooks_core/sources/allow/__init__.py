@@ -1,0 +1,1 @@
+"""Allow rules: where they are declared, and those in force in a session."""

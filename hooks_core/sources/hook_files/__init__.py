@@ -1,0 +1,1 @@
+"""Finding hook files, and loading each into hooks."""

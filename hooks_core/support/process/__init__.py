@@ -1,0 +1,1 @@
+"""Running programs so that none can hang Matcha or be left behind."""

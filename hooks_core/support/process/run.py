@@ -1,0 +1,322 @@
+"""Running one program in its own process group, with bounded output and no way to hang."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+STREAM_LIMIT = 1 << 20
+KILL_AFTER_SECONDS = 0.5
+_CHUNK = 1 << 16
+# Most hooks end within this time and say less than a pipe holds, so their pipes need no listener.
+_LISTEN_AFTER_SECONDS = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    exit_code: int
+    """Negative if a signal ended it."""
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+    is_stdout_cut: bool = False
+
+
+@dataclass(slots=True)
+class Leash:
+    """A hold on a process that is running."""
+
+    on_stdout: Callable[[bytes], None] | None = None
+    timeout: float | None = None
+    """Set while it runs, this extends the timeout that it started with."""
+    is_released: bool = False
+    """A cancellation then leaves it running until its timeout, even after Matcha has exited."""
+
+
+async def run_process(
+    argv: Sequence[str],
+    *,
+    folder: Path,
+    env: Mapping[str, str] | Mapping[bytes, bytes],
+    stdin: Callable[[], bytes] = bytes,
+    timeout: float | None = None,
+    limit: int = STREAM_LIMIT,
+    leash: Leash | None = None,
+) -> Finished:
+    """Run until the process exits, even if a child that it left behind still holds its pipes.
+
+    `stdin` is called once the process has started, so that making the input overlaps its start-up.
+    A timeout or cancellation ends the whole group. A failed start raises OSError or ValueError.
+    """
+    loop = asyncio.get_running_loop()
+    process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
+    feed = _Feed(loop, to_stdin)
+    leash, began = leash or Leash(), loop.time()
+    stdout, stderr = (
+        Capture(loop, from_stdout, leash.on_stdout, limit),
+        Capture(loop, from_stderr, None, limit),
+    )
+    exited = Exit(loop, process)
+    listening = loop.call_later(_LISTEN_AFTER_SECONDS, _listen, stdout, stderr)
+    try:
+        feed.send(stdin())
+        timed_out = not await exited.within(timeout)
+        if timed_out and leash.timeout:
+            timed_out = not await exited.within(began + leash.timeout - loop.time())
+    finally:
+        seconds_left = began + (leash.timeout or timeout or 0) - loop.time()
+        is_kept = leash.is_released and _hand_over(process, seconds_left, feed, stdout, stderr)
+        feed.close()
+        try:
+            if process.returncode is None and not is_kept:
+                await end_group(process.pid, exited.within)
+        finally:
+            listening.cancel()
+            texts = stdout.finish(), stderr.finish()
+    exit_code = -signal.SIGKILL if process.returncode is None else process.returncode
+    return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
+
+
+def _hand_over(process: subprocess.Popen[bytes], seconds: float, feed: "_Feed", *captures: "Capture") -> bool:
+    """Leave the process to a keeper. Without one, its next write to a pipe would kill it."""
+    import tempfile
+
+    if process.returncode is not None or seconds <= 0:
+        return False
+    ends = [feed.descriptor, *(capture.descriptor for capture in captures)]
+    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("outliving.py"))]
+    try:
+        with tempfile.TemporaryFile() as unsent:
+            unsent.write(feed.unsent)
+            unsent.seek(0)
+            subprocess.run(
+                [*keeper, *map(str, (process.pid, seconds, *ends))],
+                stdin=unsent,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[end for end in ends if end >= 0],
+                cwd="/",
+                start_new_session=True,
+                check=True,
+            )
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    for capture in captures:
+        capture.close()
+    return True
+
+
+def _listen(*captures: "Capture") -> None:
+    for capture in captures:
+        capture.listen()
+
+
+def _start(
+    argv: Sequence[str], folder: Path, env: Mapping[str, str] | Mapping[bytes, bytes]
+) -> tuple[subprocess.Popen[bytes], tuple[int, int, int]]:
+    ends: list[int] = []
+    try:
+        for _ in range(3):
+            ends += os.pipe()
+        process = subprocess.Popen(
+            argv,
+            cwd=folder,
+            env=env,
+            stdin=ends[0],
+            stdout=ends[3],
+            stderr=ends[5],
+            start_new_session=True,
+        )
+    except BaseException:
+        for end in ends:
+            os.close(end)
+        raise
+    for theirs in (ends[0], ends[3], ends[5]):
+        os.close(theirs)
+    return process, (ends[1], ends[2], ends[4])
+
+
+async def end_group(leader: int, exits_within: Callable[[float], Awaitable[bool]]) -> None:
+    """TERM to the group, then KILL after a grace. `exits_within` waits for the leader."""
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + KILL_AFTER_SECONDS
+    signal_group(leader, signal.SIGTERM)
+    try:
+        await exits_within(KILL_AFTER_SECONDS)
+        # Its children get the rest of the grace; nothing announces that a group is empty.
+        while loop.time() < deadline and signal_group(leader, 0):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    finally:
+        signal_group(leader, signal.SIGKILL)
+    await exits_within(KILL_AFTER_SECONDS)
+
+
+def signal_group(leader: int, number: int) -> bool:
+    try:
+        os.killpg(leader, number)
+    except OSError:
+        return False
+    return True
+
+
+class Exit:
+    """Reaps the process when it ends. asyncio's own way costs a thread a run on Python 3.11."""
+
+    def __init__(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        process: subprocess.Popen[bytes],
+        on_exit: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._loop, self._process, self._on_exit = loop, process, on_exit
+        self._waiter: asyncio.Future[None] | None = None
+        try:
+            descriptor = os.pidfd_open(process.pid)
+        except (AttributeError, OSError):  # macOS, or an old kernel
+            threading.Thread(target=self._wait_in_thread, daemon=True).start()
+        else:
+            loop.add_reader(descriptor, self._reap, descriptor)
+
+    async def within(self, seconds: float | None) -> bool:
+        if self._process.returncode is None:
+            self._waiter = self._loop.create_future()
+            timer = None if seconds is None else self._loop.call_later(seconds, self._wake)
+            try:
+                await self._waiter
+            finally:
+                if timer:
+                    timer.cancel()
+        return self._process.poll() is not None
+
+    def _reap(self, descriptor: int) -> None:
+        self._loop.remove_reader(descriptor)
+        os.close(descriptor)
+        self._process.wait()
+        self._ended()
+
+    def _wait_in_thread(self) -> None:
+        self._process.wait()
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._ended)
+
+    def _ended(self) -> None:
+        self._wake()
+        self._on_exit()
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+
+class _Feed:
+    """Writes stdin as fast as the process reads it. It need not read any."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, descriptor: int) -> None:
+        self._loop, self._descriptor, self._data = loop, descriptor, memoryview(b"")
+        self._waiting = False
+        os.set_blocking(descriptor, False)
+
+    @property
+    def descriptor(self) -> int:
+        return self._descriptor
+
+    @property
+    def unsent(self) -> memoryview:
+        return self._data
+
+    def send(self, data: bytes) -> None:
+        self._data = memoryview(data)
+        self._write()
+        if self._descriptor >= 0:
+            self._waiting = True
+            self._loop.add_writer(self._descriptor, self._write)
+
+    def _write(self) -> None:
+        try:
+            self._data = self._data[os.write(self._descriptor, self._data) :]
+        except BlockingIOError:
+            return
+        except OSError:
+            self._data = self._data[:0]
+        if not self._data:
+            self.close()
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            if self._waiting:
+                self._loop.remove_writer(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+
+class Capture:
+    """Keeps a stream's start and end: a reminder is at one, and an answer or a test summary at the other."""
+
+    def __init__(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        descriptor: int,
+        on_output: Callable[[bytes], None] | None,
+        limit: int,
+    ) -> None:
+        self._loop, self._descriptor, self._on_output = loop, descriptor, on_output
+        self._head, self._tail = bytearray(), bytearray()
+        self._half, self.dropped = limit // 2, 0
+        self._keeping, self._listening = True, False
+        os.set_blocking(descriptor, False)
+
+    @property
+    def descriptor(self) -> int:
+        return self._descriptor
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            if self._listening:
+                self._loop.remove_reader(self._descriptor)
+            os.close(self._descriptor)
+            self._descriptor = -1
+
+    def listen(self) -> None:
+        if self._descriptor >= 0 and not self._listening:
+            self._listening = True
+            self._loop.add_reader(self._descriptor, self._read)
+
+    def _read(self) -> bool:
+        try:
+            chunk = os.read(self._descriptor, _CHUNK)
+        except BlockingIOError:
+            return False
+        if not chunk:
+            self.close()
+            return False
+        if self._keeping:
+            self._keep(chunk)
+        if self._on_output:
+            self._on_output(chunk)
+        return True
+
+    def _keep(self, chunk: bytes) -> None:
+        room = self._half - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        if (excess := len(self._tail) - self._half) > 0:
+            del self._tail[:excess]
+            self.dropped += excess
+
+    def finish(self) -> str:
+        """Take what is in the pipe now. It stays drained, so that a background child can go on writing."""
+        for _ in range(STREAM_LIMIT // _CHUNK):
+            if self._descriptor < 0 or not self._read():
+                break
+        self._keeping = False
+        self.listen()
+        gap = f"\n[cut: {self.dropped:,} bytes]\n".encode() if self.dropped else b""
+        data = self._head + gap + self._tail
+        self._head, self._tail = bytearray(), bytearray()
+        return data.decode("utf-8-sig", errors="replace")

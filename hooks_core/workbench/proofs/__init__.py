@@ -1,0 +1,1 @@
+"""Proving hooks by their examples."""

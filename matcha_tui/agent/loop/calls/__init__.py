@@ -1,0 +1,1 @@
+"""From the calls of a reply to their results, through hooks and approval."""

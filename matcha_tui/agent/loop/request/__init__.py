@@ -1,0 +1,1 @@
+"""What goes into a request to the model, and keeping that within its window."""

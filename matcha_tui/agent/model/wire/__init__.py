@@ -1,0 +1,1 @@
+"""What the two clients, `formats` and `library`, have in common."""

@@ -1,0 +1,1 @@
+"""Searching for files by name and by content."""

@@ -1,0 +1,1 @@
+"""The Hooks tab: its views and its forms."""

@@ -1,0 +1,1 @@
+"""What the tabs and forms are built from."""
