@@ -4,20 +4,20 @@ import os
 import shlex
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named, host_named
 from hooks_core.dialects.common.connection import connection_command
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.editing.connections import HOST_NAMES, connection_entries, host_file
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
 _TRY_SECONDS = 70
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ConnectionStatus:
     host: str
     title: str

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -17,6 +17,7 @@ from hooks_core.domain.plain_handler import handler_fields
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.support.documents import parse_document
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, system_folder
 from hooks_core.support.text import Json, encodable, one_line
 
@@ -25,7 +26,7 @@ class UnsupportedError(Exception):
     """The entry is sound in its own tool, but Matcha cannot honour it."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Switch:
     """A file's off switches."""
 

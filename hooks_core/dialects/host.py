@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ from hooks_core.domain.events import (
     ToolResult,
 )
 from hooks_core.domain.verdict import Decision
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, is_path
 
 # As long as any hook that Matcha writes may take. Each hook's own timeout is Matcha's to enforce.
@@ -30,7 +31,7 @@ _MODES = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class HostReply:
     """A verdict, already cut down to what the tool can honour at this event."""
 

@@ -1,17 +1,18 @@
 """A command, skill or agent, as its file defines it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal
 
 from hooks_core.domain.hook import Scope, State
 from hooks_core.domain.plugin import Plugin
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 DefinitionKind = Literal["command", "skill", "agent"]
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Definition:
     kind: DefinitionKind
     name: str

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from hooks_core.domain.parts import Image
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 
@@ -51,7 +52,7 @@ _SPELLINGS = {name.value.lower(): name for name in EventName} | {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Powers:
     """What hooks may do at one event."""
 
@@ -139,7 +140,7 @@ class PermissionMode(StrEnum):
         return self.value.replace("-", " ").capitalize()
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class McpTool:
     """Where an MCP tool comes from."""
 

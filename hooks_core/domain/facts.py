@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hooks_core.domain.runs import HookRun
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +29,12 @@ class HooksChanged(Fact):
     """Hooks, servers, their states or the problems in their files are no longer what they were."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class TrustChanged(Fact):
     trusted: bool
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class WakeRequested(Fact):
     """An async hook left a reminder that should start a turn if none is running."""
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from hooks_core.domain.events import EventName
 from hooks_core.domain.matching import MatchStyle
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import mask_url
 from hooks_core.support.text import Json, one_line
 
@@ -36,7 +37,7 @@ class Problem:
         return {"file": str(self.file), "message": self.message}
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Origin:
     """A hook file, and what its place says about it."""
 
@@ -62,7 +63,7 @@ class Origin:
     """An administrator put it there, so no switch of a user's or a project's reaches it."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Entry:
     """A handler as its file has it."""
 
@@ -81,7 +82,7 @@ def describe_place(pointer: tuple[str | int, ...]) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in pointer).removeprefix(".")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Launch:
     """How a command hook starts, with its paths resolved."""
 

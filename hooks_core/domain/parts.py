@@ -1,24 +1,24 @@
 """What a message or a tool's result is made of."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Text:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Image:
     media_type: str
     data: str
     """Base64."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class UnknownPart:
     """Kept as it came, so that whoever cannot use it can say so."""
 

@@ -1,17 +1,18 @@
 """One plugin, whichever tool installed it."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hooks_core.domain.hook import Origin, Scope, State
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 _PLACEHOLDER = re.compile(r"\$\{([\w./]+)\}")
 OPTION = "user_config."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class PluginServer:
     kind: str
     """mcp or lsp."""
@@ -20,7 +21,7 @@ class PluginServer:
     fields: Json = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Plugin:
     id: str
     """`name@marketplace`, or the path of a plugin that has no marketplace."""

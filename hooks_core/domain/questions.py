@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
-@dataclass(frozen=True, slots=True)
+
+@lazy_dataclass(frozen=True)
 class Choice:
     id: str
     label: str
@@ -19,7 +21,7 @@ ALLOW_FOR_CHAT = Choice("allow_for_chat", "Allow for this chat", "a", lasting=Tr
 REFUSE = Choice("refuse", "Refuse", "n")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Section:
     label: str
     """Shown with a colon after it, such as "Before"; may be empty."""

@@ -1,10 +1,11 @@
 """Matcha's tools as hooks know them: their names and arguments."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.domain.events import McpTool, ToolCall
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, is_path
 
 SHELL = "run_terminal_command"
@@ -26,7 +27,7 @@ EXIT_PLAN = "exit_plan_mode"
 HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolShape:
     claude_names: tuple[str, ...]
     required: dict[str, type]

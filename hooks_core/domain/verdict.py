@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hooks_core.domain.runs import HookRun
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 
@@ -24,7 +25,7 @@ class Decision(StrEnum):
 _STRENGTH = {decision: strength for strength, decision in enumerate(Decision)}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Output:
     """What a program, server or model sent back, before a dialect reads it."""
 
@@ -33,7 +34,7 @@ class Output:
     stderr: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Answer:
     """One hook's reply in Matcha's terms."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -21,6 +20,7 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.support.atomic import locked
 from hooks_core.support.documents import parse_document, without_comments
 from hooks_core.support.errors import HookConflictError, HookError, UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
 from hooks_core.support.text import Json, one_line
 
@@ -29,7 +29,7 @@ _NEED_MATCHA = ("prompt", "agent", "mcp_tool")
 _CONNECTING = "Before connecting"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ConnectionEdit:
     host: str
     connects: bool

@@ -1,7 +1,7 @@
 """Turning the fields that a person or model gives into a handler, within the limits on what Matcha writes."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from pydantic.alias_generators import to_camel, to_snake
@@ -11,6 +11,7 @@ from hooks_core.domain.events import POWERS, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.schema import HANDLERS, Handler, keys_of
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, one_line
 
 MAX_COMMAND = 4096
@@ -32,7 +33,7 @@ _TEXT_LIMITS = {"statusMessage": MAX_LABEL, "name": MAX_LABEL} | dict.fromkeys(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Draft:
     """One handler with its event and matcher, spelled as in its file."""
 

@@ -1,7 +1,7 @@
 """The one path by which hook files are written: plan an edit, show its card, apply it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, State
@@ -17,6 +17,7 @@ from hooks_core.sources.preferences import changing_preferences
 from hooks_core.support.atomic import locked
 from hooks_core.support.documents import MAX_BYTES, has_comments
 from hooks_core.support.errors import HookConflictError, HookError, InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import refuse_inside_session
 from hooks_core.support.text import Json, encodable, one_line
 
@@ -29,7 +30,7 @@ _UNTRUSTED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class EditResult:
     hook: Hook | None
     """The new entry; the first, if there are several."""

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +11,7 @@ from hooks_core.editing.document import layout, same_entry, stays_in_place
 from hooks_core.editing.drafts import Draft
 from hooks_core.editing.targets import Target
 from hooks_core.editing.versions import as_text
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, unified_diff
 
@@ -21,7 +21,7 @@ _COMMENTS_DROPPED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class NewScript:
     """A program that is written beside the hooks that run it."""
 
@@ -29,7 +29,7 @@ class NewScript:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Edit:
     action: Literal["create", "change", "delete", "restore"]
     places: Places

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
@@ -11,12 +10,13 @@ from hooks_core.domain.hook import OWN_DIALECT
 from hooks_core.editing.versions import Versions, current_bytes
 from hooks_core.support.atomic import PRIVATE, replace_file
 from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 FOREIGN_FILE = "Matcha does not edit that file."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Target:
     """A file as it was at one moment."""
 

@@ -10,12 +10,12 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.documents import read_bytes
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, unified_diff
 
@@ -26,7 +26,7 @@ MAX_BYTES_PER_FILE = 25 * 1024 * 1024
 LAST_WRITE = "As Matcha last wrote it"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Version:
     id: str
     path: Path

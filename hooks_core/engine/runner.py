@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -31,6 +31,7 @@ from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
 from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.process.run import Leash
 from hooks_core.support.text import compact_json, cut, tail
@@ -38,7 +39,7 @@ from hooks_core.support.text import compact_json, cut, tail
 _LIVES_ON = "It was still running when Matcha ended, and may go on until its timeout."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Attempt:
     """A run that has ended but is not yet recorded, since its rewrite or its failure may still be settled."""
 
@@ -50,7 +51,7 @@ class Attempt:
     duration_ms: float
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Result:
     hook: Hook
     answer: Answer

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from hooks_core.domain.events import STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.sources.settings import HookSettings
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 _BEGINNINGS = (EventName.USER_PROMPT_SUBMIT, EventName.SUBAGENT_START)
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class TurnState:
     changed_files: dict[Path, None] = field(default_factory=dict)
     continuations: int = 0

@@ -1,11 +1,12 @@
 """What a handler is given, and what it gives back."""
 
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Protocol
 
 from hooks_core.domain.verdict import Answer, Output
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -28,7 +29,7 @@ class Closable(Protocol):
     async def aclose(self) -> None: ...
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class RunContext:
     places: Places
     ask_model: AskModel | None = None
@@ -41,7 +42,7 @@ class RunContext:
     """The Python hooks' processes, which the engine ends when it closes."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Handled:
     answer: Answer
     output: Output = NO_OUTPUT

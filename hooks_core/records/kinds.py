@@ -5,12 +5,13 @@ go into Claude Code's `message` instead.
 """
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Literal, TypeVar, dataclass_transform
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.parts import Image, Part
 from hooks_core.domain.runs import HookRun
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 
@@ -25,7 +26,7 @@ TYPES: dict[type, str] = {}
 @dataclass_transform(frozen_default=True)
 def stored_as(name: str) -> Callable[[type[_R]], type[_R]]:
     def register(cls: type[_R]) -> type[_R]:
-        TYPES[kind := dataclass(frozen=True, slots=True)(cls)] = name
+        TYPES[kind := lazy_dataclass(frozen=True)(cls)] = name
         return kind
 
     return register
@@ -166,7 +167,7 @@ class AgentName(Record):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Unreadable(Record):
     """Stands for a line that the reader could not use. It is never written."""
 

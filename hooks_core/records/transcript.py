@@ -6,7 +6,6 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -16,6 +15,7 @@ from hooks_core.records.kinds import Record, SessionRecord, Unreadable, UserCall
 from hooks_core.records.lines import VERSION, Reader, to_line
 from hooks_core.support.atomic import PRIVATE, private_folder
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -122,7 +122,7 @@ def new_chat_id() -> str:
     return str(uuid.uuid4())
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ChatSummary:
     id: str
     title: str

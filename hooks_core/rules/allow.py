@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.domain.events import ToolCall
@@ -17,6 +17,7 @@ from hooks_core.shell.file_use import FileUse, files_used
 from hooks_core.shell.programs.wrappers import WRAPPERS, own_arguments
 from hooks_core.shell.steps import MOVES, Step
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 _DEVICES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
@@ -45,7 +46,7 @@ _EVALUATE_NAMES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class AllowRule:
     text: str
     folder: Path | None = None

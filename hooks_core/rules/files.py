@@ -1,7 +1,6 @@
 """The rules that keep files from being read or changed, for those who enforce them: searches, the sandbox."""
 
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -9,10 +8,11 @@ from hooks_core.domain.events import Agent, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.rules.paths import PathPattern, hook_pattern
 from hooks_core.rules.syntax import parse_rule
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class FileRule:
     hook: Hook
     """Its `type` is `block` or `ask`."""

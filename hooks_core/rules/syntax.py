@@ -1,13 +1,13 @@
 """A rule as it is written: a tool, and a pattern in brackets."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.tools import GLOB, GREP, WRITE, claude_names
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line
 
 MAX_LENGTH = 4096
@@ -18,7 +18,7 @@ _CHANGERS = ("Edit", "Write", "edit_file", "write_file")
 _ALSO_COVERS = {"Edit": (WRITE,), "Read": (GREP, GLOB)}
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Rule:
     tool: str
     """A tool's name, an MCP server's as `mcp__server`, or a pattern with `*`."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from hooks_core.shell.line import Word
 from hooks_core.shell.programs.feeds import found_paths
 from hooks_core.shell.programs.options import Arguments, read_arguments
 from hooks_core.shell.steps import Step
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 Use = Literal["read", "write", "remove"]
 
@@ -22,7 +22,7 @@ class FileUse(NamedTuple):
     is_redirection: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _Program:
     operands: Use | None
     valued: str = ""

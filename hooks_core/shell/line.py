@@ -1,8 +1,10 @@
 """What reading a shell line yields."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
+
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 
@@ -13,7 +15,7 @@ class WordPiece(NamedTuple):
     """A bare piece keeps its backslashes, since its stars and braces are still to be expanded."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Word:
     text: str
     """Without its quotes. An expansion whose value is not known stays as written."""
@@ -24,7 +26,7 @@ class Word:
     """Empty if there is nothing left to expand."""
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Redirection:
     arrow: str
     target: Word
@@ -43,7 +45,7 @@ class Redirection:
         return ">" in self.arrow and not is_descriptor
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Command:
     words: Sequence[Word]
     subshell_end: int | None = None
@@ -62,7 +64,7 @@ class Command:
         return next((each.target for each in reversed(self.redirections) if each.arrow == "<"), None)
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Block:
     """Commands that the grammar groups."""
 
@@ -74,7 +76,7 @@ class Block:
     """What a `for` loop goes over."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Line:
     commands: tuple[Command, ...] = ()
     """In the order written, substitutions included. After a syntax error, those before it."""

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
 from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import is_path
 
 _SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}
@@ -36,7 +37,7 @@ _WITH_SCRIPT_OPTION = frozenset({"awk", "gawk", "sed", "jq"})
 _SCRIPT_NAME = re.compile(r"[^@-].*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Script:
     word: Word
     """The word that names it; its span is empty if it is not a word of the line itself."""

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.shell.expansion import SEPARATOR
 from hooks_core.shell.line import Word
 from hooks_core.shell.programs.options import read_arguments
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import is_path
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ShellState:
     folder: Path | None
     """None after a `cd` to a place that the line does not tell."""

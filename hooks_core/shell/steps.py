@@ -6,7 +6,7 @@ Nothing is run. Where the line could go either way, as after `make || cd ..`, bo
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from hooks_core.shell.parser.scanner import TooComplexError
 from hooks_core.shell.programs.feeds import fed_words, printed
 from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.shell.state import ShellState
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 MOVES = ("cd", "pushd", "popd")
 _MAX_WORK = 60_000
@@ -25,7 +26,7 @@ _SAME_SHELL = ("builtin", "command", "eval", "time")
 _SETTERS = ("read", "unset", "printf", "mapfile", "readarray", "getopts", "let")
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Step:
     words: list[Word]
     """After expansion. None at all for a bare assignment or redirection."""
@@ -50,7 +51,7 @@ class Step:
             yield from step.with_inner()
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Reading:
     steps: list[Step] = field(default_factory=list)
     """Those of the line itself, substitutions included."""

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Literal
 
 from hooks_core.domain.hook import Problem, Scope, State
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
@@ -29,7 +30,7 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Declaration:
     kind: Kind
     name: str

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from pathlib import Path
 
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
 from hooks_core.support.text import is_path
 
 FORMAT_VERSION = 1
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Preferences:
     added_paths: list[str] = field(default_factory=list)
     load_user_folder: bool = True

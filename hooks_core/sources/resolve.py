@@ -1,7 +1,7 @@
 """One consistent picture of every hook, server and agent, each with its state."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from hooks_core.dialects.base import Switch
@@ -21,13 +21,14 @@ from hooks_core.sources.trust.compare import (
 )
 from hooks_core.sources.trust.grants import Grant, Granted
 from hooks_core.support.fingerprints import MISSING
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 _OFF_IN_FILE = 'Its file has "enabled": false.'
 _HIDDEN_BY_FAULT = "Its file changed since it was trusted, and now has a fault that keeps it from loading."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class InactiveGuard:
     """A trusted guard that no longer runs, through no choice of the user's."""
 
@@ -39,7 +40,7 @@ class InactiveGuard:
     """A tool call removed it."""
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Resolution:
     hooks: list[Hook] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
@@ -54,7 +55,7 @@ class Resolution:
     """By hook id, the project files that it runs and their digests, to check before each run."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Resolver:
     places: Places
     settings: HookSettings

@@ -2,20 +2,21 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 from hooks_core.dialects import DIALECT_NAMES
 from hooks_core.domain.hook import OWN_DIALECT, Problem
 from hooks_core.support.documents import read_bytes, read_document
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
 FOREIGN = tuple(name for name in DIALECT_NAMES if name != OWN_DIALECT)
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class HookSettings:
     enabled: bool = True
     foreign: bool | list[str] = True

@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.dialects.base import Switch
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin, State
 from hooks_core.sources.trust.compare import TrustComparison
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 GUARD_EVENTS = frozenset({EventName.PRE_TOOL_USE, EventName.STOP})
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Off:
     reason: str
     by_project: bool

@@ -4,9 +4,10 @@ import hashlib
 import os
 import stat
 import time
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 MISSING = "missing"
 MAX_SHOWN_BYTES = 1 << 20
@@ -16,7 +17,7 @@ _SETTLED_NANOSECONDS = 2_000_000_000
 Stamp = tuple[int, int, int, int, int] | None
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Content:
     digest: str
     data: bytes | None = None

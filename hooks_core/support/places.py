@@ -6,18 +6,19 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
 from hooks_core.support.git.folders import main_checkout
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 # No variable or flag moves it, since that would be a way to switch managed hooks off.
 SYSTEM_ROOT = Path("/")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Places:
     home: Path
     matcha_home: Path

@@ -5,7 +5,6 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.domain.events import Agent, ToolCall
@@ -15,13 +14,14 @@ from hooks_core.records.kinds import AgentName, Record, ReplyRecord, Unreadable,
 from hooks_core.records.lines import Reader
 from hooks_core.records.transcript import HOSTED_FOLDER
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line
 
 MAX_LINE_BYTES = 64 << 20
 NAMED_SKIPS = 10
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class PastCall:
     call: ToolCall
     agent: Agent

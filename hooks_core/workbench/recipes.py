@@ -1,11 +1,11 @@
 """Ready-made hooks. A recipe's script is copied beside the hook file, to be edited there."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.hook import Scope
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, one_line
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SCRIPTS = Path(__file__).with_name("recipe_scripts")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Recipe:
     name: str
     title: str

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Iterator
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hooks_core.domain.events import Chat, Event, EventName
@@ -12,6 +12,7 @@ from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.domain.runs import HookRun, Outcome
 from hooks_core.domain.tools import claude_names
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, count
 from hooks_core.system import HookSystem
@@ -30,7 +31,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ReplayedCall:
     tool_name: str
     tool_input: Json
@@ -50,7 +51,7 @@ class ReplayedCall:
         }
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Replay:
     calls: int = 0
     findings: dict[str, list[ReplayedCall]] = field(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.domain.bus import Bus
@@ -15,6 +15,7 @@ from hooks_core.domain.tools import with_absolute_path
 from hooks_core.domain.verdict import Decision
 from hooks_core.engine.dispatch import Engine
 from hooks_core.engine.selection import Selection
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from hooks_core.workbench.events.from_input import event_for, known_event
@@ -30,7 +31,7 @@ _NO_RECORD = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class HookTrial:
     hook: Hook
     outcome: str
@@ -45,7 +46,7 @@ class HookTrial:
         return about | {"detail": self.detail} | {name: getattr(self.run, name, None) for name in fields}
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Trial:
     decision: Decision
     lines: list[HookTrial]

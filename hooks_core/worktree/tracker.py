@@ -6,7 +6,6 @@ import stat
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.domain import tools
@@ -17,6 +16,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.worktree.snapshot import Snapshot, signature
 
 COMPARED_BYTES = 1 << 20
@@ -25,7 +25,7 @@ _CARRY_CHANGES = AFTER_TOOL_EVENTS | STOP_EVENTS
 _GIVEN_THE_PAYLOAD = ("command", "python", "http", "prompt", "agent", "mcp_tool")
 
 
-@dataclass(slots=True, eq=False)
+@lazy_dataclass(eq=False)
 class Changed:
     paths: tuple[Path, ...] = ()
     """Absolute and sorted. Set when the call ends."""

@@ -3,11 +3,11 @@
 `parent_id` is the `spawn_subagent` call under which something happens; empty in the chat itself.
 """
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
 class Ending(StrEnum):
@@ -34,7 +34,7 @@ class ToolStatus(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ChatOpened(Fact):
     """A new, cleared or resumed chat replaces what was shown."""
 
@@ -44,47 +44,47 @@ class ChatOpened(Fact):
     Compacted and Notice facts."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class TurnStarted(Fact):
     """The session is busy with a message, a `!command` or a compaction, until TurnEnded."""
 
     activity: str = "Working"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class TurnEnded(Fact):
     ending: Ending
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class UserMessage(Fact):
     """A typed message has passed the hooks and joined the chat."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class PromptReturned(Fact):
     """A message was not sent, and belongs back in the prompt box."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ReplyDelta(Fact):
     text: str
     is_reasoning: bool = False
     parent_id: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ReplyDiscarded(Fact):
     """The deltas since the last ReplyFinished are void, because the request is being tried again."""
 
     parent_id: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ReplyFinished(Fact):
     """The whole of a reply, or what had come when it was interrupted. Both texts may be empty."""
 
@@ -93,7 +93,7 @@ class ReplyFinished(Fact):
     parent_id: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolStarted(Fact):
     """A call sets out on its path through hooks and approval."""
 
@@ -103,20 +103,20 @@ class ToolStarted(Fact):
     parent_id: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolRunning(Fact):
     """The call has passed hooks and approval, and runs with this input."""
 
     call: ToolCall
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolOutput(Fact):
     call_id: str
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolFinished(Fact):
     call: ToolCall
     """With the input that ran, after any rewrite."""
@@ -128,22 +128,22 @@ class ToolFinished(Fact):
     amount: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Compacted(Fact):
     summary: str
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class StatusChanged(Fact):
     """The mode, the model, the usage, the tasks or the queue is different; read them from the session."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ServersChanged(Fact):
     """An MCP or language server's state is different."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class AttentionWanted(Fact):
     """An approval or an idle prompt is waiting."""
 

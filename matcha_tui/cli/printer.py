@@ -3,12 +3,12 @@
 import json
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from textwrap import indent
 
 from hooks_core.domain.facts import Fact, HookFinished, Notice
 from hooks_core.domain.questions import Question
 from hooks_core.domain.runs import HookRun
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, cut, one_line, plain, tail, visible
@@ -33,7 +33,7 @@ _HOOK_KEYS = (
 ).split()
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class CardRefused(Fact):
     question: Question
 

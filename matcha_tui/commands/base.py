@@ -1,12 +1,12 @@
 """What a slash command is, and what it may ask of the interface around it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Fact
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.facts import Ending
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Frontend(Protocol):
         """Open a screen, or do what only a screen can. False where there are no screens."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class CommandResult(Fact):
     """A command's result."""
 
@@ -65,7 +65,7 @@ class Screenless:
         return False
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class SlashCommand:
     name: str
     """Without the slash."""

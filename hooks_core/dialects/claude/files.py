@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,6 +18,7 @@ from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.matching import MatchStyle
 from hooks_core.domain.verdict import Answer
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -44,7 +45,7 @@ _OPTION = re.compile(r"\$\{user_config\.(\w+)\}")
 _MODULES = "modules"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class _SettingsEntry(Entry):
     env: dict[str, str]
     """Its file's `env`."""

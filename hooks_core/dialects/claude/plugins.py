@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -22,6 +22,7 @@ from hooks_core.dialects.common.plugins import (
 )
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.domain.hook import Scope
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, one_line
 
@@ -72,7 +73,7 @@ class ClaudePlugins(PluginFormat):
         return f"plugin:{plugin}:{server}"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _Settings:
     path: Path
     document: Json
@@ -82,7 +83,7 @@ class _Settings:
     managed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _Marketplace:
     folder: Path
     file: Path

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from hooks_core.dialects.codex.patch import to_patch
 from hooks_core.dialects.common.views import BadRewriteError
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.tools import EDIT, WRITE
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 # Codex takes a header with spaces around it, so a guard must too.
 _HEADER = re.compile(r"\s*\*\*\* (Add File|Delete File|Update File|Move to): (.+)")
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class _FileChange:
     kind: str
     path: str

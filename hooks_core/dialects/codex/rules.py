@@ -6,7 +6,7 @@ import math
 import shlex
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from hooks_core.dialects.common.nested import Report
@@ -15,6 +15,7 @@ from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.support.documents import decode_text
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, encodable, one_line
 
 _TYPES = {"forbidden": "block", "prompt": "ask"}
@@ -23,7 +24,7 @@ _EVENT = EventName.PRE_TOOL_USE
 _MAX_SPELLINGS = 200
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class RuleEntry(Entry):
     """One spelling of a prefix rule, or with `unread`, a statement that Matcha cannot follow."""
 

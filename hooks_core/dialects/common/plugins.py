@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,11 +10,12 @@ from hooks_core.domain.hook import Problem, Scope
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, compact_json, encodable, is_path
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class PluginReader:
     """Reads the files that say which plugins there are, and remembers where it looked."""
 
@@ -58,7 +59,7 @@ class PluginReader:
             self.problems.append(problem)
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class PluginSwitch:
     """One file's word on whether a plugin is on."""
 
@@ -68,7 +69,7 @@ class PluginSwitch:
     managed: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Listing:
     """A manifest, or a marketplace's entry for a plugin, which may say the same things."""
 
@@ -77,7 +78,7 @@ class Listing:
     within: tuple[str | int, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Install:
     """A plugin as its tool's files name it, before its folder is read."""
 
@@ -95,7 +96,7 @@ class Install:
     """Why it cannot be found."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Option:
     key: str
     variable: str

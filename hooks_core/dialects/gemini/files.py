@@ -1,7 +1,7 @@
 """Gemini CLI's hooks, in its `settings.json`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,6 +16,7 @@ from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -24,7 +25,7 @@ _TOOL_EVENTS = ("BeforeTool", "AfterTool")
 _LIFECYCLE_EVENTS = ("SessionStart", "SessionEnd", "PreCompress")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class SequentialEntry(Entry):
     """A handler in a group that has `"sequential": true`."""
 

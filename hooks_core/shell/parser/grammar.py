@@ -1,13 +1,13 @@
 """bash's grammar, as far as it says where each command starts and ends."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from hooks_core.shell.line import Block, Command, Line, Word
 from hooks_core.shell.parser.redirections import RedirectionReader
 from hooks_core.shell.parser.scanner import BLANKS, Pattern, Scanner, ShellSyntaxError, token
 from hooks_core.shell.parser.values import Values
 from hooks_core.shell.parser.words import CLOSING, WordReader
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 _WORD_END = r"(?![^ \t\n|&;<>()])"
 _COMPOUND = rf"\(|(?:\{{|if|while|until|for|select|case|\[\[){_WORD_END}"
@@ -35,7 +35,7 @@ _FUNCTION = token(r"[ \t]*\([ \t]*\)")
 _ASSIGNMENT = token(r"([A-Za-z_]\w*+)(?:\[[^]\n(`]*+\])?\+?=")
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class _Subshell:
     end: int | None = None
 

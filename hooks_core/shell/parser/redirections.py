@@ -1,18 +1,18 @@
 """Reading redirections, and the text of here-documents."""
 
 import re
-from dataclasses import dataclass
 
 from hooks_core.shell.line import Redirection
 from hooks_core.shell.parser.scanner import BLANKS, Scanner, ShellSyntaxError, token
 from hooks_core.shell.parser.words import WordReader
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 _ARROW = token(r"&>>?|(?:\d++|\{\w++\})?(<<[<-]?|<[>&]|>[>|&]|[<>](?!\())")
 _LINE = token(r"(?=.)([^\n]*+)\n?")
 _JOINED_LINE = token(r"(?=.)((?:[^\\\n]++|\\.?)*+)\n?")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _HereDocument:
     redirection: Redirection
     expands: bool

@@ -1,12 +1,13 @@
 """Telling a program's options, and their values, from its operands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.shell.line import Word
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Arguments:
     options: list[tuple[str, Word | None]]
     """Each option by its full name, with its value if it takes one."""

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import takewhile
 from typing import Literal, TypedDict
 
 from hooks_core.shell import parse_commands
 from hooks_core.shell.line import Word
 from hooks_core.shell.programs.options import Arguments, read_arguments
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 Words = list[str]
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Wrapper:
     runs: Literal["command", "package", "script", "line", "actions"]
     """What follows its own words. A package may also be a command; a script follows `-c`."""
@@ -98,7 +99,7 @@ _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Wrapped:
     """What a wrapper runs: `words`, a shell `line` with `words` as `$0`, `$1`..., or else its input."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from hooks_core.support.documents import read_bytes
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.front_matter import decode_markdown, items_of, parse_front_matter, split_front_matter
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, system_folder
 from hooks_core.support.text import cut, is_path, one_line
 
@@ -28,7 +29,7 @@ _EVERYTHING = {"**", "**/*"}
 _SENTENCE_MARKS = ".,;:!?)_'\""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class InstructionFile:
     path: Path
     kind: Literal["Managed", "User", "Project", "Local"]

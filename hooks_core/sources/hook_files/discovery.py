@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from hooks_core.dialects import DIALECT_NAMES, dialect_named
@@ -10,10 +10,11 @@ from hooks_core.dialects.common.settings import files_named
 from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope
 from hooks_core.sources.plugins.added import plugin_dialect
 from hooks_core.sources.preferences import Preferences
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, real_paths, system_folder
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Discovery:
     origins: list[Origin] = field(default_factory=list)
     """Every place of a hook file, existing or not."""

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -17,6 +17,7 @@ from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.sources.launch.plan import plan_launch
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
@@ -24,7 +25,7 @@ _CONNECTION = "It is how that agent calls Matcha's hooks, so Matcha itself does 
 _REPEATED = "This key appears twice in one object, and only the last counts. Join them."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class LoadedFile:
     origin: Origin
     hooks: list[Hook] = field(default_factory=list)

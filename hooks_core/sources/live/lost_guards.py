@@ -1,14 +1,13 @@
 """Guards that a tool call removed or broke. Whatever the user removes between calls is meant to go."""
 
-from dataclasses import dataclass
-
 from hooks_core.domain.hook import Hook
 from hooks_core.sources.resolve import InactiveGuard, Resolution
 from hooks_core.sources.states import is_guard
 from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class GuardsBefore:
     resolution: Resolution
     stamps: list[tuple[Hook, list[Stamp]]]

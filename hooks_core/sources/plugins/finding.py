@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
@@ -16,11 +16,12 @@ from hooks_core.sources.plugins.servers import server_declaration
 from hooks_core.sources.preferences import Preferences
 from hooks_core.sources.settings import HookSettings
 from hooks_core.sources.trust.grants import Grant
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable, one_line
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class FoundPlugins:
     """The plugins as they would be if the project were trusted, but for those that it switches off."""
 

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,12 +16,13 @@ from hooks_core.sources.hook_files.loader import content_of
 from hooks_core.sources.launch.isolation import borrowed_packages
 from hooks_core.sources.trust.grants import READING, Granted
 from hooks_core.support.fingerprints import MISSING, Content, content, stamp
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 Status = Literal["new", "changed", "unchanged"]
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Candidate:
     """An entry that needs trust, with the contents of its scripts at one moment."""
 
@@ -30,7 +31,7 @@ class Candidate:
     contents: dict[str, Content]
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class TrustComparison:
     candidate: Candidate
     status: Status

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from pathlib import Path
 from typing import Any
 
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.documents import parse_document
 from hooks_core.support.errors import HookError, MatchaError, UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
 
 FORMAT_VERSION = 1
@@ -17,7 +18,7 @@ READING = 2
 """Raise it whenever Matcha learns to find more files that an entry runs, as with a new wrapper."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Granted:
     """One entry, as it was when it was reviewed."""
 
@@ -39,7 +40,7 @@ class Granted:
         return self.kind, self.file, self.entry
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Grant:
     always: bool = False
     items: list[Granted] = field(default_factory=list)

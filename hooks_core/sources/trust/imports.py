@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hooks_core.domain.events import EventName
@@ -26,6 +26,7 @@ from hooks_core.shell.script_imports import (
 from hooks_core.shell.scripts import Script, scripts_of
 from hooks_core.shell.steps import read_steps
 from hooks_core.support.fingerprints import content
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 _MAX_FILES = 500
@@ -40,7 +41,7 @@ _STANDARD = frozenset(sys.stdlib_module_names) - set(
 )
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class LoadedCode:
     files: list[Path] = field(default_factory=list)
     """Those that exist."""

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.domain.bus import Bus
@@ -18,6 +17,7 @@ from hooks_core.sources.trust.grants import Grant, Granted, changing_grants
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.errors import HookError
 from hooks_core.support.fingerprints import MISSING, Content, content
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line, unified_diff
 
 CAVEAT = (
@@ -25,7 +25,7 @@ CAVEAT = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ReviewItem:
     kind: str
     """hook, mcp, lsp or agent."""
@@ -37,7 +37,7 @@ class ReviewItem:
     comparison: TrustComparison
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Review:
     """What a project had at one moment. Granting it grants this, whatever the files say by then."""
 

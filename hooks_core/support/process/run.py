@@ -8,8 +8,9 @@ import sys
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 STREAM_LIMIT = 1 << 20
 KILL_AFTER_SECONDS = 0.5
@@ -18,7 +19,7 @@ _CHUNK = 1 << 16
 _LISTEN_AFTER_SECONDS = 0.03
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Finished:
     exit_code: int
     """Negative if a signal ended it."""
@@ -28,7 +29,7 @@ class Finished:
     is_stdout_cut: bool = False
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Leash:
     """A hold on a process that is running."""
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from hooks_core.dialects import dialect_named
 from hooks_core.domain import tools
 from hooks_core.domain.events import POWERS, EventName, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line
 from hooks_core.workbench.events.samples import SAMPLE_COMMAND, possible_events
 from hooks_core.workbench.events.vocabulary import (
@@ -91,7 +91,7 @@ def _mcp_fault(part: str, hook: Hook) -> str:
     return ""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _MatcherCheck:
     hook: Hook
     names: list[str]

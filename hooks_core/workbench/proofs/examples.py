@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from hooks_core.domain import tools
 from hooks_core.domain.events import Event, ToolCall
@@ -10,6 +9,7 @@ from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin
 from hooks_core.domain.verdict import Decision
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, compact_json, one_line
 from hooks_core.workbench.events.from_input import event_for, known_event, parse_input
@@ -20,7 +20,7 @@ SHAPE = '{"tool": "Bash", "input": {"command": "git push"}, "expect": "block"}'
 _KEYS = ("tool", "input", "expect", "event", "name", "description")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Example:
     place: str
     """Where its file has it."""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from hooks_core.domain.hook import OWN_DIALECT, Hook, Problem, State
 from hooks_core.domain.runs import HookRun, Outcome
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.engine.selection import select
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, one_line
 from hooks_core.system import HookSystem
 from hooks_core.workbench.events.samples import with_transcript
@@ -31,7 +32,7 @@ _DID = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ExampleResult:
     example: Example
     got: Decision | None = None
@@ -54,7 +55,7 @@ class ExampleResult:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Proof:
     """The results of one hook's examples, or of those at the top of a file."""
 
@@ -75,7 +76,7 @@ class Proof:
         return [about | result.to_json() for result in self.results]
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Proofs:
     proofs: list[Proof] = field(default_factory=list)
     switched_off: list[Hook] = field(default_factory=list)

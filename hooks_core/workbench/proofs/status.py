@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 from typing import Literal
 
 from hooks_core.domain.hook import Hook
@@ -12,6 +12,7 @@ from hooks_core.handlers.declared import DECLARED_TYPES
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.errors import HookError
 from hooks_core.support.fingerprints import content
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, count
 from hooks_core.workbench.proofs.proving import Proof
@@ -20,7 +21,7 @@ FORMAT = 1
 MAX_KEPT = 2000
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ProofStatus:
     word: Literal["proven", "failing", "unproven"]
     summary: str

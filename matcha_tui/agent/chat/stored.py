@@ -1,10 +1,9 @@
 """Opening a new chat, or a stored one."""
 
-from dataclasses import dataclass
-
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Fact, Notice
 from hooks_core.records.transcript import Transcript, find_chat, new_chat_id
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from matcha_tui.agent.chat.checkpoints.timeline import current_records
 from matcha_tui.agent.chat.conversation import Conversation
@@ -12,7 +11,7 @@ from matcha_tui.agent.chat.restore import LOST_RESULT, Restored
 from matcha_tui.agent.facts import ReplyFinished
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class OpenedChat:
     conversation: Conversation
     past: tuple[Fact, ...] = ()

@@ -1,10 +1,10 @@
 """One thing in the user's set-up, and whether it works."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from hooks_core.domain.hook import State
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 
@@ -27,7 +27,7 @@ STATUS_OF = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Diagnosis:
     area: str
     """The heading that it is listed under, such as Plugins."""

@@ -1,6 +1,6 @@
 """Named agents: agent files, and the `[agents.NAME]` tables of config.toml."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import McpTool
@@ -10,6 +10,7 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.extensions.template import fill, variables_of
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line
 from matcha_tui.agent.extensions.tool_lists import gives_tool, takes_tool
 
@@ -17,7 +18,7 @@ _TEXT_KEYS = ("description", "instructions", "model")
 _READING_TOOLS = (READ, GLOB, GREP, WEB_FETCH, SKILL)
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Profile:
     name: str
     description: str = ""

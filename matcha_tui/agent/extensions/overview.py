@@ -1,7 +1,6 @@
 """Every instruction file, command, skill and agent file that was found, and how each stands."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +9,7 @@ from hooks_core.domain.hook import State
 from hooks_core.rules import read_denial
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.instructions import InstructionFile, Instructions
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 Standing = Literal["working", "waiting", "unused", "broken"]
 KIND_HEADINGS = {
@@ -20,7 +20,7 @@ KIND_HEADINGS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Extension:
     kind: str
     """instructions, command, skill or agent."""

@@ -1,7 +1,7 @@
 """One agent at work, the chat itself or a sub-agent, and what all of a session's agents share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import Agent, Chat, Event, EventName, McpTool, PermissionMode, ToolCall
 from hooks_core.domain.questions import REFUSE, Approver, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.checkpoints.recorder import Checkpoints
@@ -51,7 +52,7 @@ def asked_because(verdict: Verdict) -> Section:
     return Section("A hook asks", verdict.reason or "It gave no reason.", "warning")
 
 
-@dataclass(kw_only=True)
+@lazy_dataclass(kw_only=True)
 class SessionState:
     hooks: HookSystem
     approver: Approver
@@ -80,7 +81,7 @@ class SessionState:
     """By call, what those had printed."""
 
 
-@dataclass
+@lazy_dataclass()
 class Actor:
     state: SessionState
     conversation: Conversation

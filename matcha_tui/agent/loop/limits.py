@@ -2,10 +2,10 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import count
 from matcha_tui.agent.model.interface import Usage
 
@@ -17,7 +17,7 @@ class LimitError(MatchaError):
     """It ends the turn, or a sub-agent's task."""
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Budget:
     """What this run of Matcha has used, sub-agents included, and what it may use."""
 

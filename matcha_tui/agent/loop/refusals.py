@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from hooks_core.domain.questions import REFUSE, Approver, Question, reason_of
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Refusal:
     call_id: str = ""
     """Empty while no call of the reply has been refused."""

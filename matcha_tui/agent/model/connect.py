@@ -1,7 +1,6 @@
 """Where the rest of Matcha gets a model. Nothing here imports a client."""
 
-from dataclasses import dataclass
-
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.model.interface import Model
 from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.model.remote import RemoteModel
@@ -28,7 +27,7 @@ _SUGGESTED = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Suggestion:
     name: str
     note: str

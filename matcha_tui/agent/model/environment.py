@@ -2,9 +2,9 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.providers import Provider, provider_of
 
@@ -14,7 +14,7 @@ SMALLEST_WINDOW = 1_000
 DEFAULT_SILENCE_SECONDS = 300
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Setup:
     name: str
     url: str

@@ -1,17 +1,17 @@
 """What the loop needs of a model, in terms that cost no import."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from hooks_core.domain.parts import Image
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
 REMINDER_TAG = "<system-reminder>\n"
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolSpec:
     name: str
     description: str
@@ -19,7 +19,7 @@ class ToolSpec:
     """A JSON Schema."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class RequestedCall:
     id: str
     name: str
@@ -28,7 +28,7 @@ class RequestedCall:
     """Why the model's arguments were not a JSON object; `arguments` is then empty."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Usage:
     input_tokens: int = 0
     """Cached tokens included."""
@@ -37,7 +37,7 @@ class Usage:
     """US dollars, if the model's price is known."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class UserText:
     """A typed message, a reminder or a summary."""
 
@@ -45,7 +45,7 @@ class UserText:
     images: tuple[Image, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Reply:
     text: str = ""
     calls: tuple[RequestedCall, ...] = ()
@@ -57,7 +57,7 @@ class Reply:
     """What the provider needs back, such as reasoning signatures. Stored as it is, for a resume."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ToolReturn:
     call_id: str
     name: str
@@ -69,7 +69,7 @@ class ToolReturn:
 Message = UserText | Reply | ToolReturn
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Progress:
     """A piece of a reply; a `notice` for the user; or `retry`: what came so far is void, and any `text` says
     why and for how long."""

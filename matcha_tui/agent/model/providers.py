@@ -1,12 +1,13 @@
 """The providers that Matcha talks to itself, and what a user must know of each to connect to it."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.support.keys import stored_keys
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Provider:
     format: str = ""
     """The module of `formats` that it speaks. Empty for a provider that pydantic-ai serves."""

@@ -1,13 +1,14 @@
 """What each family of models takes. Prices, and the windows of models not named here, are in prices.py."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from hooks_core.domain.definition import EFFORTS
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Traits:
     window: int | None = None
     """Tokens of input."""

@@ -1,11 +1,11 @@
 """What a sandbox shows and lets commands write. It stays the same for as long as that sandbox lives."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.git.folders import git_folders
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from matcha_tui.agent.sandbox.settings import SandboxSettings
 
@@ -14,7 +14,7 @@ class SandboxError(MatchaError):
     """There is no sandbox to be had. The message says why, and what to do."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Layout:
     root: Path
     folders: tuple[Path, ...]

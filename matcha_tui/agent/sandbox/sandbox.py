@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hooks_core.domain.events import Agent, Chat
@@ -13,6 +13,7 @@ from hooks_core.rules.files import file_rules
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.fingerprints import Stamp, stamp
 from hooks_core.support.git.folders import git_folders
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import bash_path
 from hooks_core.support.process.lasting import Running
 from matcha_tui.agent.sandbox.aliases import Aliases
@@ -40,7 +41,7 @@ _CACHES = {
 """Tools that fail or complain if they cannot write to their cache. They get a private one."""
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class _Opened:
     backend: Backend
     layout: Layout

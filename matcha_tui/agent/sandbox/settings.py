@@ -1,15 +1,16 @@
 """`[sandbox]` in the user's config.toml. A project's file cannot widen the sandbox."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, is_path
 
 _KEYS = ("writable", "network", "keep_env")
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class SandboxSettings:
     writable: list[Path] = field(default_factory=list)
     network: bool = False

@@ -1,10 +1,10 @@
 """What MCP servers and language servers have in common: they start, run, fail and stop alike."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from hooks_core.domain.hook import Scope
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 ServerState = Literal["untrusted", "disabled", "idle", "starting", "running", "failed"]
 
@@ -13,7 +13,7 @@ class ServerError(Exception):
     """A server cannot do its work. The message says why, for the user."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ServerStatus:
     name: str
     scope: Scope

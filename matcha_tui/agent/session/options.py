@@ -1,14 +1,14 @@
 """How a session is to start."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from hooks_core.domain.events import PermissionMode
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from matcha_tui.agent.model.interface import Model
 
 
-@dataclass(kw_only=True)
+@lazy_dataclass(kw_only=True)
 class Options:
     places: Places
     model: str | Model | None = None

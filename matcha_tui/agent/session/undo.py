@@ -3,7 +3,6 @@
 import asyncio
 import math
 import os
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from hooks_core.domain.events import PermissionMode
@@ -11,6 +10,7 @@ from hooks_core.domain.questions import ALLOW, REFUSE, Choice, Question, Section
 from hooks_core.records import kinds
 from hooks_core.records.lines import Reader
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import count, one_line
 from matcha_tui.agent.chat.checkpoints import wording
 from matcha_tui.agent.chat.checkpoints.reverting import ChangeSet, Rewrite, apply, net_changes, plan_reversal
@@ -30,7 +30,7 @@ _CANCEL = Choice(REFUSE.id, "Cancel", REFUSE.key)
 _GONE = "That turn's checkpoint is not kept: it is too old, or could not be saved."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class UndoOutcome:
     text: str
     for_model: str = ""
@@ -40,7 +40,7 @@ class UndoOutcome:
     """The message that was taken back."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _Request:
     title: str
     about: Section

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
 from typing import Any
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.facts import Ending
 
 Work = Callable[[], Coroutine[Any, Any, Ending]]
@@ -12,7 +12,7 @@ Steer = Callable[[], Coroutine[Any, Any, bool]]
 """Adds a message to the running turn. False if a hook blocked it."""
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class _Job:
     text: str
     steer: Steer | None

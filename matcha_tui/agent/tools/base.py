@@ -3,13 +3,14 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 
 from hooks_core.domain.events import Agent, Chat, McpTool, ToolCall, ToolResult
 from hooks_core.domain.questions import Question, Section
 from hooks_core.domain.tools import input_error
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
@@ -34,7 +35,7 @@ class ToolError(MatchaError):
     """The call cannot be done; the message goes to the model."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class ToolContext:
     places: Places
     chat: Chat

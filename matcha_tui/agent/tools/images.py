@@ -3,10 +3,10 @@
 import base64
 import io
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.domain.parts import Image
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_IMAGE_MB = 20
@@ -19,7 +19,7 @@ _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _SIGNATURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class FittedImage:
     image: Image
     original: tuple[int, int]

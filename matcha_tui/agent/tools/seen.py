@@ -1,16 +1,16 @@
 """The files that one agent has read or written, so that it overwrites nothing that it has not seen."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import unified_diff
 
 _DIFF_LIMIT = 4_000
 _WATCHED = 200
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class _Sight:
     text_hash: int
     stamp: tuple[int, ...]

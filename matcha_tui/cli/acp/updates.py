@@ -1,13 +1,13 @@
 """The session's facts, as updates for an editor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from acp import schema
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact, HookFinished, Notice
 from hooks_core.records.kinds import TaskRecord
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import encodable, plain
 from matcha_tui.agent.facts import (
@@ -42,7 +42,7 @@ Update = (
 )
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class OpenCall:
     call: ToolCall
     nested: bool

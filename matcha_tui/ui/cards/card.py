@@ -1,7 +1,6 @@
 """One question, with details that scroll and choices that stay in sight."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
@@ -15,6 +14,7 @@ from textual.style import Style
 from textual.widget import Widget
 
 from hooks_core.domain.questions import REFUSE, Choice, Question
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import visible
 from matcha_tui.ui.cards.guard import wait_while_deaf
 from matcha_tui.ui.cards.sections import section_content
@@ -78,11 +78,11 @@ class Card(Widget, can_focus=True, can_focus_children=False):
         Binding("end", "end_of_details", "End", show=False),
     ]
 
-    @dataclass
+    @lazy_dataclass()
     class Answered(Message):
         choice_id: str
 
-    @dataclass
+    @lazy_dataclass()
     class TypedOver(Message):
         """A key that is meant for the prompt was pressed."""
 

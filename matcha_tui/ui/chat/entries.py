@@ -1,16 +1,15 @@
 """What the chat holds, as data. Rows are made from these only while they are near the view."""
 
-from dataclasses import dataclass
-
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.runs import HookRun
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.facts import ToolStatus
 
 _LONG_LINES = 20
 _LONG_CHARACTERS = 2_000
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@lazy_dataclass(eq=False, kw_only=True)
 class ChatEntry:
     calls: tuple[str, ...] = ()
     """The tool calls that it belongs with, outermost first."""
@@ -20,7 +19,7 @@ class ChatEntry:
     """None: as all rows are."""
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class UserEntry(ChatEntry):
     text: str
 
@@ -29,13 +28,13 @@ class UserEntry(ChatEntry):
         return len(self.text) > _LONG_CHARACTERS or self.text.count("\n") >= _LONG_LINES
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class ReplyEntry(ChatEntry):
     text: str = ""
     streaming: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class FoldedEntry(ChatEntry):
     """Text that is folded away under a title: reasoning, a summary, a sub-agent's reply."""
 
@@ -44,7 +43,7 @@ class FoldedEntry(ChatEntry):
     streaming: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class ToolUse(ChatEntry):
     call: ToolCall
     by_user: bool = False
@@ -61,20 +60,20 @@ class ToolUse(ChatEntry):
     """A hook's row says why it was blocked."""
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class HookUse(ChatEntry):
     run: HookRun
     running: bool = False
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class Note(ChatEntry):
     text: str
     level: str = "plain"
     """A Notice's level, or `plain` for a command's result."""
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class Greeting(ChatEntry):
     """The top of an empty chat."""
 

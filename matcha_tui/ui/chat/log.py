@@ -1,11 +1,11 @@
 """Turning the bus's facts into the chat's entries."""
 
-from dataclasses import dataclass
 from functools import singledispatchmethod
 
 from hooks_core.domain.events import EventName, ToolCall
 from hooks_core.domain.facts import Fact, HookFinished, HookStarted, Notice
 from hooks_core.domain.runs import Outcome
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent import facts
 from matcha_tui.agent.facts import Ending, ToolStatus
 from matcha_tui.ui.chat.entries import (
@@ -22,7 +22,7 @@ from matcha_tui.ui.chat.entries import (
 _LIVE_OUTPUT_CHARACTERS = 8_000
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class CommandOutput(Fact):
     """A slash command's result. It goes by the bus to keep its place among the other facts."""
 

@@ -6,7 +6,6 @@ streams; with this a reply is one widget, and the work can be done on a thread.
 
 import io
 from copy import copy
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
@@ -22,6 +21,7 @@ from rich.table import Table
 from rich.theme import Theme
 from textual.strip import Strip
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.ui.chat.literal_marks import keep_literal_marks
 
 # Rich would drop HTML, link definitions and images' addresses, so they are left as text.
@@ -42,7 +42,7 @@ class Palette(NamedTuple):
     block: Style
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Rendering:
     width: int
     palette: Palette

@@ -1,11 +1,11 @@
 """The chat's plainer rows, and what all folding rows share."""
 
-from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
 
 from textual.content import Content
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import count, one_line, plain
 from matcha_tui.ui.chat.entries import ChatEntry, FoldedEntry, Greeting, HookUse, Note, UserEntry
@@ -28,7 +28,7 @@ _NOTE_MARKS = {
 }
 
 
-@dataclass
+@lazy_dataclass()
 class ViewState:
     """What every row of one pane shares."""
 

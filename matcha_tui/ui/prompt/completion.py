@@ -5,12 +5,12 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from threading import Lock
 
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import visible
 from matcha_tui.commands.base import SlashCommand
 
@@ -21,7 +21,7 @@ _LISTING_SECONDS = 2
 _FRESH_SECONDS = 10
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Completion:
     text: str
     """What replaces the word."""

@@ -1,7 +1,6 @@
 """Choosing one thing from a list, by arrows or by typing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import on
@@ -10,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, OptionList
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line, visible
 from matcha_tui.ui.extensions.parts.dialog import Dialog
 from matcha_tui.ui.widgets.marked_list import MarkedList
@@ -19,7 +19,7 @@ from matcha_tui.ui.widgets.wording import OFF
 _AHEAD = 60
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Pick:
     value: str
     label: str

@@ -1,12 +1,12 @@
 """The lines around the prompt: what is going on, where things stand, and which keys work."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from textual.content import Content
 
 from hooks_core.domain.events import PermissionMode
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import count, one_line, visible
 from matcha_tui.ui.widgets import clock
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset, hanging, key_hints
@@ -26,7 +26,7 @@ _MODE_STYLES = {
 _DOT = Content.styled(" · ", MUTED)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@lazy_dataclass(frozen=True, kw_only=True)
 class Status:
     mode: PermissionMode
     model: str | None

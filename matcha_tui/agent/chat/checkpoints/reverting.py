@@ -3,30 +3,31 @@
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.diffing import merged_lines
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.chat.checkpoints.scanner import read_state
 from matcha_tui.agent.chat.checkpoints.store import CLOCK_SLACK, FileChange, FileState, VersionStore
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class FileContent:
     mode: int = 0
     data: bytes = b""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Rewrite:
     path: str
     old: FileContent
     new: FileContent
 
 
-@dataclass
+@lazy_dataclass()
 class ChangeSet:
     rewrites: list[Rewrite] = field(default_factory=list)
     conflicts: list[Rewrite] = field(default_factory=list)

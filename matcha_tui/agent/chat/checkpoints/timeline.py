@@ -3,10 +3,11 @@
 A transcript is only ever added to, so a position in its list of records names a moment for good.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.domain.parts import text_of
 from hooks_core.records import kinds
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
 def current_positions(records: list[kinds.Record]) -> list[int]:
@@ -34,7 +35,7 @@ def current_records(records: list[kinds.Record]) -> list[kinds.Record]:
     return current
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Moment:
     position: int
     text: str
@@ -47,7 +48,7 @@ class Moment:
         return self.checkpoint.partition(".")[0]
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Undoing:
     checkpoint: str
     undid: tuple[str, ...] = ()

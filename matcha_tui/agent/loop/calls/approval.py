@@ -1,6 +1,6 @@
 """Whether a call may run: PreToolUse, the permission mode, PermissionRequest, then the card."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from hooks_core.domain.events import EventName, PermissionMode, ToolCall
 from hooks_core.domain.facts import Notice
@@ -8,6 +8,7 @@ from hooks_core.domain.questions import ALLOW, ALLOW_FOR_CHAT, REFUSE, Choice, Q
 from hooks_core.domain.tools import SHELL, with_absolute_path
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, asked_because, blocked_by
 from matcha_tui.agent.loop.calls import sandboxing
@@ -28,7 +29,7 @@ _NOT_FOR_SUBAGENTS = (
 _NOT_APPROVED = "Refused: the user did not approve this call. Do not try it another way."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Denial:
     status: ToolStatus
     text: str

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.parts import Image
 from hooks_core.domain.tools import same_input, target_path, with_absolute_path
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import unified_diff
 from matcha_tui.agent.chat.streaming import KeyFilter
@@ -27,7 +28,7 @@ _REWRITTEN = "A hook rewrote this call before it ran, so the file may differ fro
 _SKIPPED = "Not run, because the user refused another call of this reply."
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class CallOutcome:
     call: ToolCall
     """With the input that ran."""

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, Protocol
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, compact_json, encodable, one_line
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import Message, Progress, Reply, RequestedCall, ToolSpec
@@ -14,7 +15,7 @@ OnProgress = Callable[[Progress], None]
 Finish = Literal["whole", "length", "filtered", "overflow", "failed", "cut"]
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class ModelRequest:
     instructions: str
     history: Sequence[Message]
@@ -22,7 +23,7 @@ class ModelRequest:
     effort: str | None = None
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class Tokens:
     input: int = 0
     """Those read from the cache and written to it included."""
@@ -33,7 +34,7 @@ class Tokens:
     """US dollars, if the server says."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Received:
     reply: Reply
     finish: Finish

@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Generic, TypeVar
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.model.interface import REMINDER_TAG, Message, Reply, ToolReturn, UserText
 
 T = TypeVar("T")
@@ -44,7 +45,7 @@ class CallIds:
         return result if id == result.call_id else replace(result, call_id=id)
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class _Converted(Generic[T]):
     source: list[Message] = field(default_factory=list)
     """Up to and including a reply, since what follows the last one can still grow."""

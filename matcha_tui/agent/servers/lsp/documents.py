@@ -1,20 +1,21 @@
 """The files that a language server has open, and what it has said about them."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.servers.lsp.settings import LspSettings
 
 OPEN_LIMIT = 50
 SIZE_LIMIT = 2 << 20
 
 
-@dataclass(slots=True)
+@lazy_dataclass()
 class OpenDocument:
     path: Path
     text: str

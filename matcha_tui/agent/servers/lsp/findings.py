@@ -1,15 +1,15 @@
 """Diagnostics as text for the model."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import count, one_line, plain
 
 FINDING_LIMIT = 30
 
 
-@dataclass(frozen=True, slots=True, order=True)
+@lazy_dataclass(frozen=True, order=True)
 class Finding:
     is_warning: bool
     path: Path

@@ -4,11 +4,11 @@ import codecs
 import os
 import re
 import stat
-from dataclasses import dataclass
 from pathlib import Path
 
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_FILE_MB = 10
@@ -48,7 +48,7 @@ def read_text(path: Path) -> str:
     return read_data(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class TextFile:
     """A file about to be changed, with the marks that the model never sees and so cannot keep."""
 

@@ -2,10 +2,11 @@
 
 import asyncio
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.facts import Notice, WakeRequested
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.process.lasting import Running
 from hooks_core.support.text import count, one_line
@@ -23,7 +24,7 @@ def shell_code(running: Running) -> int:
     return code if code >= 0 else 128 - code
 
 
-@dataclass(eq=False, slots=True)
+@lazy_dataclass(eq=False)
 class BackgroundJob:
     id: str
     command: str

@@ -3,12 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from hooks_core.domain.events import EventName
 from hooks_core.domain.schema import HANDLERS
 from hooks_core.support.errors import InvalidHookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.workbench.proofs.examples import SHAPE
 
 
@@ -64,7 +64,7 @@ def _read_examples(typed: str) -> list[Any]:
         raise InvalidHookError(f"Write one example on each line, such as {SHAPE}.") from None
 
 
-@dataclass(frozen=True)
+@lazy_dataclass(frozen=True)
 class HookField:
     key: str
     """The editor's name for it."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +17,7 @@ from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.domain.questions import Section
 from hooks_core.editing.editor import EditResult
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import count, one_line
 from hooks_core.workbench.proofs.proving import prove, prove_all
 from hooks_core.workbench.proofs.status import KeptProofs, runs_no_code
@@ -51,7 +52,7 @@ Press r to pick a ready-made one, n to write your own, or a to load hooks from a
 You can also ask for one in the chat."""
 
 
-@dataclass
+@lazy_dataclass()
 class Source:
     title: str
     path: Path | None = None

@@ -1,7 +1,6 @@
 """Labelled fields of one line each, and the dialog that holds them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from textual.actions import SkipAction
@@ -14,6 +13,7 @@ from textual.reactive import reactive
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import visible
 from hooks_core.system import HookSystem
 from matcha_tui.ui.extensions.parts.dialog import HooksDialog, Result
@@ -40,7 +40,7 @@ class Chooser(Widget, can_focus=True):
 
     value = reactive("")
 
-    @dataclass
+    @lazy_dataclass()
     class Changed(Message):
         chooser: "Chooser"
 

@@ -1,7 +1,6 @@
 """The rows of a list. Only those in sight are ever typeset."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
@@ -12,13 +11,14 @@ from textual.strip import Strip
 from textual.style import Style
 from textual.visual import RenderOptions, Visual
 
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.ui.extensions.parts.sheet import SIDEWAYS
 from matcha_tui.ui.widgets.marked_list import MarkedList
 
 Item_co = TypeVar("Item_co", covariant=True)
 
 
-@dataclass(frozen=True)
+@lazy_dataclass(frozen=True)
 class ListRow(Generic[Item_co]):
     key: str
     """The highlight stays with it when the list is rebuilt."""

@@ -1,0 +1,42 @@
+import dataclasses
+from typing import Generic, TypeVar
+
+import pytest
+
+from hooks_core.support.lazy_dataclass import lazy_dataclass
+
+T = TypeVar("T")
+
+
+@pytest.fixture
+def Tin():
+    @lazy_dataclass(frozen=True)
+    class Tin(Generic[T]):
+        tea: T
+        grams: int = 30
+        notes: tuple = dataclasses.field(default_factory=tuple, compare=False)
+
+    return Tin
+
+
+def test_the_first_instance_is_like_any_dataclass(Tin):
+    tin = Tin("sencha", notes=("new",))
+    assert dataclasses.asdict(tin) == {"tea": "sencha", "grams": 30, "notes": ("new",)}
+    assert {tin, Tin("sencha"), dataclasses.replace(tin, grams=40)} == {Tin("sencha", 30), Tin("sencha", 40)}
+    assert repr(tin).endswith("Tin(tea='sencha', grams=30, notes=('new',))")
+    assert Tin.__match_args__ == ("tea", "grams", "notes")
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        tin.grams = 1
+
+
+def test_the_fields_are_known_before_any_instance(Tin):
+    assert [field.name for field in dataclasses.fields(Tin)] == ["tea", "grams", "notes"]
+
+
+@pytest.mark.parametrize("decorator", [lazy_dataclass, dataclasses.dataclass])
+def test_a_subclass_of_an_unused_class_inherits_its_fields(Tin, decorator):
+    @decorator(frozen=True, kw_only=True)
+    class Gift(Tin):
+        to: str
+
+    assert dataclasses.astuple(Gift("matcha", to="a friend")) == ("matcha", 30, (), "a friend")
