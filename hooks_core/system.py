@@ -29,7 +29,7 @@ from hooks_core.sources.live.watching import watch
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.trust.review import Trust
 from hooks_core.support.errors import HookError
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, path_from
 
 if TYPE_CHECKING:
     from hooks_core.editing.editor import Editor
@@ -250,9 +250,7 @@ class HookSystem:
             import shlex
 
             spellings += words if len(words := shlex.split(text)) == 1 else []
-        paths = [
-            Path(os.path.normpath(self.places.launch / os.path.expanduser(found))) for found in spellings
-        ]
+        paths = [path_from(self.places.launch, found) for found in spellings]
         path = next((found for found in paths if os.path.lexists(found)), paths[-1])
         is_user_folder = os.path.realpath(path) == os.path.realpath(self.places.user_hooks)
         return self.places.user_hooks if is_user_folder else path

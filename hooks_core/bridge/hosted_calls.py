@@ -2,9 +2,8 @@
 
 import os
 import re
-import time
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from hooks_core.domain.verdict import Verdict
 from hooks_core.records.kinds import Record, ReplyRecord, UserRecord
 from hooks_core.records.transcript import HOSTED_FOLDER, Transcript
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.files import remove_older
 from hooks_core.support.text import compact_json
 from hooks_core.system import HookSystem
 from hooks_core.worktree.tracker import Changed
@@ -96,10 +96,7 @@ class HostedCalls:
             )
 
     def _open(self) -> Transcript:
-        for old in self._path.parent.glob("*.jsonl"):
-            with suppress(OSError):
-                if time.time() - old.stat().st_mtime > KEPT_DAYS * 86_400:
-                    old.unlink()
+        remove_older(self._path.parent.glob("*.jsonl"), KEPT_DAYS)
         try:
             return Transcript.create(self._path, self._session_id)
         except FileExistsError:  # the chat was resumed, or an earlier server served it

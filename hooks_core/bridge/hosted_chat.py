@@ -11,7 +11,7 @@ from hooks_core.dialects.common.views import BadRewriteError
 from hooks_core.dialects.host import HostReply
 from hooks_core.domain.events import STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.domain.facts import HookFinished, Notice
-from hooks_core.domain.hook import OWN_DIALECT, State
+from hooks_core.domain.hook import OWN_DIALECT
 from hooks_core.domain.tools import target_path, with_absolute_path
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.text import Json, count, one_line
@@ -147,9 +147,7 @@ class HostedChat:
         now = [
             f"{catalog.places.short(problem.file)}: {one_line(problem.message, 300)}" for problem in problems
         ]
-        if waiting := sum(
-            hook.is_own and hook.state in (State.UNTRUSTED, State.CHANGED) for hook in catalog.hooks
-        ):
+        if waiting := sum(hook.is_own and hook.state.awaits_review for hook in catalog.hooks):
             now.append(
                 f"{count(waiting, 'hook')} not trusted, and will not run. To review: matcha hooks trust"
             )

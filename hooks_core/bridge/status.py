@@ -6,10 +6,10 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from hooks_core.dialects import dialect_named, host_named
+from hooks_core.dialects import FOREIGN_DIALECTS, dialect_named, host_named
 from hooks_core.dialects.common.connection import connection_command
 from hooks_core.dialects.common.settings import read_settings
-from hooks_core.editing.connections import HOST_NAMES, connection_entries, host_file
+from hooks_core.editing.connections import connection_entries, host_file
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -28,7 +28,7 @@ class ConnectionStatus:
 
 
 def connection_statuses(places: Places) -> Iterator[ConnectionStatus]:
-    for host in HOST_NAMES:
+    for host in FOREIGN_DIALECTS:
         file = host_file(host, places)
         entries = connection_entries(read_settings(file))
         commands = {entry.handler["command"] for entry in entries}

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # In hook order: own before foreign.
 DIALECT_NAMES = ("matcha", "claude", "codex", "cursor", "gemini")
-PLUGIN_DIALECTS = DIALECT_NAMES[1:]
+FOREIGN_DIALECTS = DIALECT_NAMES[1:]
 
 
 @cache

@@ -149,10 +149,6 @@ def text_at(payload: Json, *keys: str) -> str:
     return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
 
 
-def object_at(payload: Json, key: str) -> Json:
-    return value if isinstance(value := payload.get(key), dict) else {}
-
-
 def folder_at(payload: Json, *keys: str) -> Path | None:
     return Path(text) if is_path(text := text_at(payload, *keys)) else None
 

@@ -6,7 +6,7 @@ from hooks_core.domain import tools
 from hooks_core.domain.events import ToolCall
 from hooks_core.support.masking import mask_fields
 from hooks_core.support.places import Places
-from hooks_core.support.text import compact_json
+from hooks_core.support.text import Json, compact_json, one_line
 
 
 class _Wording(NamedTuple):
@@ -57,3 +57,10 @@ def summarize_call(call: ToolCall, places: Places) -> str:
     if call.name in tools.HOOK_TOOLS:
         return " ".join(str(given[key]) for key in ("event", "matcher", "name") if given.get(key))
     return compact_json(mask_fields(given)) if given else ""
+
+
+def main_argument(given: Json, limit: int = 80) -> str:
+    """The argument that says most about a call of any tool, as it was written."""
+    keys = ("command", "file_path", "url", "pattern", "prompt")
+    main = next((given[key] for key in keys if key in given), given)
+    return one_line(main if isinstance(main, str) else compact_json(main), limit)

@@ -25,6 +25,10 @@ class State(StrEnum):
     UNSUPPORTED = "unsupported"
     INVALID = "invalid"
 
+    @property
+    def awaits_review(self) -> bool:
+        return self in (State.UNTRUSTED, State.CHANGED)
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -198,6 +202,11 @@ class Hook:
         return self.state in (State.ACTIVE, State.DUPLICATE)
 
     @property
+    def gets_payload(self) -> bool:
+        """Whether a program, server or model is handed the event. The other types act by their fields."""
+        return self.type not in ("block", "ask", "inject_context", "notify")
+
+    @property
     def in_background(self) -> bool:
         return self.is_async or self.type == "notify"
 
@@ -247,3 +256,20 @@ class Hook:
             "state": self.state.value,
             "reason": self.state_reason or None,
         }
+
+
+def permission_rule(entry: Entry, origin: Origin, *, label: str, reason: str, rule: str = "") -> Hook:
+    """A setting that only restricts, as the `block` or `ask` hook that it amounts to."""
+    event = EventName(entry.event)
+    return Hook(
+        origin=origin,
+        entry=entry,
+        event=event.value,
+        native_event=event.value,
+        triggers=(event,),
+        type=entry.handler["type"],
+        condition=rule,
+        status_message=label,
+        reason=reason,
+        is_permission_rule=True,
+    )

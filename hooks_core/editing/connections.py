@@ -7,24 +7,24 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from hooks_core.dialects import DIALECT_NAMES, dialect_named, host_named
+from hooks_core.dialects import FOREIGN_DIALECTS, dialect_named, host_named
 from hooks_core.dialects.common.connection import connection_command, is_connection
 from hooks_core.dialects.common.nested import nested_entries
 from hooks_core.domain.events import POWERS, EventName
-from hooks_core.domain.hook import OWN_DIALECT, Entry
+from hooks_core.domain.hook import Entry
 from hooks_core.domain.questions import Question, Section
+from hooks_core.editing.document import refuse_repeat
 from hooks_core.editing.json_text import appended, removed
-from hooks_core.editing.targets import Target, naming_file, target_at, write_target
+from hooks_core.editing.targets import Target, conflict_error, naming_file, target_at, write_target
 from hooks_core.editing.versions import Versions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.atomic import locked
 from hooks_core.support.documents import parse_document, without_comments
-from hooks_core.support.errors import HookConflictError, HookError, UnreadableFileError
+from hooks_core.support.errors import HookError, UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
 from hooks_core.support.text import Json, one_line
 
-HOST_NAMES = tuple(name for name in DIALECT_NAMES if name != OWN_DIALECT)
 _NEED_MATCHA = ("prompt", "agent", "mcp_tool")
 _CONNECTING = "Before connecting"
 
@@ -57,8 +57,8 @@ class Connections:
         self._catalog, self._places, self._versions = catalog, catalog.places, versions
 
     def plan(self, host: str, *, connect: bool) -> ConnectionEdit:
-        if host not in HOST_NAMES:
-            raise HookError(f"There is no agent named {one_line(host)}. Use {', '.join(HOST_NAMES)}.")
+        if host not in FOREIGN_DIALECTS:
+            raise HookError(f"There is no agent named {one_line(host)}. Use {', '.join(FOREIGN_DIALECTS)}.")
         target = target_at(host_file(host, self._places), self._places, may_be_foreign=True)
         with naming_file(target.path, self._places, "Mend the file, then try again."):
             if connect:
@@ -89,9 +89,7 @@ class Connections:
             return f"{title} is {'already' if edit.connects else 'not'} connected. Nothing was written."
         with locked(self._versions.folder, self._places):
             if target_at(edit.target.path, self._places, may_be_foreign=True) != edit.target:
-                raise HookConflictError(
-                    f"{name} changed while the card was open. Nothing was written; try again."
-                )
+                raise conflict_error(edit.target, self._places)
             cause = _CONNECTING if edit.connects else "Before disconnecting"
             write_target(edit.target, edit.data, cause, self._versions, self._places)
         self._catalog.reload()
@@ -138,7 +136,7 @@ class Connections:
 
 def _connected(name: str, data: bytes | None) -> bytes:
     host, command = host_named(name), connection_command(name)
-    document = parse_document(data or b"", on_repeat=_refuse_repeat)
+    document = parse_document(data or b"", on_repeat=refuse_repeat)
     present = {entry.event for entry in connection_entries(document) if entry.handler["command"] == command}
     if data and present == host.events.keys() and len(connection_entries(document)) == len(present):
         return data
@@ -178,7 +176,3 @@ def _without_connection(text: str) -> str:
 
 def _at(document: Json, pointer: list[str | int]) -> Any:
     return reduce(getitem, pointer, document)  # type: ignore[arg-type]
-
-
-def _refuse_repeat(key: str) -> None:
-    raise UnreadableFileError(f'The key "{one_line(key)}" appears twice.')

@@ -19,7 +19,7 @@ class HookDocument:
     """Raises UnreadableFileError where a write would have to discard something."""
 
     def __init__(self, data: bytes | None) -> None:
-        self._root: Json = parse_document(data or b"", on_repeat=_refuse_repeat)
+        self._root: Json = parse_document(data or b"", on_repeat=refuse_repeat)
         indent = re.search(rb'\n([ \t]{1,8})"', data or b"")
         self._indent = indent[1].decode() if indent else "  "
         self._events: Json = self._root.setdefault("hooks", {})
@@ -114,7 +114,7 @@ def stays_in_place(old: Entry, draft: Draft) -> bool:
     return (draft.event, draft.matcher) == (old.event, old.matcher)
 
 
-def _refuse_repeat(key: str) -> None:
+def refuse_repeat(key: str) -> None:
     raise UnreadableFileError(f'The key "{one_line(key)}" appears twice, and a write would lose the first.')
 
 

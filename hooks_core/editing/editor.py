@@ -4,12 +4,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from hooks_core.dialects import FOREIGN_DIALECTS
 from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, Scope, State
-from hooks_core.editing.connections import HOST_NAMES, host_file
+from hooks_core.editing.connections import host_file
 from hooks_core.editing.document import HookDocument, same_entry
 from hooks_core.editing.drafts import Draft, fields_of
 from hooks_core.editing.plan import Edit, NewScript
-from hooks_core.editing.targets import FOREIGN_FILE, Target, naming_file, target_at, write_target
+from hooks_core.editing.targets import (
+    FOREIGN_FILE,
+    Target,
+    conflict_error,
+    naming_file,
+    target_at,
+    write_target,
+)
 from hooks_core.editing.versions import Version, Versions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.hook_files.loader import build_hooks
@@ -179,7 +187,7 @@ class Editor:
         if edit.is_empty and edit.old:
             return EditResult(self._find(edit.old), "The hook already has those values. Nothing was written.")
         if has_comments(target.seen or b"") and not edit.drops_comments:
-            raise self._conflict_error(target)
+            raise conflict_error(target, self._places)
         for script in edit.scripts:
             self._reread(script.target, unchanged=True)
 
@@ -207,16 +215,12 @@ class Editor:
         """The file now. It must still be the one on the card and, with `unchanged`, as the card had it."""
         target = target_at(planned.path, self._places, may_be_foreign=self._is_connectable(planned.path))
         if target.real != planned.real or (unchanged and target.seen != planned.seen):
-            raise self._conflict_error(target)
+            raise conflict_error(target, self._places)
         return target
 
     def _is_connectable(self, path: Path) -> bool:
         """Connecting keeps a version of another tool's file, which can be restored like any other."""
-        return any(path == host_file(host, self._places) for host in HOST_NAMES)
-
-    def _conflict_error(self, target: Target) -> HookConflictError:
-        name = self._places.short(target.path)
-        return HookConflictError(f"{name} changed while the card was open. Nothing was written; try again.")
+        return any(path == host_file(host, self._places) for host in FOREIGN_DIALECTS)
 
     def _as_loaded(self, draft: Draft, document: HookDocument, origin: Origin) -> Hook:
         """The hook with the id that it will have. Ids count copies, so only its possible copies are built."""

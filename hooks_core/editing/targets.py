@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hooks_core.dialects import DIALECT_NAMES, dialect_named
-from hooks_core.domain.hook import OWN_DIALECT
+from hooks_core.dialects import FOREIGN_DIALECTS, dialect_named
 from hooks_core.editing.versions import Versions, current_bytes
 from hooks_core.support.atomic import PRIVATE, replace_file
-from hooks_core.support.errors import HookError, UnreadableFileError
+from hooks_core.support.errors import HookConflictError, HookError, UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
@@ -65,7 +64,12 @@ def naming_file(path: Path, places: Places, advice: str = "") -> Iterator[None]:
 def _foreign_files(places: Places, near: Path) -> set[Path]:
     folders = [*places.project_folders, near.parent.parent]
     files = []
-    for dialect in (dialect_named(name) for name in DIALECT_NAMES if name != OWN_DIALECT):
+    for dialect in map(dialect_named, FOREIGN_DIALECTS):
         files += dialect.user_files(places)
         files += [path for folder in folders for path in dialect.project_files(folder)]
     return {Path(os.path.realpath(path)) for path in files}
+
+
+def conflict_error(target: Target, places: Places) -> HookConflictError:
+    name = places.short(target.path)
+    return HookConflictError(f"{name} changed while the card was open. Nothing was written; try again.")

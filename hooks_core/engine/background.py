@@ -10,7 +10,7 @@ from hooks_core.domain.hook import Hook
 from hooks_core.engine.runner import Attempt, Runner
 from hooks_core.engine.selection import Selection
 from hooks_core.handlers.context import Handled
-from hooks_core.support.process.run import Leash
+from hooks_core.support.process.run import RunControl
 
 MAX_AT_ONCE = 32
 GRACE_SECONDS = 2
@@ -21,15 +21,15 @@ NOTIFY_GRACE_SECONDS = 10
 class Background:
     def __init__(self, runner: Runner, bus: Bus) -> None:
         self._runner, self._bus = runner, bus
-        self._tasks: dict[asyncio.Task[None], tuple[Hook, Leash]] = {}
+        self._tasks: dict[asyncio.Task[None], tuple[Hook, RunControl]] = {}
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
         self._reminders: dict[str, list[str]] = {}
         self._wants_wake = False
         runner.on_async = self._adopt
 
     def start(self, selection: Selection, event: Event) -> None:
-        leash = Leash()
-        self._track(self._run(selection, event, leash), selection.hook, leash)
+        control = RunControl()
+        self._track(self._run(selection, event, control), selection.hook, control)
 
     def take_reminders(self, agent_id: str) -> list[str]:
         self._wants_wake &= bool(agent_id)
@@ -56,26 +56,26 @@ class Background:
             if sending := [task for task, (hook, _) in self._tasks.items() if hook.type == "notify"]:
                 await asyncio.wait(sending, timeout=NOTIFY_GRACE_SECONDS - GRACE_SECONDS)
         finally:
-            for task, (hook, leash) in self._tasks.items():
-                leash.is_released = hook.type == "command"
+            for task, (hook, control) in self._tasks.items():
+                control.is_released = hook.type == "command"
                 task.cancel()
             await self.wait()
 
-    def _track(self, work: Coroutine[None, None, None], hook: Hook, leash: Leash) -> None:
+    def _track(self, work: Coroutine[None, None, None], hook: Hook, control: RunControl) -> None:
         task = asyncio.create_task(work)
-        self._tasks[task] = hook, leash
+        self._tasks[task] = hook, control
         task.add_done_callback(self._tasks.pop)
 
-    def _adopt(self, hook: Hook, event: Event, leash: Leash, running: asyncio.Task[Handled]) -> None:
+    def _adopt(self, hook: Hook, event: Event, control: RunControl, running: asyncio.Task[Handled]) -> None:
         async def finish() -> None:
-            self._record(await self._runner.attempt(hook, event, leash, running), event)
+            self._record(await self._runner.attempt(hook, event, control, running), event)
 
-        self._track(finish(), hook, leash)
+        self._track(finish(), hook, control)
 
-    async def _run(self, selection: Selection, event: Event, leash: Leash) -> None:
+    async def _run(self, selection: Selection, event: Event, control: RunControl) -> None:
         async with self._slots:
             attempt = self._runner.attempt_now(selection, event)
-            self._record(attempt or await self._runner.attempt(selection.hook, event, leash), event)
+            self._record(attempt or await self._runner.attempt(selection.hook, event, control), event)
 
     def _record(self, attempt: Attempt, event: Event) -> None:
         answer = self._runner.record(attempt, event).answer

@@ -33,7 +33,7 @@ from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
-from hooks_core.support.process.run import Leash
+from hooks_core.support.process.run import RunControl
 from hooks_core.support.text import compact_json, cut, tail
 
 _LIVES_ON = "It was still running when Matcha ended, and may go on until its timeout."
@@ -59,7 +59,7 @@ class Result:
 
 
 class Runner:
-    on_async: Callable[[Hook, Event, Leash, asyncio.Task[Handled]], None]
+    on_async: Callable[[Hook, Event, RunControl, asyncio.Task[Handled]], None]
     """Set by whatever looks after the background."""
 
     def __init__(
@@ -85,16 +85,20 @@ class Runner:
         return Attempt(hook, answer, NO_OUTPUT, _start_fields(hook, event), 0)
 
     async def attempt(
-        self, hook: Hook, event: Event, leash: Leash | None = None, running: Awaitable[Handled] | None = None
+        self,
+        hook: Hook,
+        event: Event,
+        control: RunControl | None = None,
+        running: Awaitable[Handled] | None = None,
     ) -> Attempt:
-        """`leash` is for a run in the background, and `running` for one that began in the foreground."""
+        """`control` is for a run in the background, and `running` for one that began in the foreground."""
         start_fields, began = _start_fields(hook, event), time.perf_counter()
         self._bus.publish(HookStarted(HookRun(**start_fields)))
         try:
-            handled = await (running or self._begin(hook, event, leash))
+            handled = await (running or self._begin(hook, event, control))
         except asyncio.CancelledError:
             run = HookRun(**start_fields, outcome=Outcome.INTERRUPTED, duration_ms=_since(began))
-            lives_on = leash and leash.is_released
+            lives_on = control and control.is_released
             self._publish(replace(run, outcome=Outcome.PASSED, notes=(_LIVES_ON,)) if lives_on else run)
             raise
         answer = within_rule(within_powers(handled.answer, hook, event), hook, event, self._permissions)
@@ -131,10 +135,10 @@ class Runner:
         self._log(run)
         self._bus.publish(HookFinished(run))
 
-    async def _begin(self, hook: Hook, event: Event, leash: Leash | None) -> Handled:
+    async def _begin(self, hook: Hook, event: Event, control: RunControl | None) -> Handled:
         """Returns early if the hook says that it is async, and leaves the rest to `on_async`."""
         if hook.type != "command" or hook.is_async or not dialect_named(hook.dialect).hears_async:
-            return await self._handle(hook, event, leash)
+            return await self._handle(hook, event, control)
         announcement = AsyncAnnouncement(hook)
         running = asyncio.create_task(self._handle(hook, event, announcement))
         either: list[asyncio.Future[Any]] = [running, announcement.heard]
@@ -149,10 +153,10 @@ class Runner:
         self.on_async(announcement.heard.result(), event, announcement, running)
         return Handled(Answer(notes=("It said that it is async, so it goes on in the background.",)))
 
-    async def _handle(self, hook: Hook, event: Event, leash: Leash | None) -> Handled:
+    async def _handle(self, hook: Hook, event: Event, control: RunControl | None) -> Handled:
         try:
             if hook.type == "command":
-                return await command.run(hook, event, self._context, leash)
+                return await command.run(hook, event, self._context, control)
             handler = import_module(f"hooks_core.handlers.{hook.type}")
             # A Python hook times itself, since it may first wait for an earlier call of its function.
             async with asyncio.timeout(None if hook.type == "python" else hook.timeout):

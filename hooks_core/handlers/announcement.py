@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hooks_core.domain.hook import Hook
-from hooks_core.support.process.run import Leash
+from hooks_core.support.process.run import RunControl
 
 DEFAULT_SECONDS = 15
 _MAX_MILLISECONDS = 86_400_000
 _LINE_LIMIT = 1000
 
 
-class AsyncAnnouncement(Leash):
+class AsyncAnnouncement(RunControl):
     """Listens for that line."""
 
     def __init__(self, hook: Hook) -> None:

@@ -19,7 +19,7 @@ from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.sources.launch.isolation import isolated
 from hooks_core.support.fingerprints import content
 from hooks_core.support.places import Places
-from hooks_core.support.process.run import Finished, Leash, run_process
+from hooks_core.support.process.run import Finished, RunControl, run_process
 from hooks_core.support.text import compact_json, one_line
 
 RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
@@ -31,7 +31,7 @@ _CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such fil
 _PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
 
-async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None = None) -> Handled:
+async def run(hook: Hook, event: Event, context: RunContext, control: RunControl | None = None) -> Handled:
     dialect, launch = dialect_named(hook.dialect), hook.launch
     assert launch is not None
 
@@ -43,14 +43,14 @@ async def run(hook: Hook, event: Event, context: RunContext, leash: Leash | None
         env = hook_environment(hook, launch, event, context)
         if hook.scope == "user":
             launch, env = _isolated(launch, env, event, context.places)
-        finished = await _run(launch, env, payload, hook.timeout, leash)
+        finished = await _run(launch, env, payload, hook.timeout, control)
     except OSError as error:
         program = error.filename or launch.argv[0]
         return failed(_crlf_shebang_error(launch) or f"{program} could not be started: {error.strerror}")
     except ValueError as error:
         return failed(f"It could not be started: {error}")
-    if isinstance(leash, AsyncAnnouncement) and leash.heard.done():
-        hook, finished = leash.heard.result(), replace(finished, stdout=finished.stdout.partition("\n")[2])
+    if isinstance(control, AsyncAnnouncement) and control.heard.done():
+        hook, finished = control.heard.result(), replace(finished, stdout=finished.stdout.partition("\n")[2])
     exit_code = None if finished.timed_out else finished.exit_code
     output = Output(
         exit_code=exit_code, stdout=finished.stdout, stderr=_with_crlf_hint(launch, finished.stderr)
@@ -104,16 +104,20 @@ def _with_missing_program(answer: Answer, hook: Hook, event: Event, output: Outp
 
 
 async def _run(
-    launch: Launch, env: dict[str, str], stdin: Callable[[], bytes], timeout: float, leash: Leash | None
+    launch: Launch,
+    env: dict[str, str],
+    stdin: Callable[[], bytes],
+    timeout: float,
+    control: RunControl | None,
 ) -> Finished:
     if launch.direct:
         # If it cannot start, the shell either manages (a script with no #! line) or says why.
         with suppress(OSError):
             return await run_process(
-                launch.direct, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, leash=leash
+                launch.direct, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, control=control
             )
     return await run_process(
-        launch.argv, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, leash=leash
+        launch.argv, folder=launch.folder, env=env, stdin=stdin, timeout=timeout, control=control
     )
 
 

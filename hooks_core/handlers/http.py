@@ -1,11 +1,8 @@
 """POSTing the payload to a server, whose reply is the answer."""
 
-import asyncio
 import os
 import re
 from collections.abc import Mapping
-from functools import cache
-from typing import TYPE_CHECKING
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.common.printed import last_json_object
@@ -14,17 +11,14 @@ from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Decision, Output
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.support.errors import HookError
+from hooks_core.support.http import client_for, load_client
 from hooks_core.support.masking import mask_url
 from hooks_core.support.process.run import STREAM_LIMIT
 from hooks_core.support.text import compact_json, one_line
 
-if TYPE_CHECKING:
-    from ssl import SSLContext
-
 HEADER_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
@@ -70,7 +64,7 @@ def _headers(hook: Hook, variables: Mapping[str, str]) -> dict[bytes, bytes]:
 
 
 async def _post(address: str, headers: dict[bytes, bytes], payload: str) -> tuple[int, str]:
-    certificates = await asyncio.to_thread(_certificates)
+    await load_client()
     import httpx2
 
     try:
@@ -78,9 +72,7 @@ async def _post(address: str, headers: dict[bytes, bytes], payload: str) -> tupl
         if url.scheme not in ("http", "https") or not url.host:
             raise HookError("the address must start with http:// or https://")
         async with (
-            httpx2.AsyncClient(
-                verify=certificates, timeout=None, trust_env=url.host not in _LOOPBACK
-            ) as client,
+            client_for(url) as client,
             client.stream("POST", url, content=payload.encode(), headers=headers) as response,
         ):
             body = bytearray()
@@ -94,11 +86,3 @@ async def _post(address: str, headers: dict[bytes, bytes], payload: str) -> tupl
     except httpx2.HTTPError as error:
         what = "cannot connect" if isinstance(error, httpx2.ConnectError) else "the request failed"
         raise HookError(f"{what} ({mask_url(str(error)) or type(error).__name__})") from None
-
-
-@cache
-def _certificates() -> "SSLContext":
-    """Importing the client and reading the certificates takes long enough to stall a screen."""
-    import httpx2
-
-    return httpx2.create_ssl_context()

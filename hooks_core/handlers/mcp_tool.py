@@ -8,6 +8,7 @@ from hooks_core.domain.events import Event
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Output
 from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.support.documents import with_texts
 from hooks_core.support.text import Json, compact_json, one_line
 
 _FIELD = re.compile(r"\$\{([A-Za-z_][\w.-]*)\}")
@@ -17,7 +18,8 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     if context.host is None:
         return failed("An mcp_tool hook runs only in a chat, which starts its server.")
     dialect = dialect_named(hook.dialect)
-    arguments = _filled(hook.input, dialect.encode(hook, event, context.places), dialect.keeps_field_types)
+    payload = dialect.encode(hook, event, context.places)
+    arguments = with_texts(hook.input, lambda text: _filled(text, payload, dialect.keeps_field_types))
     result = await context.host.call_mcp(hook.server, hook.tool, arguments)
     text = "\n".join(block["text"] for block in result.get("content", ()) if block.get("type") == "text")
     if not text and "structuredContent" in result:
@@ -30,17 +32,11 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     return Handled(dialect.decode(hook, event, output), output)
 
 
-def _filled(value: Any, payload: Json, keeps_types: bool) -> Any:
+def _filled(text: str, payload: Json, keeps_types: bool) -> Any:
     """With each `${tool_input.file_path}` and its like taken from the payload."""
-    if isinstance(value, dict):
-        return {key: _filled(item, payload, keeps_types) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, payload, keeps_types) for item in value]
-    if not isinstance(value, str):
-        return value
-    if keeps_types and (whole := _FIELD.fullmatch(value)):
+    if keeps_types and (whole := _FIELD.fullmatch(text)):
         return _field(payload, whole[1])
-    return _FIELD.sub(lambda found: _as_text(_field(payload, found[1])), value)
+    return _FIELD.sub(lambda found: _as_text(_field(payload, found[1])), text)
 
 
 def _field(payload: Any, path: str) -> Any:

@@ -11,7 +11,7 @@ from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.shell import GIT_ROOT
 from hooks_core.shell.programs.subcommands import after_subcommands
 from hooks_core.shell.programs.wrappers import WRAPPERS
-from hooks_core.shell.steps import Reading, Step, read_steps
+from hooks_core.shell.steps import ShellReading, Step, read_steps
 from hooks_core.support.places import Places
 
 # A rule against one of these as a whole is mostly there to get `uv run python`, so it stops at the runner.
@@ -19,10 +19,10 @@ _STEERED = re.compile(r"(python[\d.]*|pytest|node|ruby)( ?\*|:\*)?")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
 _OPERATOR = re.compile(r"""("[^"]*"|'[^']*')|\s*(&&|\|\||\|&?|;)\s*""")
 _ARROW = re.compile(r"\s*(>>|[<>])\s*")
-_last: list[tuple[ToolCall, Places, Reading]] = []
+_last: list[tuple[ToolCall, Places, ShellReading]] = []
 
 
-def read_call(call: ToolCall, places: Places) -> Reading:
+def read_call(call: ToolCall, places: Places) -> ShellReading:
     """A reading looks at the disk, so it is kept only for the many rules that are tried on one call."""
     if not (_last and _last[0][0] is call and _last[0][1] is places):
         known = {"HOME": str(places.home), GIT_ROOT: str(places.root)}
@@ -30,20 +30,20 @@ def read_call(call: ToolCall, places: Places) -> Reading:
     return _last[0][2]
 
 
-def fits_as_written(pattern: str, reading: Reading) -> bool:
+def fits_as_written(pattern: str, reading: ShellReading) -> bool:
     """As Claude Code reads an `if`: the line's own commands, and those behind `sudo` and its like."""
     steps = (tail for step in reading.steps for tail in _tails(step))
     return any(text_fits(pattern, " ".join(word.text for word in step.written)) for step in steps)
 
 
-def hides_a_program(reading: Reading, *, deep: bool) -> bool:
+def hides_a_program(reading: ShellReading, *, deep: bool) -> bool:
     """Whether a variable or a substitution names a program, which could then be any."""
     steps = reading.every_step if deep else (tail for step in reading.steps for tail in _tails(step))
     programs = (word for step in steps for word in (step.words if deep else step.written)[:1])
     return any(re.search("[$`]", word.text.rpartition("/")[2]) for word in programs)
 
 
-def fits(pattern: str, line: str, reading: Reading) -> bool:
+def fits(pattern: str, line: str, reading: ShellReading) -> bool:
     """Whether the line does what the pattern describes, however it spells that."""
     parts, operators = split_pattern(pattern)
     if re.search("[|;&<>]", pattern) and text_fits(pattern, " ".join(line.split())):

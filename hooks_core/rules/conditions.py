@@ -16,8 +16,6 @@ from hooks_core.rules.syntax import Rule, parse_rule
 from hooks_core.shell.file_use import files_used
 from hooks_core.support.places import Places
 
-_DECLARED = ("block", "ask", "inject_context", "notify")
-
 
 def holds(hook: Hook, event: Event, places: Places) -> bool:
     """With no tool call to test, an `if` never holds."""
@@ -64,7 +62,7 @@ def _command_holds(rule: Rule, hook: Hook, call: ToolCall, places: Places) -> bo
     # In doubt a hook runs. A permission rule would refuse outright, so it needs a real match.
     if not reading.is_parsed and not hook.is_permission_rule:
         return True
-    if hook.type not in _DECLARED and commands.hides_a_program(reading, deep=deep):
+    if hook.gets_payload and commands.hides_a_program(reading, deep=deep):
         return True
     if deep:
         return commands.fits(rule.pattern, str(call.input.get("command")), reading)

@@ -52,7 +52,7 @@ class Step:
 
 
 @lazy_dataclass()
-class Reading:
+class ShellReading:
     steps: list[Step] = field(default_factory=list)
     """Those of the line itself, substitutions included."""
     pipelines: list[list[list[Step]]] = field(default_factory=list)
@@ -78,7 +78,7 @@ class _Ends(NamedTuple):
         return _distinct(self.passed + self.failed)
 
 
-def read_steps(line: str, folder: Path, variables: Mapping[str, str]) -> Reading:
+def read_steps(line: str, folder: Path, variables: Mapping[str, str]) -> ShellReading:
     """`variables` holds those that are known at the start, such as HOME."""
     start = ShellState(folder).assigning(variables)
     walk = _Walk()
@@ -118,7 +118,7 @@ def _distinct(states: Iterable[ShellState]) -> list[ShellState]:
 
 class _Walk:
     def __init__(self) -> None:
-        self.reading = Reading()
+        self.reading = ShellReading()
         self._steps = self.reading.steps
         """Where steps go: the line's list, or a wrapper's."""
         self._input: str | None = None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Hook, Origin, Problem, State
+from hooks_core.domain.hook import Hook, Origin, Problem
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.allow.declared import load_allow_rules, saved_file
 from hooks_core.sources.declarations import Declaration, declaration_files, load_declarations
@@ -17,7 +17,7 @@ from hooks_core.sources.extensions.finding import Definitions
 from hooks_core.sources.foreign_servers import foreign_servers
 from hooks_core.sources.hook_files.discovery import discover
 from hooks_core.sources.hook_files.last_good import HookFiles
-from hooks_core.sources.live.holds import Holds
+from hooks_core.sources.live.holds import HeldChanges
 from hooks_core.sources.live.lost_guards import LostGuards
 from hooks_core.sources.plugins.finding import PluginFinder
 from hooks_core.sources.plugins.trusting import apply_switches
@@ -41,8 +41,6 @@ from hooks_core.support.text import Json
 
 if TYPE_CHECKING:
     from hooks_core.sources.trust.imports import LoadedCode
-
-_WAITING = (State.UNTRUSTED, State.CHANGED)
 
 
 class Catalog:
@@ -69,7 +67,7 @@ class Catalog:
         self._stamps: dict[Path, Stamp] = {}
         self._code: list[LoadedCode] | None = None
         self.lost_guards = LostGuards()
-        self.holds = Holds()
+        self.holds = HeldChanges()
         self.definitions = Definitions(places, self.holds)
         """Commands, skills and agent files."""
         self._load()
@@ -101,7 +99,7 @@ class Catalog:
         everything: list[Hook | Declaration] = [*self.hooks, *self.declarations]
         if self.full_access:  # where nothing needs allowing
             everything = [entry for entry in everything if isinstance(entry, Hook) or entry.kind != "allow"]
-        return [entry for entry in everything if entry.state in _WAITING]
+        return [entry for entry in everything if entry.state.awaits_review]
 
     @property
     def watched(self) -> list[Path]:
@@ -120,7 +118,7 @@ class Catalog:
         """Which parts of a project's file wait for the review; empty if none does."""
         if definition.scope == "project":
             for declared in self.declarations:
-                if declared.source == definition.path and declared.state in _WAITING:
+                if declared.source == definition.path and declared.state.awaits_review:
                     parts = [key for key in declared.fields if key != "shell lines" or not self.full_access]
                     without = (
                         f"The {definition.title} is not trusted, and runs without its {' and '.join(parts)}."

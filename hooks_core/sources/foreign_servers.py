@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
-from hooks_core.dialects.common.plugins import PluginReader, path_in, table
+from hooks_core.dialects.common.plugins import PluginReader, path_in
 from hooks_core.dialects.common.settings import moved_folder, read_settings
 from hooks_core.domain.hook import Scope, State
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.settings import HookSettings
+from hooks_core.support.documents import object_at
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable, one_line
 
@@ -32,9 +33,9 @@ def _of_claude(places: Places, reader: PluginReader) -> Iterator[Declaration]:
     """Those for one project are in the user's file too, so they are the user's own."""
     # It is not watched, since Claude Code rewrites it all the time.
     state = read_settings(path := claude_state_file(places))
-    here = table(state, "projects", str(places.main or places.root))
+    here = object_at(state, "projects", str(places.main or places.root))
     off = here.get("disabledMcpServers")
-    servers = table(state, "mcpServers") | table(here, "mcpServers")
+    servers = object_at(state, "mcpServers") | object_at(here, "mcpServers")
     for server in _servers(servers, path, "user", places.root, reader):
         is_off = isinstance(off, list) and server.name in off
         yield replace(server, fields=server.fields | {"enabled": False}) if is_off else server
@@ -45,7 +46,7 @@ def _of_codex(places: Places, reader: PluginReader) -> Iterator[Declaration]:
     configs: list[tuple[Path, Scope, Path]] = [(codex.user_files(places)[-1], "user", places.root)]
     configs += [(codex.project_files(folder)[-1], "project", folder) for folder in places.project_folders]
     for path, scope, folder in configs:
-        servers = table(reader.document(path, quietly=True), "mcp_servers")
+        servers = object_at(reader.document(path, quietly=True), "mcp_servers")
         yield from _servers(servers, path, scope, folder, reader)
 
 

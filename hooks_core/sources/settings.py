@@ -5,15 +5,13 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
-from hooks_core.dialects import DIALECT_NAMES
+from hooks_core.dialects import FOREIGN_DIALECTS
 from hooks_core.domain.hook import OWN_DIALECT, Problem
 from hooks_core.support.documents import read_bytes, read_document
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
-
-FOREIGN = tuple(name for name in DIALECT_NAMES if name != OWN_DIALECT)
 
 
 @lazy_dataclass(frozen=True)
@@ -81,9 +79,10 @@ def _checked(key: str, value: Any) -> Any:
     from hooks_core.domain.schema import Timeout
 
     switch, count = (bool, "true or false"), (NonNegativeInt, "a whole number, 0 or more")
+    foreign = list[Literal[FOREIGN_DIALECTS]]  # type: ignore[valid-type]
     rules: dict[str, tuple[Any, str]] = {
         "enabled": switch,
-        "foreign": (bool | list[Literal[FOREIGN]], f"true, false or a list from {list(FOREIGN)}"),  # type: ignore[valid-type]
+        "foreign": (bool | foreign, f"true, false or a list from {list(FOREIGN_DIALECTS)}"),
         "default_timeout": (Timeout, "a number of seconds above 0"),
         "max_continuations": count,
         "max_foreign_continuations": count,

@@ -136,3 +136,19 @@ def _check_depth(document: Json) -> None:
         if not (level := [child for child in children if isinstance(child, dict | list)]):
             return
     raise UnreadableFileError(_TOO_DEEP)
+
+
+def object_at(document: Any, *keys: str) -> Json:
+    """The object at `keys`; empty if there is none."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def with_texts(value: Any, change: Callable[[str], Any]) -> Any:
+    """A copy with `change` applied to each text in it, at any depth."""
+    if isinstance(value, dict):
+        return {key: with_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

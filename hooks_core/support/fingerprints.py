@@ -52,3 +52,8 @@ def _read(path: Path, seen: Stamp) -> Content:
 
 
 _remembered = lru_cache(maxsize=256)(_read)
+
+
+def signature(status: os.stat_result) -> int:
+    """Differs after any write, even one that puts the modification time back."""
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

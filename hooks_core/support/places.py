@@ -178,3 +178,8 @@ def refuse_inside_session() -> None:
             "Hooks and trust cannot be changed from inside a Matcha session (MATCHA_SESSION_ID is set). "
             "Use /hooks, or another terminal."
         )
+
+
+def path_from(folder: Path, typed: Path | str) -> Path:
+    """What a path that is typed in `folder` means: `~` and `..` are worked out, links are not followed."""
+    return Path(os.path.normpath(folder / os.path.expanduser(typed)))

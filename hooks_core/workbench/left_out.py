@@ -5,11 +5,12 @@ from pathlib import Path
 
 from hooks_core.dialects import dialect_named
 from hooks_core.dialects.claude.plugins import plugin_store
-from hooks_core.dialects.common.plugins import PluginReader, table
+from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.foreign_servers import claude_state_file
 from hooks_core.sources.plugins.added import marked_dialects
+from hooks_core.support.documents import object_at
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import system_folder
 from hooks_core.support.text import Json, encodable, one_line
@@ -67,7 +68,7 @@ def left_out(catalog: Catalog) -> Iterator[tuple[Path, str, str]]:
         yield state, "MCP servers", f"Any in this file do not start. {error}"
     record = plugin_store(catalog.places) / "installed_plugins.json"
     known = {plugin.id for plugin in catalog.plugins}
-    for written in sorted(table(read_settings(record), "plugins").keys() - known):
+    for written in sorted(object_at(read_settings(record), "plugins").keys() - known):
         name = one_line(encodable(written), 80)
         yield record, f"Plugin {name}", f"No settings file switches it on here: claude plugin enable {name}"
     loaded = {plugin.root for plugin in catalog.plugins}
@@ -86,10 +87,10 @@ def _server_tables(catalog: Catalog) -> Iterator[tuple[Path, Json]]:
     paths = [folder / ".cursor" / "mcp.json" for folder in (places.home, *places.project_folders)]
     paths += [origin.path for origin in catalog.origins if origin.dialect == "gemini" and not origin.plugin]
     paths.append(system_folder(*dialect_named("claude").system_names) / "managed-mcp.json")
-    return ((path, table(read_settings(path), "mcpServers")) for path in paths)
+    return ((path, object_at(read_settings(path), "mcpServers")) for path in paths)
 
 
 def _unused_keys(document: Json, dialect: str) -> list[str]:
     used, named = _USED[dialect].split(), _SETTINGS[dialect]
     keys = [key for key in document if key not in (*used, *named, "permissions")]
-    return keys + [f"permissions.{key}" for key in table(document, "permissions") if key not in _RULES]
+    return keys + [f"permissions.{key}" for key in object_at(document, "permissions") if key not in _RULES]

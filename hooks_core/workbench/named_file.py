@@ -10,13 +10,13 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.plugins.named import plugin_origin_of, plugin_origins
 from hooks_core.support.errors import HookError
 from hooks_core.support.front_matter import is_markdown
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, path_from
 from hooks_core.support.text import one_line
 from hooks_core.system import HookSystem
 
 
 def typed_path(places: Places, path: Path | str) -> Path:
-    absolute = Path(os.path.normpath(places.launch / os.path.expanduser(path)))
+    absolute = path_from(places.launch, path)
     if not os.path.exists(absolute):
         raise HookError(f"There is no file or folder at {absolute}.")
     return absolute

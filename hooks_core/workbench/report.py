@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from textwrap import indent
 
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.events import Event
 from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.domain.tools import claude_names
 from hooks_core.support.places import Places
-from hooks_core.support.text import Json, compact_json, count, one_line, plain, tail
+from hooks_core.support.text import compact_json, count, one_line, plain, tail
 from hooks_core.workbench.proofs.examples import SHAPE
 from hooks_core.workbench.proofs.proving import Proof, Proofs
 from hooks_core.workbench.replay import Replay
@@ -19,14 +20,8 @@ LISTED_FINDINGS = 50
 HOLE_ADVICE = 'An "if" rule, or the payload\'s command_tree, reads a line as the shell does.'
 
 
-def call_summary(given: Json, limit: int = 80) -> str:
-    """The argument that says most about a call."""
-    main = next((given[key] for key in ("command", "file_path", "pattern", "prompt") if key in given), given)
-    return one_line(main if isinstance(main, str) else compact_json(main), limit)
-
-
 def event_summary(event: Event) -> str:
-    about = [claude_names(event.tool)[0], call_summary(event.tool.input)] if event.tool else [event.subject]
+    about = [claude_names(event.tool)[0], main_argument(event.tool.input)] if event.tool else [event.subject]
     return " · ".join(filter(None, [event.name.value, *about]))
 
 
@@ -104,7 +99,7 @@ def replay_text(result: Replay) -> str:
         rows = Counter(
             (
                 f"{f.host} {f.tool_name}".strip(),
-                call_summary(f.tool_input, 60),
+                main_argument(f.tool_input, 60),
                 one_line(plain(f.reason), 100),
             )
             for f in findings

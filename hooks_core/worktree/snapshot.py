@@ -5,17 +5,13 @@ import stat
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
+from hooks_core.support.fingerprints import signature
 from hooks_core.support.folder_watch import Suspects, Watch
 from hooks_core.support.git.ignore import IgnoreRules
 
 MAX_ENTRIES = 500_000
 _ROOT = "."
 _FOLDER = -1  # no hash is ever -1
-
-
-def signature(status: os.stat_result) -> int:
-    """Differs after any write, even one that puts the modification time back."""
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 class Snapshot:

@@ -16,13 +16,13 @@ from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.errors import HookError
+from hooks_core.support.fingerprints import signature
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.worktree.snapshot import Snapshot, signature
+from hooks_core.worktree.snapshot import Snapshot
 
 COMPARED_BYTES = 1 << 20
 _ONLY_READ = (tools.READ, tools.GLOB, tools.GREP, "list_hooks")
 _CARRY_CHANGES = AFTER_TOOL_EVENTS | STOP_EVENTS
-_GIVEN_THE_PAYLOAD = ("command", "python", "http", "prompt", "agent", "mcp_tool")
 
 
 @lazy_dataclass(eq=False)
@@ -126,7 +126,7 @@ class ChangeTracker:
 def _can_read_changes(hook: Hook, call: ToolCall) -> bool:
     if not hook.triggers or hook.triggers[0] not in _CARRY_CHANGES or not (hook.is_own and hook.runs):
         return False
-    if hook.paths is None and hook.type not in _GIVEN_THE_PAYLOAD:
+    if hook.paths is None and not hook.gets_payload:
         return False
     if hook.triggers[0] in STOP_EVENTS:
         return True

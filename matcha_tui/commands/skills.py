@@ -31,9 +31,7 @@ def why_unusable(session: Session, name: str) -> str:
 
 
 def skill_commands(session: Session, taken: Collection[str]) -> list[SlashCommand]:
-    skills = [
-        each for each in session.hooks.catalog.definitions.all if each.is_active and each.kind != "agent"
-    ]
+    skills = session.hooks.catalog.definitions.skills
     return [
         SlashCommand(
             f"{PREFIX}{skill.name}" if skill.name.lower() in taken else skill.name,
@@ -58,7 +56,7 @@ async def skills(session: Session, frontend: Frontend, text: str) -> None:
         rows = [
             (
                 f"  {each.name}",
-                each.standing,
+                each.state,
                 " ".join((each.reason or _about(each.definition), *each.faults)),
             )
             for each in found

@@ -14,7 +14,6 @@ from hooks_core.dialects.host import (
     LONG_SECONDS,
     HostDialect,
     HostReply,
-    object_at,
     only_call,
     present,
     text_at,
@@ -23,10 +22,11 @@ from hooks_core.dialects.host import (
 from hooks_core.domain import tools
 from hooks_core.domain.events import Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.verdict import Decision
+from hooks_core.support.documents import object_at
 from hooks_core.support.text import Json
 
-_REMINDS = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure SubagentStart".split()
-_BLOCKS = """UserPromptSubmit PreToolUse PermissionRequest PostToolUse PostToolUseFailure Stop SubagentStop
+REMINDS = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure SubagentStart".split()
+BLOCKS = """UserPromptSubmit PreToolUse PermissionRequest PostToolUse PostToolUseFailure Stop SubagentStop
     PreCompact""".split()
 _OBSERVED = "PostCompact Notification StopFailure SessionEnd".split()
 _WORDS = {Decision.ALLOW: "allow", Decision.ASK: "ask", Decision.BLOCK: "deny", Decision.HALT: "deny"}
@@ -35,10 +35,10 @@ _SESSION_END_SECONDS = 60
 
 class ClaudeHost(HostDialect):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
-        name.value: (name,) for name in EventName if name in (*_REMINDS, *_BLOCKS, *_OBSERVED)
+        name.value: (name,) for name in EventName if name in (*REMINDS, *BLOCKS, *_OBSERVED)
     }
-    blocks_at = frozenset(map(EventName, _BLOCKS))
-    reminds_at = frozenset(map(EventName, _REMINDS))
+    blocks_at = frozenset(map(EventName, BLOCKS))
+    reminds_at = frozenset(map(EventName, REMINDS))
     asks_at = frozenset({EventName.PRE_TOOL_USE})
     limits = ("The output of a call that failed cannot be replaced.",)
 

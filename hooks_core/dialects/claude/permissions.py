@@ -9,7 +9,7 @@ from pathlib import Path
 from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.domain.hook import Entry, Hook, Origin, State, permission_rule
 from hooks_core.domain.tools import HOOK_TOOLS, TOOLS
 from hooks_core.support.errors import HookError, InvalidHookError
 from hooks_core.support.text import Json, encodable, one_line
@@ -47,17 +47,12 @@ def rule_hook(entry: Entry, origin: Origin) -> Hook:
 
     written, (_, key, _) = entry.handler["if"], entry.pointer
     rule = encodable(written) if isinstance(written, str) else repr(written)
-    hook = Hook(
-        origin=origin,
-        entry=entry,
-        event=_EVENT.value,
-        native_event=_EVENT.value,
-        triggers=(_EVENT,),
-        type=entry.handler["type"],
-        condition=rule,
-        status_message=f"{str(key).title()} rule {rule}",
+    hook = permission_rule(
+        entry,
+        origin,
+        rule=rule,
+        label=f"{str(key).title()} rule {rule}",
         reason=f"It matches {one_line(rule, 300)} in Claude Code's {PERMISSIONS}.{key}.",
-        is_permission_rule=True,
     )
     try:
         if not isinstance(written, str):

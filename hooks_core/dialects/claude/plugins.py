@@ -18,10 +18,10 @@ from hooks_core.dialects.common.plugins import (
     option_text,
     path_in,
     split_id,
-    table,
 )
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.domain.hook import Scope
+from hooks_core.support.documents import object_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, one_line
@@ -61,8 +61,8 @@ class ClaudePlugins(PluginFormat):
         return _Finder(places, reader).installs()
 
     def options(self, manifest: Json, install: Install) -> Iterator[Option]:
-        for key in table(manifest, "userConfig"):
-            field = table(manifest, "userConfig", key)
+        for key in object_at(manifest, "userConfig"):
+            field = object_at(manifest, "userConfig", key)
             variable = OPTION_VARIABLE + re.sub(r"\W", "_", key, flags=re.ASCII).upper()
             # Claude Code keeps a secret one in its keychain, so it can only come from the environment.
             value = os.environ.get(variable, install.options.get(key, field.get("default")))
@@ -158,7 +158,7 @@ class _Finder:
         root, listing, files_scope = self._install_path(plugin_id), None, "user"
         marketplace = self._marketplace(shop, is_installed=root is not None)
         if marketplace and (listing := self._listing(marketplace, name)) and marketplace.runs_in_place:
-            base = table(self._reader.document(marketplace.file), "metadata").get("pluginRoot")
+            base = object_at(self._reader.document(marketplace.file), "metadata").get("pluginRoot")
             source = listing.fields.get("source")
             is_bare = isinstance(source, str) and not source.startswith(".")
             folder = (is_bare and path_in(base, marketplace.folder)) or marketplace.folder
@@ -176,16 +176,16 @@ class _Finder:
         options: Json = {}
         for settings in self._settings:
             if settings.scope == "user":
-                options |= table(settings.document, "pluginConfigs", plugin_id, "options")
+                options |= object_at(settings.document, "pluginConfigs", plugin_id, "options")
         data = self._store / "data" / re.sub(r"[^A-Za-z0-9_-]", "-", plugin_id)
         return Install(id=plugin_id, root=root, data=data, switches=switches, options=options)
 
     def _install_path(self, plugin_id: str) -> Path | None:
         """Of its copies, the one for this project, else the user's, else any."""
-        stored = table(self._reader.document(self._store / "installed_plugins.json"), "plugins").get(
+        stored = object_at(self._reader.document(self._store / "installed_plugins.json"), "plugins").get(
             plugin_id
         )
-        records = [table(record) for record in (stored if isinstance(stored, list) else [stored])]
+        records = [object_at(record) for record in (stored if isinstance(stored, list) else [stored])]
         records.sort(
             key=lambda record: (record.get("projectPath") not in self._here, "projectPath" in record)
         )
@@ -193,15 +193,15 @@ class _Finder:
 
     def _marketplace(self, name: str, is_installed: bool) -> _Marketplace | None:
         """A project's marketplace never stands in for one that the user has, or has installed from."""
-        known = table(self._reader.document(self._store / "known_marketplaces.json"), name)
+        known = object_at(self._reader.document(self._store / "known_marketplaces.json"), name)
         declared = [(known, _Settings(self._store, {}, self._store))]
         declared += [
-            (table(settings.document, "extraKnownMarketplaces", name), settings)
+            (object_at(settings.document, "extraKnownMarketplaces", name), settings)
             for settings in sorted(self._settings, key=lambda settings: settings.scope == "project")
             if settings.scope == "user" or not is_installed
         ]
         for entry, settings in declared:
-            source = table(entry, "source")
+            source = object_at(entry, "source")
             is_local = source.get("source") in ("directory", "file")
             if place := path_in(
                 source.get("path") if is_local else entry.get("installLocation"), settings.folder

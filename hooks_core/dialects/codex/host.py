@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from hooks_core.dialects.claude.host import BLOCKS, REMINDS
 from hooks_core.dialects.codex.patch_calls import patch_calls, rewritten_patch
 from hooks_core.dialects.codex.payload import AGENT_ARGUMENTS
 from hooks_core.dialects.common.printed import output_text
@@ -13,7 +14,6 @@ from hooks_core.dialects.host import (
     LONG_SECONDS,
     HostDialect,
     HostReply,
-    object_at,
     only_call,
     present,
     text_at,
@@ -22,11 +22,9 @@ from hooks_core.dialects.host import (
 from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.verdict import Decision
+from hooks_core.support.documents import object_at
 from hooks_core.support.text import Json
 
-_REMINDS = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure SubagentStart".split()
-_BLOCKS = """UserPromptSubmit PreToolUse PermissionRequest PostToolUse PostToolUseFailure Stop SubagentStop
-    PreCompact""".split()
 _BRIEF = ("Interrupt", "SessionEnd")
 _BRIEF_SECONDS = 3
 _PATCH_IN_SHELL = re.compile(r"\bapply_?patch\b.*?(\*\*\* Begin Patch\s.*)", re.DOTALL)
@@ -37,10 +35,10 @@ class CodexHost(HostDialect):
     events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
         name.value: (name,)
         for name in EventName
-        if name in (*_REMINDS, *_BLOCKS, *_BRIEF, "PostCompact") and name != "PostToolUseFailure"
+        if name in (*REMINDS, *BLOCKS, *_BRIEF, "PostCompact") and name != "PostToolUseFailure"
     }
-    blocks_at = frozenset(map(EventName, _BLOCKS))
-    reminds_at = frozenset(map(EventName, _REMINDS))
+    blocks_at = frozenset(map(EventName, BLOCKS))
+    reminds_at = frozenset(map(EventName, REMINDS))
     limits = (
         "It reads files through the shell, so a hook for Read sees only what its rule finds in a command.",
         "It reports no exit code, so a command that fails fires PostToolUse.",

@@ -6,15 +6,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from hooks_core.dialects.codex.files import DIALECT
-from hooks_core.dialects.common.plugins import (
-    Install,
-    PluginFormat,
-    PluginReader,
-    PluginSwitch,
-    split_id,
-    table,
-)
+from hooks_core.dialects.common.plugins import Install, PluginFormat, PluginReader, PluginSwitch, split_id
 from hooks_core.domain.hook import Scope
+from hooks_core.support.documents import object_at
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
@@ -44,9 +38,9 @@ class CodexPlugins(PluginFormat):
         switches: dict[str, list[PluginSwitch]] = {}
         for path, scope in configs:
             config = reader.document(path, quietly=True)
-            all_off = scope == "user" and table(config, "features").get("plugins") is False
-            for plugin_id, fields in table(config, "plugins").items():
-                on = not all_off and table(fields).get("enabled", True) is not False
+            all_off = scope == "user" and object_at(config, "features").get("plugins") is False
+            for plugin_id, fields in object_at(config, "plugins").items():
+                on = not all_off and object_at(fields).get("enabled", True) is not False
                 switches.setdefault(plugin_id, []).append(PluginSwitch(on, path, scope))
         store = user_config.parent / "plugins"
         for plugin_id, said in switches.items():

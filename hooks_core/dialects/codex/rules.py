@@ -10,10 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from hooks_core.dialects.common.nested import Report
-from hooks_core.dialects.common.plugins import table
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, State
-from hooks_core.support.documents import decode_text
+from hooks_core.domain.hook import Entry, Hook, Origin, State, permission_rule
+from hooks_core.support.documents import decode_text, object_at
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, encodable, one_line
@@ -77,9 +76,9 @@ def _value(node: ast.expr, names: dict[str, Any]) -> Any:
 
 
 def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
-    rules = table(document, "rules").get("prefix_rules", [])
+    rules = object_at(document, "rules").get("prefix_rules", [])
     for index, written in enumerate(rules if isinstance(rules, list) else [rules]):
-        rule = table(written)
+        rule = object_at(written)
         pointer = (f"line {rule['line']}",) if "line" in rule else ("rules", "prefix_rules", index)
         place = RuleEntry("", None, None, pointer).place
         decision, choices = rule.get("decision", "allow"), _choices(rule.get("pattern"))
@@ -129,17 +128,12 @@ def _choices(pattern: object) -> list[list[str]]:
 def rule_hook(entry: Entry, origin: Origin) -> Hook:
     handler = {key: encodable(value) for key, value in entry.handler.items()}
     rule = handler.get("if", "")
-    hook = Hook(
-        origin=origin,
-        entry=entry,
-        event=_EVENT.value,
-        native_event=_EVENT.value,
-        triggers=(_EVENT,),
-        type=handler["type"],
-        condition=rule,
-        status_message=f"{'Deny' if handler['type'] == 'block' else 'Ask'} rule {rule}",
+    hook = permission_rule(
+        entry,
+        origin,
+        rule=rule,
+        label=f"{'Deny' if handler['type'] == 'block' else 'Ask'} rule {rule}",
         reason=f"It matches {one_line(rule, 300)} in Codex's rules. {handler.get('reason', '')}".strip(),
-        is_permission_rule=True,
     )
     if "unread" not in handler:
         return hook

@@ -1,17 +1,16 @@
 """What a tool's plugin format must say: where its plugins are, and how their folders are laid out."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from hooks_core.domain.hook import Problem, Scope
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.fingerprints import Stamp, stamp
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, path_from
 from hooks_core.support.text import Json, compact_json, encodable, is_path
 
 
@@ -129,18 +128,11 @@ class PluginFormat:
         return server
 
 
-def table(document: Any, *keys: str) -> Json:
-    """The object at `keys`; empty if there is none."""
-    for key in keys:
-        document = document.get(key) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
-
-
 def path_in(value: object, folder: Path) -> Path | None:
     """A path as a settings file gives it; None if it is none."""
     if not (isinstance(value, str) and value and is_path(value)):
         return None
-    return Path(os.path.normpath(folder / os.path.expanduser(value)))
+    return path_from(folder, value)
 
 
 def option_text(value: object) -> str | None:

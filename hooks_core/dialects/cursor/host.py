@@ -9,12 +9,12 @@ from typing import ClassVar
 
 from hooks_core.dialects.common.printed import output_text
 from hooks_core.dialects.common.views import BadRewriteError, file_text, renamed
+from hooks_core.dialects.cursor.payload import FOLDER_KEYS
 from hooks_core.dialects.host import (
     LONG_SECONDS,
     HostDialect,
     HostReply,
     folder_at,
-    object_at,
     only_call,
     present,
     text_at,
@@ -22,11 +22,11 @@ from hooks_core.dialects.host import (
 from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.verdict import Decision
+from hooks_core.support.documents import object_at
 from hooks_core.support.text import Json
 
 _OURS = {"Shell": "Bash", "Fetch": "WebFetch", "Delete": "Write"}
 _ENDINGS = {"aborted": EventName.INTERRUPT, "error": EventName.STOP_FAILURE}
-_FOLDER_KEYS = ("cwd", "working_directory")
 _GATES = frozenset({EventName.PRE_TOOL_USE, EventName.SUBAGENT_START})
 _MCP = "MCP:"
 
@@ -81,7 +81,7 @@ class CursorHost(HostDialect):
         if name is EventName.STOP:
             name = _ENDINGS.get(text_at(payload, "status"), name)
         event = super().event(name, payload)
-        folder = folder_at(object_at(payload, "tool_input"), *_FOLDER_KEYS) or event.chat.folder
+        folder = folder_at(object_at(payload, "tool_input"), *FOLDER_KEYS) or event.chat.folder
         subjects = {EventName.SESSION_START: "startup", EventName.SESSION_END: "other"}
         agent = replace(event.agent, name=event.agent.name.replace("generalPurpose", "general-purpose"))
         return replace(
@@ -100,7 +100,7 @@ class CursorHost(HostDialect):
             server = text_at(payload, "mcp_server_name") or "unknown"
             return [tools.call_named(f"mcp__{server}__{name.removeprefix(_MCP)}", given, id)]
         if name == "Shell":
-            given = {key: value for key, value in given.items() if key not in _FOLDER_KEYS}
+            given = {key: value for key, value in given.items() if key not in FOLDER_KEYS}
         given = renamed(given, {"file_path": "path"}) if name == "Grep" else given
         return [
             tools.call_named(_OURS.get(name, name), given | ({"content": ""} if name == "Delete" else {}), id)

@@ -30,7 +30,7 @@ _NAMES = {
     WEB_FETCH: "WebFetch",
 }
 _STATUSES = {EventName.INTERRUPT: "aborted", EventName.STOP_FAILURE: "error"}
-_FOLDER_KEYS = ("cwd", "working_directory")
+FOLDER_KEYS = ("cwd", "working_directory")
 
 
 def tool_name(call: ToolCall) -> str:
@@ -63,7 +63,7 @@ def restore_input(call: ToolCall, rewrite: Json) -> Json:
     """An `updated_input`, merged over what was sent, in the shape of Matcha's tool."""
     changed = changes(_tool_input(call, None, str(Path.cwd())), rewrite)
     if call.name == SHELL:
-        changed = in_folder(call, changed, *_FOLDER_KEYS)
+        changed = in_folder(call, changed, *FOLDER_KEYS)
     if call.name == EDIT and "content" in changed:
         whole = {"old_string": file_text(call) or "", "new_string": changed.pop("content")}
         changed |= whole | {"replace_all": False}
@@ -180,7 +180,7 @@ def _edit(call: ToolCall, result: ToolResult | None) -> Json:
 
 def _tool_input(call: ToolCall, result: ToolResult | None, folder: str) -> Json:
     if call.name == SHELL:
-        return call.input | dict.fromkeys(_FOLDER_KEYS, folder)
+        return call.input | dict.fromkeys(FOLDER_KEYS, folder)
     if call.name == EDIT:
         content = result.content if result and not result.failed else _edited_text(call)
         return {"file_path": argument(call, "file_path"), "content": content}

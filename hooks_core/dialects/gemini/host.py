@@ -14,7 +14,6 @@ from hooks_core.dialects.host import (
     HostDialect,
     HostReply,
     folder_at,
-    object_at,
     only_call,
     present,
     text_at,
@@ -23,6 +22,7 @@ from hooks_core.dialects.host import (
 from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.verdict import Decision
+from hooks_core.support.documents import object_at
 from hooks_core.support.text import Json
 
 _OURS = {theirs: ours for ours, names in NAMES.items() for theirs in names}

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.common.plugins import Install, Option, PluginFormat, option_text, table
+from hooks_core.dialects.common.plugins import Install, Option, PluginFormat, option_text
+from hooks_core.support.documents import object_at
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -40,7 +41,7 @@ class GeminiPlugins(PluginFormat):
             saved = dotenv_values(install.root / ".env", encoding="utf-8-sig", interpolate=False)
         except (OSError, ValueError):
             saved = {}  # each setting is then named as one without a value
-        for setting in map(table, settings):
+        for setting in map(object_at, settings):
             if isinstance(variable := setting.get("envVar"), str) and variable.isidentifier():
                 value = option_text(os.environ.get(variable, saved.get(variable)))
                 yield Option(variable, variable, value, setting.get("sensitive") is True, is_required=True)

@@ -3,7 +3,6 @@
 Each rule is a declaration, so a project's are reviewed one by one, and a new one leaves the others in force.
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,10 +14,10 @@ from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.hook import Origin, Problem, Scope, State
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.settings import HookSettings
-from hooks_core.support.atomic import locked, replace_file
-from hooks_core.support.documents import read_bytes, read_document
+from hooks_core.support.documents import object_at, read_bytes
 from hooks_core.support.errors import HookError, InvalidHookError, UnreadableFileError
-from hooks_core.support.places import Places, refuse_inside_session
+from hooks_core.support.places import Places
+from hooks_core.support.stored import changing, editing_toml, read_stored, write_stored
 from hooks_core.support.text import Json, encodable
 
 FORMAT_VERSION = 1
@@ -42,8 +41,7 @@ def load_allow_rules(
     ]
     only_managed = any(o.managed and d.get("allowManagedPermissionRulesOnly") is True for o, d in claude)
     for origin, document in claude:
-        table = document.get("permissions")
-        rules = table.get("allow") if isinstance(table, dict) else None
+        rules = object_at(document, "permissions").get("allow")
         # Rules written there count on the deny rules beside them.
         off = "" if origin.managed else settings.why_off(_CLAUDE)
         off = "Managed settings allow only their own rules." if only_managed and not origin.managed else off
@@ -107,13 +105,8 @@ def _declared(
 
 
 def _read_saved(places: Places) -> dict[str, list[str]]:
-    try:
-        stored = read_document(saved_file(places))
-    except FileNotFoundError:
-        return {}
-    projects = stored.get("projects")
-    if stored.get("version") != FORMAT_VERSION:
-        raise UnreadableFileError("Its version is not one that this Matcha reads.")
+    stored = read_stored(saved_file(places), FORMAT_VERSION)
+    projects = {} if stored is None else stored.get("projects")
     if not (isinstance(projects, dict) and all(isinstance(rules, list) for rules in projects.values())):
         raise UnreadableFileError('"projects" must hold a list of rules for each folder.')
     return projects
@@ -122,19 +115,11 @@ def _read_saved(places: Places) -> dict[str, list[str]]:
 @contextmanager
 def changing_saved_rules(places: Places) -> Iterator[list[str]]:
     """This project's rules from cards. A worktree has its main checkout's."""
-    refuse_inside_session()
-    path = saved_file(places)
-    with locked(path, places):
-        try:
-            projects = _read_saved(places)
-        except UnreadableFileError as error:
-            raise HookError(f"{places.short(path)}: {error} Nothing was changed.") from None
+    with changing(path := saved_file(places), places):
+        projects = _read_saved(places)
         yield projects.setdefault(str(places.main or places.root), [])
-        stored = {
-            "version": FORMAT_VERSION,
-            "projects": {root: rules for root, rules in projects.items() if rules},
-        }
-        replace_file(path, f"{json.dumps(stored, indent=2)}\n".encode())
+        kept = {root: rules for root, rules in projects.items() if rules}
+        write_stored(path, FORMAT_VERSION, {"projects": kept})
 
 
 def remove_rule(rule: Declaration, places: Places) -> None:
@@ -148,18 +133,10 @@ def remove_rule(rule: Declaration, places: Places) -> None:
 
 
 def _remove_from_config(rule: Declaration, places: Places) -> None:
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
-    refuse_inside_session()
     if rule.scope == "project" and not rule.source.resolve().is_relative_to(places.base):
         raise HookError(f"{places.short(rule.source)} links outside the project, so it is not changed.")
-    with locked(rule.source, places):
-        try:
-            document: Any = tomlkit.parse(rule.source.read_bytes().decode("utf-8-sig"))
-            rules = document["permissions"]["allow"]
-            for index in reversed([n for n, text in enumerate(rules) if str(text) == rule.name]):
-                del rules[index]
-        except (OSError, ValueError, TypeError, TOMLKitError) as error:
-            raise HookError(f"{places.short(rule.source)} was not changed: {error}") from None
-        replace_file(rule.source, tomlkit.dumps(document).encode())
+    with changing(rule.source, places), editing_toml(rule.source) as document:
+        if not isinstance(rules := object_at(document, "permissions").get("allow"), list):
+            raise UnreadableFileError("It no longer has a list of allow rules.")
+        for index in reversed([n for n, text in enumerate(rules) if str(text) == rule.name]):
+            del rules[index]

@@ -15,7 +15,7 @@ from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.extensions.folders import KIND_FOLDERS, TOOL_FOLDERS, Scan, user_folder
 from hooks_core.sources.extensions.reading import read_definition
 from hooks_core.sources.extensions.template import fill, shell_lines, variables_of
-from hooks_core.sources.live.holds import Holds
+from hooks_core.sources.live.holds import HeldChanges
 from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -24,7 +24,7 @@ from hooks_core.support.text import Json
 class Definitions:
     """A file is read again only when it has changed."""
 
-    def __init__(self, places: Places, holds: Holds) -> None:
+    def __init__(self, places: Places, holds: HeldChanges) -> None:
         self._places, self._holds = places, holds
         self.all: list[Definition] = []
         self.scan = Scan()
@@ -34,9 +34,14 @@ class Definitions:
         """Folders below the launch folder, or beside it, in which the model has worked."""
         self._read: dict[tuple[Path, str], tuple[Stamp, Definition]] = {}
 
+    @property
+    def skills(self) -> list[Definition]:
+        """The active commands and skills."""
+        return [each for each in self.all if each.is_active and each.kind != "agent"]
+
     def find(self, name: str) -> Definition | None:
         """The active command or skill of that name, else of that alias, else of either in any letter case."""
-        usable = [each for each in self.all if each.is_active and each.kind != "agent" and name]
+        usable = self.skills if name else []
         found = chain(
             (each for each in usable if each.name == name),
             (each for each in usable if each.alias == name),

@@ -18,7 +18,7 @@ from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.front_matter import decode_markdown, items_of, parse_front_matter, split_front_matter
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.support.places import Places, system_folder
+from hooks_core.support.places import Places, path_from, system_folder
 from hooks_core.support.text import cut, is_path, one_line
 
 MAX_HOPS = 4
@@ -233,7 +233,7 @@ class Instructions:
         for written in filter(is_path, imports_in(file.text) if "@" in file.text else ()):
             name = written.rstrip(_SENTENCE_MARKS)
             paths = [
-                Path(os.path.normpath(folder / os.path.expanduser(spelling)))
+                path_from(folder, spelling)
                 for folder in (file.path.parent, real.parent)
                 for spelling in (written, name)
             ]

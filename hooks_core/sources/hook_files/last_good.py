@@ -5,9 +5,9 @@ import os
 from dataclasses import replace
 
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, Problem
+from hooks_core.domain.hook import Entry, Hook, Origin, Problem, permission_rule
 from hooks_core.sources.hook_files.loader import LoadedFile, load_file
-from hooks_core.sources.live.holds import Holds, config_source
+from hooks_core.sources.live.holds import HeldChanges, config_source
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.documents import read_bytes
 from hooks_core.support.errors import UnreadableFileError
@@ -20,14 +20,14 @@ class HookFiles:
         self._places = places
         self._last_good: dict[Origin, tuple[object, LoadedFile]] = {}
 
-    def read(self, origins: list[Origin], settings: HookSettings, holds: Holds) -> list[LoadedFile]:
+    def read(self, origins: list[Origin], settings: HookSettings, holds: HeldChanges) -> list[LoadedFile]:
         """The files that exist. One is loaded again only if it, or where its scripts are, is different."""
         files = [file for origin in origins if (file := self._unless_held(origin, settings, holds))]
         present = {file.origin for file in files}
         self._last_good = {origin: kept for origin, kept in self._last_good.items() if origin in present}
         return files
 
-    def _unless_held(self, origin: Origin, settings: HookSettings, holds: Holds) -> LoadedFile | None:
+    def _unless_held(self, origin: Origin, settings: HookSettings, holds: HeldChanges) -> LoadedFile | None:
         before = self._last_good.get(origin)
         file = self._read(origin, settings)
         after = self._last_good.get(origin) if file else None
@@ -62,21 +62,14 @@ class HookFiles:
 def _stand_in_guards(origin: Origin) -> list[Hook]:
     """What a managed file forbids cannot be known while it is broken, so nothing goes ahead."""
     reason = f"The managed file {origin.path} cannot be read. Ask your administrator to mend it."
-    return [
-        Hook(
-            id=hashlib.sha256(os.fsencode(f"{origin.path}{event}")).hexdigest()[:12],
-            origin=origin,
-            entry=Entry(event, None, {"type": "block", "reason": reason}),
-            event=event.value,
-            native_event=event.value,
-            triggers=(event,),
-            type="block",
-            reason=reason,
-            status_message="Managed settings",
-            is_permission_rule=True,
+    guards = []
+    for event in (EventName.USER_PROMPT_SUBMIT, EventName.PRE_TOOL_USE):
+        entry = Entry(event, None, {"type": "block", "reason": reason})
+        guard = permission_rule(entry, origin, label="Managed settings", reason=reason)
+        guards.append(
+            replace(guard, id=hashlib.sha256(os.fsencode(f"{origin.path}{event}")).hexdigest()[:12])
         )
-        for event in (EventName.USER_PROMPT_SUBMIT, EventName.PRE_TOOL_USE)
-    ]
+    return guards
 
 
 def _scripts_moved(loaded: LoadedFile) -> bool:

@@ -14,7 +14,7 @@ def config_source(origin: Origin) -> str:
     return "local_settings" if ".local." in origin.path.name else f"{origin.scope}_settings"
 
 
-class Holds:
+class HeldChanges:
     def __init__(self) -> None:
         self.is_on = False
         """Set for a reload after a change from outside, if any hook wants to hear of it."""

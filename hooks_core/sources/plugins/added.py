@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
+from hooks_core.dialects import FOREIGN_DIALECTS, plugin_format
 from hooks_core.dialects.common.plugins import Install, PluginSwitch
 from hooks_core.support.places import Places
 
@@ -14,7 +14,7 @@ _USUAL_PARTS = ("skills", "commands", "agents", ".mcp.json")
 
 def marked_dialects(folder: Path) -> list[str]:
     """The tools whose manifest the folder has."""
-    return [name for name in PLUGIN_DIALECTS if os.path.isfile(folder / plugin_format(name).manifests[0])]
+    return [name for name in FOREIGN_DIALECTS if os.path.isfile(folder / plugin_format(name).manifests[0])]
 
 
 def plugin_dialect(folder: Path) -> str | None:
@@ -23,7 +23,7 @@ def plugin_dialect(folder: Path) -> str | None:
         return marked[0]
     has_parts = any(os.path.exists(folder / part) for part in _USUAL_PARTS)
     is_plugin = os.path.isfile(folder / USUAL_HOOKS) or (has_parts and not any(folder.glob("[!.]*.json")))
-    return PLUGIN_DIALECTS[0] if is_plugin else None
+    return FOREIGN_DIALECTS[0] if is_plugin else None
 
 
 def folder_install(root: Path, places: Places, added: Path | None = None) -> Install:

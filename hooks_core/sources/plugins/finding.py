@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import field, replace
 from pathlib import Path
 
-from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
+from hooks_core.dialects import FOREIGN_DIALECTS, plugin_format
 from hooks_core.dialects.common.plugins import Install, PluginReader, PluginSwitch
 from hooks_core.domain.hook import Origin, State
 from hooks_core.domain.plugin import Plugin
@@ -55,7 +55,7 @@ class PluginFinder:
     def find(self) -> FoundPlugins:
         found = self._found
         installs = [*self._added()]
-        for dialect in PLUGIN_DIALECTS:
+        for dialect in FOREIGN_DIALECTS:
             installs += [
                 (dialect, one) for one in plugin_format(dialect).installed(self._places, self._reader)
             ]

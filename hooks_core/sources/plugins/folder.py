@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.dialects import plugin_format
-from hooks_core.dialects.common.plugins import Install, Listing, PluginReader, path_in, table
+from hooks_core.dialects.common.plugins import Install, Listing, PluginReader, path_in
 from hooks_core.domain.hook import Origin, State
 from hooks_core.domain.plugin import Plugin, PluginServer
+from hooks_core.support.documents import object_at
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, one_line
@@ -99,8 +100,8 @@ class PluginFolder:
 
     def _named_commands(self, listing: Listing, commands: dict[str, object]) -> Iterator[Path]:
         for name, fields in commands.items():
-            if "source" in table(fields):
-                yield from self._own_path(listing, "commands", table(fields)["source"])
+            if "source" in object_at(fields):
+                yield from self._own_path(listing, "commands", object_at(fields)["source"])
             else:
                 self._left_out.append(f"Its command {one_line(name, 60)} is in the manifest, not in a file.")
 
@@ -148,7 +149,7 @@ class PluginFolder:
             servers = {}
             for path, document in documents:
                 # The key around them is optional.
-                for name, fields in (table(document, key) if key in document else document).items():
+                for name, fields in (object_at(document, key) if key in document else document).items():
                     if isinstance(fields, dict):
                         full_name = encodable(self._format.server_name(plugin, name))
                         servers[name] = PluginServer(kind, full_name, path, fields)
@@ -159,7 +160,7 @@ class PluginFolder:
     def _lacking(self) -> Iterator[str]:
         for key, (place, why) in self._format.left_out.items():
             is_named = any(
-                listing.fields.get(key) or table(listing.fields, "experimental").get(key)
+                listing.fields.get(key) or object_at(listing.fields, "experimental").get(key)
                 for listing in self._listings
             )
             if is_named or (place and os.path.exists(f"{self._root}/{place}")):

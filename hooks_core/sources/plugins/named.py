@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from hooks_core.dialects import PLUGIN_DIALECTS, plugin_format
+from hooks_core.dialects import FOREIGN_DIALECTS, plugin_format
 from hooks_core.dialects.common.plugins import PluginReader
 from hooks_core.domain.hook import Origin
 from hooks_core.domain.plugin import Plugin
@@ -20,7 +20,7 @@ def plugin_origins(folder: Path, dialect: str | None, places: Places) -> list[Or
     if not (found := plugin_dialect(folder)):
         raise HookError(f"{folder} is a folder. Name a hook file, or a plugin's folder.")
     reader = PluginReader()
-    plugin = _read(folder, dialect if dialect in PLUGIN_DIALECTS else found, places, reader)
+    plugin = _read(folder, dialect if dialect in FOREIGN_DIALECTS else found, places, reader)
     if not (plugin.runs and plugin.hook_files):
         faults = "".join(f" {problem.message}" for problem in reader.problems)
         raise HookError(plugin.state_reason or f"The plugin {plugin.name} has no hooks.{faults}")
@@ -33,7 +33,7 @@ def plugin_origin_of(path: Path, dialect: str | None, places: Places) -> Origin 
         if marked := marked_dialects(root):
             names = (
                 [dialect]
-                if dialect in PLUGIN_DIALECTS
+                if dialect in FOREIGN_DIALECTS
                 else sorted(marked, key=lambda name: name not in str(path.relative_to(root)))
             )
             plugins = [_read(root, name, places, PluginReader()) for name in names]
@@ -44,7 +44,7 @@ def plugin_origin_of(path: Path, dialect: str | None, places: Places) -> Origin 
                 return _unnamed(path, root, names[0], places)
     root = path.parent.parent
     if path == root / USUAL_HOOKS:
-        return _unnamed(path, root, dialect if dialect in PLUGIN_DIALECTS else PLUGIN_DIALECTS[0], places)
+        return _unnamed(path, root, dialect if dialect in FOREIGN_DIALECTS else FOREIGN_DIALECTS[0], places)
     return None
 
 

@@ -1,12 +1,12 @@
 """A plugin's MCP and language servers, in the terms of Matcha's own config."""
 
 import re
-from typing import Any
 
 from hooks_core.dialects.claude.files import options_as_variables
-from hooks_core.dialects.common.plugins import path_in, table
+from hooks_core.dialects.common.plugins import path_in
 from hooks_core.domain.plugin import Plugin, PluginServer
 from hooks_core.sources.declarations import Declaration
+from hooks_core.support.documents import object_at, with_texts
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -16,7 +16,7 @@ _FOLDERS = re.compile(
 
 
 def server_declaration(plugin: Plugin, server: PluginServer, places: Places) -> Declaration:
-    fields: Json = _filled(server.fields, plugin)
+    fields: Json = with_texts(server.fields, lambda text: _filled(text, plugin))
     folder = path_in(fields.pop("cwd", None), plugin.root) or places.root
     if server.kind == "lsp":
         fields = _language_server(fields)
@@ -34,20 +34,14 @@ def server_declaration(plugin: Plugin, server: PluginServer, places: Places) -> 
     )
 
 
-def _filled(value: Any, plugin: Plugin) -> Any:
+def _filled(text: str, plugin: Plugin) -> str:
     """Folders are filled in, so that a review finds the scripts. Options may be secret, so are not."""
-    if isinstance(value, dict):
-        return {key: _filled(item, plugin) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, plugin) for item in value]
-    if not isinstance(value, str):
-        return value
     known = plugin.variables | {"/": "/"}
-    return _FOLDERS.sub(lambda found: known.get(found[1], found[0]), options_as_variables(value))
+    return _FOLDERS.sub(lambda found: known.get(found[1], found[0]), options_as_variables(text))
 
 
 def _language_server(fields: Json) -> Json:
-    languages = table(fields.pop("extensionToLanguage", None))
+    languages = object_at(fields.pop("extensionToLanguage", None))
     own: Json = {"extensions": list(languages), "language_ids": languages}
     own["initialization_options"] = fields.pop("initializationOptions", None)
     if isinstance(milliseconds := fields.pop("startupTimeout", None), int | float):

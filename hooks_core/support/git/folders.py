@@ -22,11 +22,16 @@ def git_folders(root: Path) -> tuple[Path, Path]:
     return own, _pointed_at(own / "commondir") or own
 
 
-def main_checkout(root: Path) -> Path | None:
-    """The checkout that `root` is a worktree of. Any folder can claim that, so the checkout must agree."""
+def is_worktree(root: Path) -> bool:
+    """Any folder can claim to be a repository's worktree, so the repository must agree."""
     own, shared = git_folders(root)
-    is_listed = own.parent == shared / "worktrees" and _pointed_at(own / "gitdir") == root / ".git"
-    return shared.parent if is_listed and shared.name == ".git" else None
+    return own.parent == shared / "worktrees" and _pointed_at(own / "gitdir") == root / ".git"
+
+
+def main_checkout(root: Path) -> Path | None:
+    """The checkout that `root` is a worktree of."""
+    shared = git_folders(root)[1]
+    return shared.parent if shared.name == ".git" and is_worktree(root) else None
 
 
 def _pointed_at(file: Path, prefix: str = "") -> Path | None:

@@ -14,7 +14,14 @@ from hooks_core.support.errors import HookError
 from hooks_core.support.text import one_line
 
 GIT_SECONDS = 20
+SAFE_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=")
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
+
+def git_environment() -> dict[str, str]:
+    """For `SAFE_GIT`, in the repository of its working folder."""
+    env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
+    return env | {"GIT_ALLOW_PROTOCOL": ""}  # a partial clone would fetch through its own commands
 
 
 class IgnoreRules:
@@ -50,12 +57,11 @@ class IgnoreRules:
         return {f"./{path}" for name in forced for path in (name, *Path(name).parents)}
 
     def _git(self, *words: str, stdin: str = "") -> list[str]:
-        env = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
         try:
             done = subprocess.run(
-                ["git", "-c", "core.fsmonitor=", *self._options, f"--work-tree={self._root}", *words],
+                [*SAFE_GIT, *self._options, f"--work-tree={self._root}", *words],
                 cwd=self._root,
-                env=env | {"GIT_ALLOW_PROTOCOL": ""},  # a partial clone would fetch through its own commands
+                env=git_environment(),
                 input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=GIT_SECONDS,

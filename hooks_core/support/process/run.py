@@ -30,8 +30,8 @@ class Finished:
 
 
 @lazy_dataclass()
-class Leash:
-    """A hold on a process that is running."""
+class RunControl:
+    """How to listen to a process that is running, give it longer, or leave it behind."""
 
     on_stdout: Callable[[bytes], None] | None = None
     timeout: float | None = None
@@ -48,7 +48,7 @@ async def run_process(
     stdin: Callable[[], bytes] = bytes,
     timeout: float | None = None,
     limit: int = STREAM_LIMIT,
-    leash: Leash | None = None,
+    control: RunControl | None = None,
 ) -> Finished:
     """Run until the process exits, even if a child that it left behind still holds its pipes.
 
@@ -58,9 +58,9 @@ async def run_process(
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
     feed = _Feed(loop, to_stdin)
-    leash, began = leash or Leash(), loop.time()
+    control, began = control or RunControl(), loop.time()
     stdout, stderr = (
-        Capture(loop, from_stdout, leash.on_stdout, limit),
+        Capture(loop, from_stdout, control.on_stdout, limit),
         Capture(loop, from_stderr, None, limit),
     )
     exited = Exit(loop, process)
@@ -68,11 +68,11 @@ async def run_process(
     try:
         feed.send(stdin())
         timed_out = not await exited.within(timeout)
-        if timed_out and leash.timeout:
-            timed_out = not await exited.within(began + leash.timeout - loop.time())
+        if timed_out and control.timeout:
+            timed_out = not await exited.within(began + control.timeout - loop.time())
     finally:
-        seconds_left = began + (leash.timeout or timeout or 0) - loop.time()
-        is_kept = leash.is_released and _hand_over(process, seconds_left, feed, stdout, stderr)
+        seconds_left = began + (control.timeout or timeout or 0) - loop.time()
+        is_kept = control.is_released and _hand_over(process, seconds_left, feed, stdout, stderr)
         feed.close()
         try:
             if process.returncode is None and not is_kept:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hooks_core.domain import tools
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.events import Event, ToolCall
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin
 from hooks_core.domain.verdict import Decision
@@ -102,7 +103,5 @@ def _event_of(written: object, hook: Hook | None) -> Hook:
 
 
 def _title(event: Event, given: Json) -> str:
-    keys = ("command", "file_path", "url", "pattern", "prompt")
-    main = next((given[key] for key in keys if key in given), compact_json(given) if given else "")
     about = tools.claude_names(event.tool)[0] if event.tool else event.name.value
-    return f"{about} {one_line(str(main), 200)}".strip()
+    return f"{about} {main_argument(given, 200) if given else ''}".strip()

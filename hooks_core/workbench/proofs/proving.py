@@ -124,7 +124,7 @@ async def prove(system: HookSystem, hook: Hook, *, is_draft: bool = False) -> Pr
     examples = hook_examples(hook, system.places) or [Example(hook.entry.place, "its examples")]
     if not hook.runs:
         why = f"It was not tried: the hook is {hook.state}. {hook.state_reason}"
-        if hook.state in (State.UNTRUSTED, State.CHANGED):
+        if hook.state.awaits_review:
             why += " To review it: matcha hooks trust"
         return Proof(hook.source, hook, [ExampleResult(example, miss=why) for example in examples])
     tried = examples if hook.action.get("examples") else []

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from hooks_core.sources.extensions.folders import UNREAD
 from matcha_tui.agent.doctor.diagnosis import Condition, Diagnosis
-from matcha_tui.agent.extensions.overview import KIND_HEADINGS, Standing
+from matcha_tui.agent.extensions.overview import KIND_HEADINGS, ExtensionState
 from matcha_tui.agent.session.session import Session
 
-_STATUSES: dict[Standing, Condition] = {
+_STATUSES: dict[ExtensionState, Condition] = {
     "working": Condition.WORKING,
     "waiting": Condition.WAITING,
     "unused": Condition.OFF,
@@ -21,7 +21,7 @@ def extensions(session: Session) -> Iterator[Diagnosis]:
     for kind, (area, _) in KIND_HEADINGS.items():
         for each in (each for each in found if each.kind == kind):
             reason = " ".join(filter(None, (each.reason, *each.faults)))
-            yield Diagnosis(area, each.name, _STATUSES[each.standing], reason, each.path)
+            yield Diagnosis(area, each.name, _STATUSES[each.state], reason, each.path)
             for why in each.ignored:
                 yield Diagnosis(area, f"A part of {each.name}", Condition.UNSUPPORTED, why, each.path)
 

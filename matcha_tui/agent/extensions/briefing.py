@@ -78,9 +78,8 @@ class Briefing:
     def offered(self) -> list[Definition]:
         return [
             skill
-            for skill in self._catalog.definitions.all
-            if skill.is_active and skill.kind != "agent" and skill.for_model
-            if not skill.paths or skill.name in self._unlocked
+            for skill in self._catalog.definitions.skills
+            if skill.for_model and (not skill.paths or skill.name in self._unlocked)
         ]
 
     def touch(self, call: ToolCall) -> None:

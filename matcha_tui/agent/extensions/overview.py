@@ -11,7 +11,7 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.instructions import InstructionFile, Instructions
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 
-Standing = Literal["working", "waiting", "unused", "broken"]
+ExtensionState = Literal["working", "waiting", "unused", "broken"]
 KIND_HEADINGS = {
     "skill": ("Skills", "The model loads one when it fits the task. /NAME or $NAME starts one too."),
     "command": ("Commands", "Prompts that /NAME sends. The model can load them as it does skills."),
@@ -26,7 +26,7 @@ class Extension:
     """instructions, command, skill or agent."""
     name: str
     path: Path
-    standing: Standing
+    state: ExtensionState
     reason: str = ""
     faults: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ def _definitions(catalog: Catalog) -> Iterator[Extension]:
     definitions = catalog.definitions
     problems, waiting = definitions.problems, {entry.source for entry in catalog.awaiting_review}
     for each in definitions.all:
-        standing: Standing = (
+        state: ExtensionState = (
             "broken" if each.state is State.INVALID else "working" if each.is_active else "unused"
         )
         held = each.path in waiting
@@ -58,7 +58,7 @@ def _definitions(catalog: Catalog) -> Iterator[Extension]:
             each.kind,
             each.name if each.kind == "agent" else f"/{each.name}",
             each.path,
-            "waiting" if each.is_active and reason else standing,
+            "waiting" if each.is_active and reason else state,
             reason,
             tuple(found.message for found in problems if found.file == each.path and each.is_active),
             each.ignored,

@@ -1,5 +1,6 @@
 """One agent at work, the chat itself or a sub-agent, and what all of a session's agents share."""
 
+import os
 from collections.abc import Callable
 from dataclasses import field, replace
 from functools import cached_property
@@ -107,6 +108,18 @@ class Actor:
             return self.parent.checkpoints
         hooks = self.state.hooks
         return Checkpoints(hooks.places, hooks.bus, self.conversation, enabled=self.state.keeps_checkpoints)
+
+    def spawn(self, profile: Profile, prompt: str, call_id: str, description: str) -> "Actor":
+        """An agent with a transcript of its own, beside this one's. Its rows go under `call_id`."""
+        id = os.urandom(8).hex()
+        path = self.conversation.path.with_suffix("") / f"{id}.jsonl"
+        agent = Agent(
+            name=profile.name, id=id, call_id=call_id, description=description, transcript_path=path
+        )
+        conversation = Conversation(
+            self.state.hooks.bus, self.conversation.session_id, path, parent_id=call_id
+        )
+        return Actor(self.state, conversation, agent, profile, self, prompt)
 
     @property
     def main(self) -> "Actor":

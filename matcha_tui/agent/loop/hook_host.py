@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from hooks_core.domain.events import Agent, ToolCall, ToolResult
+from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.tools import EDIT, GLOB, GREP, READ, SHELL, WRITE
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import Profile
 from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.facts import Ending
@@ -32,15 +31,11 @@ class ChatHost:
 
     async def run_agent(self, request: str, model: str, label: str) -> str:
         """Its calls pass the guards and the permission mode, as a sub-agent's do."""
-        parent, id = self._main_actor(), os.urandom(8).hex()
-        state, path = parent.state, parent.conversation.path.with_suffix("") / f"{id}.jsonl"
+        parent = self._main_actor()
         model = full_model_name(model, required(parent.model).name)
         profile = Profile("hook", instructions=_INSTRUCTIONS, model=model, max_turns=MAX_STEPS)
-        agent = Agent(name=profile.name, id=id, call_id=f"hook_{id}", description=label, transcript_path=path)
-        conversation = Conversation(
-            state.hooks.bus, parent.conversation.session_id, path, parent_id=agent.call_id
-        )
-        actor, answer = Actor(state, conversation, agent, profile, parent, request), _AnswerTool()
+        actor = parent.spawn(profile, request, f"hook_{os.urandom(8).hex()}", label)
+        state, conversation, answer = actor.state, actor.conversation, _AnswerTool()
         tools = [tool for tool in builtin_tools(state.hooks, state.shell) if tool.spec.name in _TOOLS]
         try:
             conversation.add_message(request)

@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from hooks_core.support.http import LOOPBACK
 from hooks_core.support.text import Json
 from hooks_core.support.threads import in_daemon_thread
 from matcha_tui.agent.model.environment import Setup
@@ -22,7 +23,7 @@ _HEAD_START_SECONDS = 0.5
 class PriceList:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._is_local = urlsplit(setup.url).hostname in ("localhost", "127.0.0.1", "::1")
+        self._is_local = urlsplit(setup.url).hostname in LOOPBACK
         self._lookups: dict[tuple[str, int], asyncio.Future[Json | None] | None] = {}
         self.window: int | None = None
         """Known once `load` has run."""

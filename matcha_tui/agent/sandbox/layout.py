@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from hooks_core.support.errors import MatchaError
-from hooks_core.support.git.folders import git_folders
+from hooks_core.support.git.folders import git_folders, is_worktree
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from matcha_tui.agent.sandbox.settings import SandboxSettings
@@ -51,14 +51,6 @@ def _git_folders(places: Places) -> list[Path]:
     for root in places.work_folders:
         own, shared = git_folders(root)
         is_submodule = any(own.is_relative_to(git_folders(up)[0] / "modules") for up in root.parents)
-        if own != root / ".git" and (is_submodule or _lists_worktree(own, shared, root)):
+        if own != root / ".git" and (is_submodule or is_worktree(root)):
             found.append(shared)
     return found
-
-
-def _lists_worktree(own: Path, shared: Path, root: Path) -> bool:
-    try:
-        listed = own / os.fsdecode((own / "gitdir").read_bytes()).strip()
-        return own.parent == shared / "worktrees" and listed.resolve() == root / ".git"
-    except (OSError, ValueError):
-        return False

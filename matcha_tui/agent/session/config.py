@@ -6,9 +6,10 @@ import re
 from hooks_core.domain.definition import EFFORTS
 from hooks_core.domain.events import PermissionMode
 from hooks_core.sources.settings import read_user_config
-from hooks_core.support.atomic import locked, replace_file
-from hooks_core.support.errors import MatchaError
+from hooks_core.support.atomic import locked
+from hooks_core.support.errors import MatchaError, UnreadableFileError
 from hooks_core.support.places import Places
+from hooks_core.support.stored import editing_toml
 from hooks_core.support.text import Json
 from matcha_tui.agent.sandbox.settings import sandbox_settings
 
@@ -47,20 +48,15 @@ class Config:
 
     def save(self, key: str, value: str) -> None:
         """Set one key for next time, keeping the file's comments. Raises MatchaError."""
-        import tomlkit
-        from tomlkit.exceptions import TOMLKitError
-
         path = self._places.config_file
-        with locked(path, self._places):
-            try:
-                document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
-            except (OSError, ValueError, TOMLKitError) as error:
-                raise MatchaError(
-                    f"The {key} is not saved for next time, since {self._places.short(path)} "
-                    f"cannot be read: {error}"
-                ) from error
-            document[key] = value
-            replace_file(path, tomlkit.dumps(document).encode())
+        try:
+            with locked(path, self._places), editing_toml(path) as document:
+                document[key] = value
+        except UnreadableFileError as error:
+            raise MatchaError(
+                f"The {key} is not saved for next time, since {self._places.short(path)} "
+                f"cannot be read: {error}"
+            ) from error
         setattr(self, key, value)
 
     def _text(self, document: Json, key: str) -> str | None:

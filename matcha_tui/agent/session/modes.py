@@ -1,7 +1,6 @@
 """Changing the permission mode, which only the user can do."""
 
 from hooks_core.domain.events import PermissionMode
-from hooks_core.domain.hook import State
 from hooks_core.domain.questions import ALLOW, Approver, Question, Section
 from hooks_core.sources.catalog import Catalog
 
@@ -33,7 +32,7 @@ async def user_accepts_full_access(catalog: Catalog, approver: Approver) -> bool
     untrusted = [
         f"{hook.event}: {hook.summary}  ({catalog.places.short(hook.source)})"
         for hook in catalog.hooks
-        if hook.state in (State.UNTRUSTED, State.CHANGED) and hook.scope == "project"
+        if hook.state.awaits_review and hook.scope == "project"
     ]
     if untrusted:
         sections.append(Section("Untrusted hooks that would run", "\n".join(untrusted)))

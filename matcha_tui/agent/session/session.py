@@ -36,7 +36,7 @@ from matcha_tui.agent.session.config import Config
 from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
-from matcha_tui.agent.session.work_queue import Jobs, Steer
+from matcha_tui.agent.session.work_queue import Steer, WorkQueue
 from matcha_tui.agent.tools.shell.host import ShellHost
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Session:
             keeps_checkpoints=self.config.checkpoints,
         )
         self.hooks.lend(ChatHost(lambda: self.open().actor))
-        self._jobs = Jobs(lambda: self.bus.publish(StatusChanged()))
+        self._work = WorkQueue(lambda: self.bus.publish(StatusChanged()))
         self._agent: MainAgent | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
@@ -129,11 +129,11 @@ class Session:
 
     @property
     def busy(self) -> bool:
-        return self._jobs.busy
+        return self._work.busy
 
     @property
     def queued(self) -> list[str]:
-        return self._jobs.queued
+        return self._work.queued
 
     @property
     def tasks(self) -> list[TaskRecord]:
@@ -195,7 +195,7 @@ class Session:
                 self.bus.publish(notice)
 
     async def run_start_hooks(self) -> Ending:
-        return Ending.INTERRUPTED if self._closing else await self._jobs.run(self.open().start)
+        return Ending.INTERRUPTED if self._closing else await self._work.run(self.open().start)
 
     async def send(self, text: str, material: str = "") -> Ending:
         """`material` follows the message; an `@path` in it attaches nothing."""
@@ -234,12 +234,12 @@ class Session:
         while ending is Ending.FINISHED and (
             await self.shell.jobs.wait_for_news() or await self.hooks.wait_for_wake()
         ):
-            ending = await self._jobs.run(self._wake)
+            ending = await self._work.run(self._wake)
         return ending
 
     def interrupt(self) -> None:
         """End the model call, tool and hooks at once. Queued messages return to the prompt box."""
-        if dropped := self._jobs.interrupt():
+        if dropped := self._work.interrupt():
             self.bus.publish(PromptReturned("\n".join(dropped)))
 
     def note_activity(self) -> None:
@@ -274,7 +274,7 @@ class Session:
                 self.bus.publish(PromptReturned(outcome.prompt))
             return Ending.FINISHED
 
-        return await self._jobs.run(run)
+        return await self._work.run(run)
 
     def chats(self) -> list[ChatSummary]:
         """The other chats of this project, newest first."""
@@ -324,8 +324,8 @@ class Session:
     async def _close(self, reason: str) -> None:
         for task in self._background:
             task.cancel()
-        self._jobs.interrupt()
-        await asyncio.gather(self._jobs.idle(), *self._background, return_exceptions=True)
+        self._work.interrupt()
+        await asyncio.gather(self._work.idle(), *self._background, return_exceptions=True)
         try:
             await self._stop_shell()
             await self._attention.aclose()
@@ -353,7 +353,7 @@ class Session:
     ) -> Ending:
         if self._closing:
             return Ending.INTERRUPTED
-        return await self._jobs.run(lambda: self._run_turn(activity, work), typed, steer)
+        return await self._work.run(lambda: self._run_turn(activity, work), typed, steer)
 
     async def _run_turn(self, activity: str, work: Callable[[MainAgent], Awaitable[Ending]]) -> Ending:
         agent = self.open()
@@ -379,14 +379,14 @@ class Session:
                 agent = self._enter(chat, why)
             return await agent.start()
 
-        await self._jobs.run(switch, f"/{why}")
+        await self._work.run(switch, f"/{why}")
 
     def _enter(self, chat: OpenedChat, source: str) -> MainAgent:
         self._attention.stop_idling()
         self._state.approvals.clear()
         agent = Agent(name=self.options.agent) if self.options.agent else Agent()
         actor = Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply)
-        self._agent = MainAgent(actor, source, self._jobs.steer, "" if self._agent else self.options.setup)
+        self._agent = MainAgent(actor, source, self._work.steer, "" if self._agent else self.options.setup)
         self.budget.earlier_cost = chat.conversation.history.cost or 0
         problems = instruction_notices(actor)
         for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
@@ -422,7 +422,7 @@ class Session:
     async def _wake_on_request(self) -> None:
         with self.bus.subscribe(WakeRequested) as requests:
             async for _ in requests:
-                await self._jobs.run(self._wake)
+                await self._work.run(self._wake)
 
     async def _wake(self) -> Ending:
         """Start a turn for an async hook's reminder or a job's end, unless a running turn has taken it."""

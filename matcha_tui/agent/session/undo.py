@@ -11,7 +11,7 @@ from hooks_core.records import kinds
 from hooks_core.records.lines import Reader
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.support.text import count, one_line
+from hooks_core.support.text import count, listed, one_line
 from matcha_tui.agent.chat.checkpoints import wording
 from matcha_tui.agent.chat.checkpoints.reverting import ChangeSet, Rewrite, apply, net_changes, plan_reversal
 from matcha_tui.agent.chat.checkpoints.scanner import IGNORED
@@ -164,9 +164,7 @@ class Undo:
         done = [
             self._places.short(each.path) for each in wording.files_of(rewrites) if each.path not in failed
         ]
-        lines = [
-            f"Put back {count(len(done), 'file')}: {wording.listed(done)}." if done else "No file changed."
-        ]
+        lines = [f"Put back {count(len(done), 'file')}: {listed(done)}." if done else "No file changed."]
         lines += [] if chat_at is None else ["The chat is put back."]
         if names := self._names(kept):
             how = "" if request.redone else " To overwrite: /redo, then the same command with force."
@@ -177,7 +175,7 @@ class Undo:
         verb = "restored your undone changes to" if request.redone else "undid your changes to"
         return UndoOutcome(
             "\n".join(lines),
-            f"The user {verb} {wording.listed(done)}." if done and chat_at is None else "",
+            f"The user {verb} {listed(done)}." if done and chat_at is None else "",
             chat_at is not None,
             "" if chat_at is None else request.prompt,
         )
@@ -220,7 +218,7 @@ class Undo:
         return await self._checkpoints.use(write)
 
     def _names(self, rewrites: list[Rewrite]) -> str:
-        return wording.listed(self._places.short(each.path) for each in wording.files_of(rewrites))
+        return listed(self._places.short(each.path) for each in wording.files_of(rewrites))
 
     def _left_out(self, changes: ChangeSet, keeper: "CheckpointKeeper") -> list[Section]:
         texts = [wording.with_reasons(changes.left_out, self._places)] if changes.left_out else []

@@ -20,7 +20,7 @@ class _Job:
     """How it ended, if it leaves the queue before its turn."""
 
 
-class Jobs:
+class WorkQueue:
     def __init__(self, on_change: Callable[[], None]) -> None:
         self._on_change = on_change
         self._turn = asyncio.Lock()

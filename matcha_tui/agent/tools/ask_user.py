@@ -5,13 +5,12 @@ from hooks_core.domain.questions import REFUSE, Choice, Question, Section, reaso
 from hooks_core.domain.tools import ASK_USER
 from hooks_core.support.text import Json, one_line
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext
-from matcha_tui.agent.tools.specs import tool_spec
+from matcha_tui.agent.tools.specs import TEXT, tool_spec
 
 MOST_QUESTIONS = 4
 MOST_OPTIONS = 9
 _SKIP = Choice(REFUSE.id, "Skip", REFUSE.key)
 _UNANSWERED = "No answer came for the rest. Choose sensibly, and say what you assumed."
-_TEXT = {"type": "string"}
 
 
 def _list_of(required: str, **properties: Json) -> Json:
@@ -26,10 +25,10 @@ class AskUserTool(Tool):
         {
             "questions": _list_of(
                 "question",
-                question=_TEXT,
-                header=_TEXT,
+                question=TEXT,
+                header=TEXT,
                 multiSelect={"type": "boolean"},
-                options=_list_of("label", label=_TEXT, description=_TEXT),
+                options=_list_of("label", label=TEXT, description=TEXT),
             )
         },
         "questions",

@@ -3,37 +3,24 @@
 import os
 from pathlib import Path
 
+from hooks_core.support.files import text_if_small
+from hooks_core.support.fingerprints import Stamp, stamp
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import unified_diff
 
 _DIFF_LIMIT = 4_000
 _WATCHED = 200
+_COMPARED_BYTES = 1 << 24
 
 
 @lazy_dataclass(frozen=True)
 class _Sight:
     text_hash: int
-    stamp: tuple[int, ...]
-
-
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    stamp: Stamp
 
 
 def _hash(text: str) -> int:
     return hash(text.replace("\r\n", "\n"))
-
-
-def _text_now(path: Path | str) -> str | None:
-    try:
-        is_plain = os.path.isfile(path) and Path(path).stat().st_size < 1 << 24
-        return Path(path).read_bytes().decode("utf-8-sig", errors="replace") if is_plain else None
-    except OSError:
-        return None
 
 
 class SeenFiles:
@@ -43,7 +30,7 @@ class SeenFiles:
     def note(self, path: Path, text: str) -> None:
         real = os.path.realpath(path)
         self._seen.pop(real, None)  # the latest come last
-        self._seen[real] = _Sight(_hash(text), _stamp(real))
+        self._seen[real] = _Sight(_hash(text), stamp(Path(real)))
 
     def has_read(self, path: Path) -> bool:
         return os.path.realpath(path) in self._seen
@@ -54,7 +41,7 @@ class SeenFiles:
 
     def rewritten(self, path: Path, written: str) -> str:
         """What to tell the agent if the hooks after its write have left something else in the file."""
-        if (now := _text_now(path)) == written.removeprefix("\ufeff"):
+        if (now := text_if_small(path, _COMPARED_BYTES)) == written.removeprefix("\ufeff"):
             return ""
         if now is None:
             return f"A hook then removed {path}."
@@ -69,9 +56,10 @@ class SeenFiles:
         """A reminder of the files that have changed since the agent saw them, once for each change."""
         changed = []
         for path, sight in list(self._seen.items())[-_WATCHED:]:
-            if (stamp := _stamp(path)) != sight.stamp:
-                self._seen[path] = _Sight(sight.text_hash, stamp)
-                if (now := _text_now(path)) is not None and _hash(now) != sight.text_hash:
+            if (latest := stamp(Path(path))) != sight.stamp:
+                self._seen[path] = _Sight(sight.text_hash, latest)
+                now = text_if_small(Path(path), _COMPARED_BYTES)
+                if now is not None and _hash(now) != sight.text_hash:
                     changed.append(path)
         text = "A hook, a command or the user has changed these since you saw them. Read before you edit:"
         return ["\n".join([text, *changed])] if changed else []

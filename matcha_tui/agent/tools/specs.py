@@ -4,6 +4,7 @@ from hooks_core.domain.tools import TOOLS
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
 
+TEXT: Json = {"type": "string"}
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
 
 

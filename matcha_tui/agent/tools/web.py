@@ -8,6 +8,7 @@ from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.parts import Image
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import WEB_FETCH
+from hooks_core.support.http import client_for, load_client
 from hooks_core.support.text import Json, encodable, one_line
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.images import fit_image
@@ -21,7 +22,6 @@ MAX_PAGE_MB = 5
 FETCH_SECONDS = 30
 _MAX_URL = 4_000
 _PART = OUTPUT_LIMIT - 200
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Parsers disagree about these, so a rule or a person could see another host than the one that is called.
 _ODD_ADDRESS = re.compile(r"[\\\x00-\x1f\x7f]|^\s|^[^/]*//[^/?#]*[@%\s]")
 
@@ -43,7 +43,7 @@ def _parsed(address: str) -> "httpx2.URL":
     return url
 
 
-def host_of(call: ToolCall) -> str:
+def host_and_port(call: ToolCall) -> str:
     """With any port, and in ASCII, so that a look-alike shows."""
     return _parsed(call.input["url"]).netloc.decode()
 
@@ -67,7 +67,7 @@ class WebFetchTool(Tool):
         return fault or ("offset cannot be negative" if (input.get("offset") or 0) < 0 else "")
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
-        return Section("Host", host_of(call)), Section("Address", call.input["url"])
+        return Section("Host", host_and_port(call)), Section("Address", call.input["url"])
 
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         import httpx2
@@ -110,16 +110,15 @@ class WebFetchTool(Tool):
 
 async def _get(url: "httpx2.URL") -> tuple["httpx2.Response", bytes]:
     """It follows no redirect: each is a call of its own, which hooks, rules and the user get to judge."""
-    import httpx2
 
     headers = {
         "user-agent": "Matcha",
         "accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
         "accept-encoding": "identity",  # so that the limit on size is also a limit on memory
     }
-    certificates = await asyncio.to_thread(httpx2.create_ssl_context)
+    await load_client()
     async with (
-        httpx2.AsyncClient(verify=certificates, timeout=None, trust_env=url.host not in _LOOPBACK) as client,
+        client_for(url) as client,
         client.stream("GET", url, headers=headers) as response,
     ):
         body = bytearray()

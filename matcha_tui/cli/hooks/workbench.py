@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.hook import Problem
 from hooks_core.support.places import Places
 from hooks_core.support.text import visible
@@ -103,7 +104,7 @@ def why(
     from hooks_core.domain.tools import claude_names
     from hooks_core.workbench import trial
     from hooks_core.workbench.past_calls import latest_call
-    from hooks_core.workbench.report import call_summary, lines_text
+    from hooks_core.workbench.report import lines_text
 
     system = open_system()
     past = latest_call(system.places.chats, call)
@@ -113,7 +114,7 @@ def why(
         about = {"tool_name": name, "tool_input": given, "host": past.host or None}
         print_json(about | {"hooks": [line.to_json() for line in lines]})
     else:
-        say(" · ".join(filter(None, (name, call_summary(given), past.host and f"in {past.host}"))) + "\n")
+        say(" · ".join(filter(None, (name, main_argument(given), past.host and f"in {past.host}"))) + "\n")
         say(lines_text(lines, system.places) or "There are no hooks for tool calls here.")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from hooks_core.domain.definition import Definition
 from hooks_core.sources.extensions.template import shell_lines
 from hooks_core.support.text import cut, plain
-from matcha_tui.agent.extensions.overview import KIND_HEADINGS, Extension, Standing
+from matcha_tui.agent.extensions.overview import KIND_HEADINGS, Extension, ExtensionState
 from matcha_tui.ui.extensions.parts.browser import Browser
 from matcha_tui.ui.extensions.parts.dialog import HooksDialog
 from matcha_tui.ui.extensions.parts.rows import ListRow
@@ -27,7 +27,7 @@ from matcha_tui.ui.widgets.wording import (
     text,
 )
 
-_MARKS: dict[Standing, Mark] = {"working": ON, "waiting": ATTENTION, "unused": OFF, "broken": BROKEN}
+_MARKS: dict[ExtensionState, Mark] = {"working": ON, "waiting": ATTENTION, "unused": OFF, "broken": BROKEN}
 _SHOWN_TEXT = 4_000
 _EXAMPLE = "---\ndescription: Write release notes\n---\nSummarise the commits since $0."
 
@@ -51,7 +51,7 @@ class SkillsView(Browser[Extension | str]):
         file = item.definition
         yield stacked(
             text(f"{item.name} {file.argument_hint if file else ''}".strip(), "bold"),
-            marked(_MARKS[item.standing], dotted(item.standing, item.reason)),
+            marked(_MARKS[item.state], dotted(item.state, item.reason)),
             text(file.description if file else "", MUTED),
         )
         yield stacked(
@@ -90,8 +90,8 @@ class SkillsView(Browser[Extension | str]):
 
 
 def _row(item: Extension) -> ListRow[Extension | str]:
-    mark = ATTENTION if item.faults else _MARKS[item.standing]
+    mark = ATTENTION if item.faults else _MARKS[item.state]
     about = item.definition.description if item.definition else ""
-    state = "" if item.standing == "working" else f"({item.standing})"
+    state = "" if item.state == "working" else f"({item.state})"
     cells = partial(line, mark, (item.name, ""), (state, mark.style), (about, MUTED))
-    return ListRow(f"{item.path} {item.name} {item.standing}", cells, item, f"{about} {item.path}")
+    return ListRow(f"{item.path} {item.name} {item.state}", cells, item, f"{about} {item.path}")

@@ -5,10 +5,10 @@ import stat
 import threading
 import time
 from contextlib import suppress
-from operator import attrgetter
 from pathlib import Path
 
 from hooks_core.support.errors import HookError, MatchaError
+from hooks_core.support.fingerprints import signature
 from hooks_core.support.folder_watch import Suspects, Watch
 from hooks_core.support.git.ignore import IgnoreRules
 from hooks_core.support.places import Places
@@ -22,7 +22,6 @@ IGNORED, TOO_LARGE = "ignored", f"over {MAX_FILE_MB} MB"
 _GENERATED = frozenset("node_modules .venv __pycache__ .mypy_cache .pytest_cache .ruff_cache .tox".split())
 # An entry is one of these, or else a file's signature.
 _FOLDER, _LEFT_FOLDER, _UNSETTLED = 1, 2, 3
-_stamp = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _Found = dict[str, os.stat_result]
 
 
@@ -131,7 +130,7 @@ class FileScanner:
             # A second write within the same tick of the clock would leave the signature as it is.
             is_settled = time.time() - status.st_ctime > (0.02 if status.st_ctime % 1 else 2)
             self.save(path)
-            self._enter(path, hash(_stamp(status)) if is_settled else _UNSETTLED)
+            self._enter(path, signature(status) if is_settled else _UNSETTLED)
         while self._edited:
             folder = self._edited.pop()
             self._store.set_folder(folder, self.folders.get(folder))
@@ -182,7 +181,7 @@ class FileScanner:
 
     def _leave_out(self, path: str, status: os.stat_result) -> None:
         self._store.record(path, FileState(status.st_mode, left_out=IGNORED), status.st_ctime)
-        self._enter(path, _LEFT_FOLDER if stat.S_ISDIR(status.st_mode) else hash(_stamp(status)))
+        self._enter(path, _LEFT_FOLDER if stat.S_ISDIR(status.st_mode) else signature(status))
 
     def _enter(self, path: str, entry: int) -> None:
         folder, _, name = path.rpartition("/")
@@ -243,7 +242,7 @@ def _statuses(
     try:
         for name in names or {*known, *os.listdir(descriptor)}:  # noqa: PTH208 (it is no path)
             try:
-                if hash(_stamp(status := os.lstat(name, dir_fd=descriptor))) != known.get(name):
+                if signature(status := os.lstat(name, dir_fd=descriptor)) != known.get(name):
                     found.append((name, status))
             except FileNotFoundError:
                 found.append((name, None))

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from hooks_core.domain.questions import Section
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
-from hooks_core.support.text import unified_diff
+from hooks_core.support.text import listed, unified_diff
 from matcha_tui.agent.chat.checkpoints.reverting import FileContent, Rewrite
 
 NOT_COVERED = (
     "Checkpoints do not cover git's own data, what git ignores, files over 10 MB, "
     "or what a command did outside the project."
 )
-_NAMED = 8
 _DIFFED_FILES = 100
 _DIFF_LINES = 1_000
 
@@ -23,11 +22,6 @@ def files_of(rewrites: Iterable[Rewrite]) -> list[Rewrite]:
     return [
         each for each in rewrites if any(c.mode and not stat.S_ISDIR(c.mode) for c in (each.old, each.new))
     ]
-
-
-def listed(names: Iterable[str]) -> str:
-    every = list(names)
-    return ", ".join(every[:_NAMED]) + (f" and {len(every) - _NAMED:,} more" if len(every) > _NAMED else "")
 
 
 def with_reasons(reasons: dict[str, str], places: Places) -> str:

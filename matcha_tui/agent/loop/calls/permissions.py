@@ -21,7 +21,7 @@ from hooks_core.domain.tools import (
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.tools.base import Effect
-from matcha_tui.agent.tools.web import host_of
+from matcha_tui.agent.tools.web import host_and_port
 
 CARD_TITLES = {
     SHELL: "Run this command?",
@@ -76,7 +76,7 @@ def approval_key(call: ToolCall, effect: Effect) -> tuple[str, str]:
     if call.name == SHELL:
         return call.name, call.input["command"]
     if call.name == WEB_FETCH:
-        return call.name, host_of(call)
+        return call.name, host_and_port(call)
     if path := target_path(call):
         return effect.name, str(real(path))
     return call.name, compact_json(call.input)

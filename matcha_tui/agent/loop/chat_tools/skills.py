@@ -65,10 +65,7 @@ class Skills:
 
     def tools(self) -> list[Tool]:
         """The model's tool, if there is anything to load with it."""
-        has_any = any(
-            each.is_active and each.kind != "agent" and each.for_model
-            for each in self._catalog.definitions.all
-        )
+        has_any = any(skill.for_model for skill in self._catalog.definitions.skills)
         return [SkillTool(self, self._actor)] if has_any else []
 
     def use_mentioned(self, message: str) -> None:

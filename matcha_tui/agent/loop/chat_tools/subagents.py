@@ -1,15 +1,13 @@
 """The tool that hands a task to a sub-agent, which runs the same loop under the same hooks."""
 
 import asyncio
-import os
 from collections.abc import Callable, Sequence
 
 from hooks_core.domain.definition import Definition
-from hooks_core.domain.events import Agent, EventName, ToolCall, ToolResult
+from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SUBAGENT
 from hooks_core.support.errors import MatchaError
-from matcha_tui.agent.chat.conversation import Conversation
 from matcha_tui.agent.extensions.agents import GENERAL, Profile, find_profile, subagent_profiles
 from matcha_tui.agent.extensions.listing import bounded_list
 from matcha_tui.agent.facts import Ending
@@ -75,20 +73,10 @@ class SubagentTool(Tool):
             raise ToolError(str(error)) from error
 
     def _spawn(self, call: ToolCall) -> Actor:
-        parent, profile, id = self._parent, self._profile(call), os.urandom(8).hex()
-        path = parent.conversation.path.with_suffix("") / f"{id}.jsonl"
-        parent.conversation.add_subagent(call.id, path)
-        agent = Agent(
-            name=profile.name,
-            id=id,
-            call_id=call.id,
-            description=call.input.get("description") or "",
-            transcript_path=path,
-        )
-        bus, session_id = parent.state.hooks.bus, parent.conversation.session_id
-        conversation = Conversation(bus, session_id, path, parent_id=call.id)
-        conversation.name_agent(profile.name)
-        actor = Actor(parent.state, conversation, agent, profile, parent, call.input["prompt"])
+        description = call.input.get("description") or ""
+        actor = self._parent.spawn(self._profile(call), call.input["prompt"], call.id, description)
+        self._parent.conversation.add_subagent(call.id, actor.conversation.path)
+        actor.conversation.name_agent(actor.agent.name)
         if self._skill:
             actor.turn_skills.append(self._skill)
         return actor

@@ -11,10 +11,9 @@ from matcha_tui.agent.chat.history import History
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.output import trim
-from matcha_tui.agent.tools.specs import tool_spec
+from matcha_tui.agent.tools.specs import TEXT, tool_spec
 
 _STATUSES = {"pending": "to do", "in_progress": "started", "completed": "done", "deleted": "dropped"}
-_TEXT = {"type": "string"}
 
 
 def tasks_of(history: History) -> list[TaskRecord]:
@@ -49,7 +48,7 @@ class CreateTask(_TaskTool):
     spec = tool_spec(
         CREATE_TASK,
         "Add a step to the task list that the user sees. Use it for work of three or more steps.",
-        {"subject": _TEXT, "description": _TEXT},
+        {"subject": TEXT, "description": TEXT},
         "subject",
     )
 
@@ -68,7 +67,7 @@ class UpdateTask(_TaskTool):
     spec = tool_spec(
         UPDATE_TASK,
         "Mark a task in_progress when you start it, and completed once it is done and checked.",
-        {"taskId": _TEXT, "status": _TEXT | {"enum": list(_STATUSES)}, "subject": _TEXT},
+        {"taskId": TEXT, "status": TEXT | {"enum": list(_STATUSES)}, "subject": TEXT},
         "taskId",
     )
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from hooks_core.support.git.folders import git_folders
+from hooks_core.support.git.ignore import SAFE_GIT, git_environment
 from hooks_core.support.process.run import run_process
 from hooks_core.support.text import one_line
 
@@ -49,9 +50,8 @@ async def count_changed_files(root: Path) -> int:
 
 
 async def _git(root: Path, *words: str) -> list[str]:
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=", *words]
-    env = {**os.environb, b"GIT_NO_LAZY_FETCH": b"1"}
     try:
-        return (await run_process(command, folder=root, env=env, timeout=_SECONDS)).stdout.splitlines()
+        done = await run_process([*SAFE_GIT, *words], folder=root, env=git_environment(), timeout=_SECONDS)
     except OSError:
         return []
+    return done.stdout.splitlines()

@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
+from hooks_core.support.files import text_if_small
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.servers.lsp.settings import LspSettings
 
@@ -51,7 +52,7 @@ class Documents:
             document.published.set()
 
     def _refresh(self, path: Path) -> None:
-        text, before = _read(path), self._open.get(path)
+        text, before = text_if_small(path, SIZE_LIMIT), self._open.get(path)
         if text is None:
             self._close(path)
             return
@@ -72,12 +73,3 @@ class Documents:
     def _close(self, path: Path) -> None:
         if document := self._open.pop(path, None):
             self._client.text_document_did_close(types.DidCloseTextDocumentParams(document.identifier))
-
-
-def _read(path: Path) -> str | None:
-    try:
-        if path.is_file() and path.stat().st_size <= SIZE_LIMIT:
-            return path.read_bytes().decode("utf-8-sig", errors="replace")
-    except OSError:
-        pass
-    return None

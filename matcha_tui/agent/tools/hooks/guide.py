@@ -5,7 +5,7 @@ from dataclasses import replace
 from hooks_core.domain.events import EventName
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.interface import ToolSpec
-from matcha_tui.agent.tools.specs import tool_spec
+from matcha_tui.agent.tools.specs import TEXT, tool_spec
 
 HOOKS_GUIDE = f"""\
 # How to write a hook
@@ -38,19 +38,18 @@ allowed_env_vars), prompt or agent (prompt, model), mcp_tool (server, tool, inpu
 - Scope user holds in every project. Scope project is shared through the repository, and needs the \
 user's trust."""
 
-_TEXT: Json = {"type": "string"}
 _EXAMPLE: Json = {
     "type": "object",
     "properties": {
-        "tool": _TEXT,
+        "tool": TEXT,
         "input": {"type": "object", "additionalProperties": True},
-        "expect": _TEXT | {"enum": ["block", "ask", "allow", "pass"]},
+        "expect": TEXT | {"enum": ["block", "ask", "allow", "pass"]},
     },
 }
 
 
 def _noted(description: str) -> Json:
-    return _TEXT | {"description": description}
+    return TEXT | {"description": description}
 
 
 def _with_more_fields(spec: ToolSpec) -> ToolSpec:
@@ -61,7 +60,7 @@ def _with_more_fields(spec: ToolSpec) -> ToolSpec:
 LIST_HOOKS = tool_spec(
     "list_hooks",
     "List the user's hooks. The first call also gives the guide to writing one, and ready-made recipes.",
-    {"event": _TEXT, "guide": {"type": "boolean"}},
+    {"event": TEXT, "guide": {"type": "boolean"}},
 )
 CREATE_HOOK = _with_more_fields(
     tool_spec(
@@ -69,7 +68,7 @@ CREATE_HOOK = _with_more_fields(
         "Add a hook, only when the user asks for one. To block a command: "
         '{"scope":"user","event":"PreToolUse","type":"block","if":"Bash(make deploy *)","reason":"No"}',
         {
-            "scope": _TEXT | {"enum": ["user", "project"]},
+            "scope": TEXT | {"enum": ["user", "project"]},
             "event": _noted(
                 "PreToolUse (before a tool), PostToolUse, SessionStart, UserPromptSubmit, Stop..."
             ),
@@ -79,7 +78,7 @@ CREATE_HOOK = _with_more_fields(
             "message": _noted("For inject_context"),
             "command": _noted("For type command: a check, which blocks by exit 2"),
             "matcher": _noted("Tool names, such as Write|Edit"),
-            **dict.fromkeys(("function", "script", "recipe", "name"), _TEXT),
+            **dict.fromkeys(("function", "script", "recipe", "name"), TEXT),
             "examples": {"type": "array", "items": _EXAMPLE},
         },
         "scope",
@@ -89,15 +88,15 @@ CHANGE_HOOK = _with_more_fields(
     tool_spec(
         "change_hook",
         "Change a listed hook. Give only the fields to change; null removes one.",
-        dict.fromkeys(("id", "matcher", "if", "reason", "message", "command", "script"), _TEXT)
+        dict.fromkeys(("id", "matcher", "if", "reason", "message", "command", "script"), TEXT)
         | {"enabled": {"type": "boolean"}, "timeout": {"type": "integer"}},
         "id",
     )
 )
-DELETE_HOOK = tool_spec("delete_hook", "Delete a listed hook.", {"id": _TEXT}, "id")
+DELETE_HOOK = tool_spec("delete_hook", "Delete a listed hook.", {"id": TEXT}, "id")
 TEST_HOOK = tool_spec(
     "test_hook",
     "Run a listed hook on a made-up call or event. No tool runs.",
-    {"id": _TEXT, "tool": _TEXT, "input": {"type": "object", "additionalProperties": True}},
+    {"id": TEXT, "tool": TEXT, "input": {"type": "object", "additionalProperties": True}},
     "id",
 )

@@ -13,7 +13,7 @@ from hooks_core.domain.tools import GLOB, GREP, target_path
 from hooks_core.rules import read_denial
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.masking import redact
-from hooks_core.support.text import Json, encodable, is_path
+from hooks_core.support.text import Json, encodable, is_path, listed
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.files.tools import path_section
 from matcha_tui.agent.tools.output import fitting
@@ -112,8 +112,7 @@ def _line(name: str, hit: Hit) -> str:
 
 def _skipped(search: "Search", is_hidden: Callable[[str], bool], name: Callable[[str], str]) -> list[str]:
     skipped = [f"{name(path)} ({why})" for path, why in sorted(search.skipped.items()) if not is_hidden(path)]
-    more = f" and {len(skipped) - _SKIPPED_NAMED:,} more" if len(skipped) > _SKIPPED_NAMED else ""
-    return [f"Left out: {', '.join(skipped[:_SKIPPED_NAMED])}{more}."] if skipped else []
+    return [f"Left out: {listed(skipped, _SKIPPED_NAMED)}."] if skipped else []
 
 
 class GlobTool(_SearchTool):

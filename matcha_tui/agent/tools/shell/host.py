@@ -26,7 +26,6 @@ _UNATTENDED = {
     **dict.fromkeys(("GIT_PAGER", "PAGER"), "cat"),
     "GIT_TERMINAL_PROMPT": "0",
 }
-_GET_NO_PAYLOAD = ("block", "remind", "notify")
 
 
 class ShellHost:
@@ -79,8 +78,7 @@ class ShellHost:
     def are_streams_wanted(self, call: ToolCall, context: ToolContext) -> bool:
         """Whether a hook may be given this call's output and errors, which payloads have apart."""
         return any(
-            (not selection.skipped or selection.hook.paths is not None)
-            and selection.hook.type not in _GET_NO_PAYLOAD
+            (not selection.skipped or selection.hook.paths is not None) and selection.hook.gets_payload
             for name in AFTER_TOOL_EVENTS
             if self._hooks.catalog.for_event(name)
             for selection in self._hooks.explain(

@@ -3,12 +3,11 @@
 import asyncio
 import codecs
 import os
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from hooks_core.support.files import remove_older
 from hooks_core.support.process.run import Capture
 from hooks_core.support.text import plain
 from matcha_tui.agent.chat.streaming import KeyFilter
@@ -60,7 +59,8 @@ class ShellOutput:
             self._is_filed = True
             try:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                _remove_old_files(self.path.parent)
+                # Other projects' too, which may never run again.
+                remove_older(self.path.parents[1].glob("*/*.log"), KEPT_DAYS)
             except OSError as error:
                 self._fault = error.strerror or ""
             self._write(self._head + self._tail)
@@ -111,10 +111,3 @@ class ShellOutput:
                     )
             except OSError as error:
                 self._fault = error.strerror or ""
-
-
-def _remove_old_files(folder: Path) -> None:
-    for path in folder.parent.glob("*/*.log"):  # other projects' too, which may never run again
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > KEPT_DAYS * 86_400:
-                path.unlink()

@@ -80,9 +80,7 @@ def _settings(hook: Hook) -> list[tuple[str, str]]:
     native = f"{hook.native_event} in its file" if hook.native_event != hook.event else ""
     manner = [
         hook.type,
-        f"{hook.timeout:g} s timeout"
-        if hook.type in ("command", "python", "http", "prompt", "agent", "mcp_tool")
-        else "",
+        f"{hook.timeout:g} s timeout" if hook.gets_payload else "",
         "in the background" if hook.is_async else "",
         "watch only" if hook.watch_only else "",
         "ends the turn" if hook.halt else "",

@@ -6,6 +6,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.events import EventName, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.runs import Outcome
@@ -17,7 +18,6 @@ from hooks_core.support.masking import redact
 from hooks_core.support.text import one_line
 from hooks_core.system import HookSystem
 from hooks_core.workbench.proofs.examples import EXPECTATIONS, example_of
-from hooks_core.workbench.report import call_summary
 from hooks_core.workbench.trial import HookTrial, why
 from matcha_tui.ui.extensions.parts.fields import Chooser, Field, Form
 from matcha_tui.ui.extensions.parts.sheet import Sheet
@@ -56,7 +56,7 @@ class ExampleForm(Form[EditResult]):
     def compose_body(self) -> ComposeResult:
         yield Field("Should", self._expect)
         yield Field("Example of", self._owner)
-        name, summary = claude_names(self._call)[0], redact(call_summary(self._call.input, 400))
+        name, summary = claude_names(self._call)[0], redact(main_argument(self._call.input, 400))
         yield Sheet([text(f"{name}  ", "bold") + text(summary), text(_ABOUT, MUTED)])
 
     @work(exclusive=True)

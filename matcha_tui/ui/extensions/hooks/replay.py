@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import ProgressBar
 
 from hooks_core.dialects import DIALECT_NAMES
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.questions import Section
 from hooks_core.support.errors import HookError
@@ -17,7 +18,7 @@ from hooks_core.support.text import one_line, plain
 from hooks_core.system import HookSystem
 from hooks_core.workbench.named_file import typed_path
 from hooks_core.workbench.replay import SIDE_EFFECTS_WARNING, Replay, ReplayedCall, replay
-from hooks_core.workbench.report import LISTED_FINDINGS, call_summary, replay_summary
+from hooks_core.workbench.report import LISTED_FINDINGS, replay_summary
 from matcha_tui.ui.extensions.parts.dialog import yes_or_no
 from matcha_tui.ui.extensions.parts.fields import Chooser, Field, ResultsForm, TextBox
 from matcha_tui.ui.extensions.parts.sheet import Block, indented, marked, stacked
@@ -118,7 +119,7 @@ def _describe(result: Replay) -> Iterator[Block]:
 
 def _commonest(findings: list[ReplayedCall]) -> Iterator[Block]:
     tally = Counter(
-        (found.tool_name, call_summary(found.tool_input, 200), found.reason) for found in findings
+        (found.tool_name, main_argument(found.tool_input, 200), found.reason) for found in findings
     )
     for (tool, call, reason), times in tally.most_common(LISTED_FINDINGS):
         yield text(f"{times:,}× {tool} ", MUTED) + text(call)

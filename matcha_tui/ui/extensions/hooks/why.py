@@ -5,11 +5,11 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.events import ToolCall
 from hooks_core.support.places import Places
 from hooks_core.support.text import plain
 from hooks_core.system import HookSystem
-from hooks_core.workbench.report import call_summary
 from hooks_core.workbench.trial import HookTrial, detail_of, why
 from matcha_tui.ui.chat.run_details import run_details, run_mark
 from matcha_tui.ui.extensions.hooks.details import STATE_MARKS
@@ -38,6 +38,6 @@ class WhyScreen(HooksDialog[None]):
         self._call = call
 
     def compose_body(self) -> ComposeResult:
-        call = text(f"{self._call.name}  ", "bold") + text(call_summary(self._call.input, 400))
+        call = text(f"{self._call.name}  ", "bold") + text(main_argument(self._call.input, 400))
         lines = explanations(why(self.hooks, self._call), self.hooks.places)
         yield Sheet([call, *(list(lines) or [text("No hook here is for a tool event.", MUTED)])])
