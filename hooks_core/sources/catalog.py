@@ -121,7 +121,7 @@ class Catalog:
                 if declared.source == definition.path and declared.state.awaits_review:
                     parts = [key for key in declared.fields if key != "shell lines" or not self.full_access]
                     without = (
-                        f"The {definition.title} is not trusted, and runs without its {' and '.join(parts)}."
+                        f"The {definition.title} is not trusted, and runs without its {', '.join(parts)}."
                     )
                     return f"{without} Review it with /hooks-trust." if parts else ""
         return ""

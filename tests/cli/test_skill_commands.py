@@ -20,7 +20,7 @@ async def test_an_editor_is_offered_a_command_once_it_is_saved(workspace):
     async with editor_of(workspace, [say("Shipped.")]) as editor:
         id = await editor.open()
         await until(lambda: editor.of_kind("available_commands_update"))
-        workspace.write("~/.matcha/commands/git/ship.md", "Ship !`echo it`")
+        workspace.write("~/.matcha/commands/git/ship.md", "Ship !`printf it`")
         await until(
             lambda: editor.of_kind("available_commands_update")[-1].available_commands[-1].name == "git:ship"
         )

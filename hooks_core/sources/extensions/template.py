@@ -57,10 +57,15 @@ def fill(definition: Definition, arguments: str, variables: Mapping[str, str]) -
 def allow_rules(definition: Definition) -> tuple[str, ...]:
     """Its `allowed-tools`, which may name its scripts by the same variables as its text does."""
     variables = variables_of(definition) | (definition.plugin.variables if definition.plugin else {})
-    return tuple(
-        _PLACEHOLDER.sub(lambda found: variables.get(found["variable"], found[0]), rule)
-        for rule in definition.allowed_tools
-    )
+
+    def value(found: re.Match[str]) -> str:
+        if found["variable"] not in variables:
+            return found[0]
+        before, text = found.string[: found.start()], variables[found["variable"]]
+        is_bare_word = before.startswith("Bash") and not (before.count('"') % 2 or before.count("'") % 2)
+        return shlex.quote(text) if is_bare_word else text  # a folder may have a space in its name
+
+    return tuple(_PLACEHOLDER.sub(value, rule) for rule in definition.allowed_tools)
 
 
 def _is_gemini(definition: Definition) -> bool:

@@ -317,3 +317,21 @@ async def test_a_skills_read_rule_hides_files_from_searches_only_while_it_is_in_
         await chat.type("/kit")
     results = [request.history[-1].text for request in chat.model.requests[1::2]]
     assert ["secret.txt" in text for text in results] == [True, False]
+
+
+async def test_lines_that_only_look_need_no_rule_unless_an_argument_is_in_them(workspace):
+    workspace.write("note", "NOTE")
+    command(workspace, "!`cat note | head -1` !`ls $ARGUMENTS`")
+    async with chatting(workspace, shell("ls"), mode="ask") as chat:
+        await chat.type("/do")
+        assert (chat.statuses, chat.model.saw("NOTE")) == (["done", "done", "refused"], True)
+        assert await chat.type("/do note") is Ending.FAILED
+
+
+async def test_a_rule_can_name_a_script_in_a_folder_with_a_space(workspace):
+    workspace.write("~/.claude/skills/my kit/run.sh", "#!/bin/sh\necho GOT $1")
+    front = "allowed-tools: Bash(${CLAUDE_SKILL_DIR}/run.sh:*)"
+    define(workspace, "~/.claude/skills/my kit/SKILL.md", '!`"${CLAUDE_SKILL_DIR}/run.sh" $0`', front)
+    async with chatting(workspace, mode="ask") as chat:
+        await chat.type("/my-kit it")
+    assert (chat.model.saw("GOT it"), chat.questions) == (True, [])

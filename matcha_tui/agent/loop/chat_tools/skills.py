@@ -31,6 +31,18 @@ TEXT_LIMIT = 200_000
 _MENTION = re.compile(r"(?<![\w$\\])\$([\w:-]*\w)")
 # For these, exit code 1 is an answer: nothing found, or a difference.
 _ANSWER_WITH_ONE = ("grep", "egrep", "fgrep", "rg", "diff", "find", "test", "[")
+# Claude Code asks about none of these, so commands that are written for it have no rule for them.
+_LOOKING = (
+    *(
+        f"Bash({name} *)"
+        for name in "ls pwd cat head tail wc grep echo which basename dirname cut tr".split()
+    ),
+    *(f"Bash(git {name} *)" for name in "status diff log show blame rev-parse ls-files describe".split()),
+    *(f"Bash(git {words})" for words in ("branch", "branch --show-current", "branch -a", "remote -v")),
+    "Bash(date)",
+    "Bash(date +*)",
+    "Bash(true)",
+)
 _SESSION_VARIABLES = ("CLAUDE_SESSION_ID", "MATCHA_SESSION_ID")
 _NOT_RUN = "[This shell line did not run: the project is not trusted as it stands.]"
 
@@ -104,11 +116,15 @@ class Skills:
         if why := self._catalog.why_limited(skill):
             self._hooks.bus.publish(Notice(why, "warning"))
             skill = replace(skill, model="", effort="", allowed_tools=())
-        with self._in_force(skill):
-            session = dict.fromkeys(_SESSION_VARIABLES, actor.conversation.session_id)
-            pieces = fill(skill, arguments, variables_of(skill) | session)
+        variables = variables_of(skill) | dict.fromkeys(_SESSION_VARIABLES, actor.conversation.session_id)
+        pieces = fill(skill, arguments, variables)
+        # An argument could turn a line that looks into one that writes, as `git log --output` does.
+        as_written = fill(skill, "", variables)
+        only_its_own = all(piece in as_written for piece in pieces if piece.is_shell)
+        with self._in_force(skill, skill.allowed_tools):
             runs_lines = not why or self._catalog.full_access
-            text = await self._expand(skill, pieces, by_user=by_user, runs_lines=runs_lines)
+            with self._in_force(skill, _LOOKING if only_its_own and not why else ()):
+                text = await self._expand(skill, pieces, by_user=by_user, runs_lines=runs_lines)
             written = " ".join(piece.text for piece in pieces if not piece.is_shell)
             attached = await self._attach(written, typed=arguments if by_user else "")
             if skill.forks_to and self._spawner:
@@ -120,16 +136,16 @@ class Skills:
         return None
 
     @contextmanager
-    def _in_force(self, skill: Definition) -> Iterator[None]:
+    def _in_force(self, skill: Definition, rules: Sequence[str]) -> Iterator[None]:
         """Its hooks and rules hold for its own shell lines, and are gone again if those fail."""
         actor = self._actor
-        actor.state.turn_rules += skill.allowed_tools
+        actor.state.turn_rules += rules
         actor.starting.append(skill.key)
         try:
             yield
         finally:
             actor.starting.remove(skill.key)
-            for rule in skill.allowed_tools:
+            for rule in rules:
                 actor.state.turn_rules.remove(rule)
 
     def _hand_over(self, skill: Definition, text: str) -> None:
