@@ -30,8 +30,6 @@ BLOCK = re.compile(
 # These install something, start another program or run this suite.
 NOT_RUN = ("uv ", "sudo apt ", "claude plugin ", "llama-server ", "export ", ".ci/run")
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-
 
 def prose(page):
     return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.S | re.M)
@@ -104,7 +102,15 @@ def test_every_event_tool_and_slash_command_is_named():
     assert [name for name in names if not re.search(f"`{name}[` ]", manual)] == []
 
 
-@each_page
+def test_the_architecture_page_names_paths_that_exist():
+    tour, _, rest = prose(ROOT / "docs" / "architecture.md").partition("## What is stored")
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", tour + rest.partition("\n## ")[2])
+    folders = ("hooks_core", "matcha_tui", "tests", "snapshots")
+    tree = "".join(f"{path}\n" for folder in folders for path in (ROOT / folder).rglob("*"))
+    assert [name for name in named if f"/{name}" not in tree] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 async def test_a_page_works_as_written(page, workspace, monkeypatch):
     workspace.path("~/.cache").mkdir()
     for block in BLOCK.finditer(page.read_text()):
