@@ -24,9 +24,9 @@ from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.folders import subfolders_above
 from hooks_core.sources.live import notices
-from hooks_core.sources.live.lost_guards import guards_now
 from hooks_core.sources.live.watching import watch
 from hooks_core.sources.preferences import changing_preferences
+from hooks_core.sources.states import GUARD_EVENTS
 from hooks_core.sources.trust.review import Trust
 from hooks_core.support.errors import HookError
 from hooks_core.support.places import Places, path_from
@@ -99,6 +99,8 @@ class HookSystem:
         return ChangeTracker(self.catalog, self.bus)
 
     async def dispatch(self, event: Event, *, input_error: InputCheck | None = None) -> Verdict:
+        if self.catalog.lost_guards.suspects and event.name in GUARD_EVENTS:
+            self.reload_if_stale()
         await self._change_events.before(event)
         verdict = await self._engine.dispatch(event, input_error=input_error)
         self._change_events.after(verdict)
@@ -109,17 +111,15 @@ class HookSystem:
         return self._engine.explain(event)
 
     @contextmanager
-    def keeping_guards(self) -> Iterator[None]:
-        """Around a tool call. A guard that the call removes or breaks asks at its next event."""
-        catalog = self.catalog
+    def keeping_guards(self, suspect: str = "a tool call") -> Iterator[None]:
+        """Around a call or a job. A guard that is removed or broken meanwhile asks at its next event."""
         self.reload_if_stale()
-        before = guards_now(catalog.resolution)
+        self.catalog.lost_guards.suspects.append(suspect)
         try:
             yield
         finally:
             self.reload_if_stale()  # this must not depend on how soon the watcher hears
-            if not catalog.full_access:
-                notices.tell_of_lost_guards(catalog, before, self.bus)
+            self.catalog.lost_guards.suspects.remove(suspect)
 
     def take_reminders(self, agent_id: str = "") -> list[str]:
         """What async hooks have left for the model since the last call."""
@@ -163,6 +163,8 @@ class HookSystem:
     def reload_if_stale(self) -> None:
         if self.catalog.is_stale():
             notices.reload_and_tell(self.catalog, self.bus)
+        # The catalog does not watch scripts outside the project.
+        notices.tell_of_lost_guards(self.catalog, self.catalog.resolution, self.bus)
 
     def set_full_access(self, on: bool) -> None:
         if on != self.catalog.full_access:

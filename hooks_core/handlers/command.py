@@ -39,10 +39,8 @@ async def run(hook: Hook, event: Event, context: RunContext, control: RunControl
         return f"{compact_json(dialect.encode(hook, event, context.places))}\n".encode()
 
     try:
-        launch = _where_it_is_now(launch, context.places)
-        env = hook_environment(hook, launch, event, context)
-        if hook.scope == "user":
-            launch, env = _isolated(launch, env, event, context.places)
+        launch = where_it_is_now(launch, context.places)
+        launch, env = ready_to_start(hook, launch, event, context)
         finished = await _run(launch, env, payload, hook.timeout, control)
     except OSError as error:
         program = error.filename or launch.argv[0]
@@ -64,7 +62,7 @@ async def run(hook: Hook, event: Event, context: RunContext, control: RunControl
     return Handled(_with_missing_program(answer, hook, event, output), output)
 
 
-def _where_it_is_now(launch: Launch, places: Places) -> Launch:
+def where_it_is_now(launch: Launch, places: Places) -> Launch:
     """A guard must still run after the project's folder was renamed or removed."""
     if os.path.isdir(launch.folder):
         return launch
@@ -85,9 +83,13 @@ def _where_it_is_now(launch: Launch, places: Places) -> Launch:
     )
 
 
-def _isolated(
-    launch: Launch, env: dict[str, str], event: Event, places: Places
+def ready_to_start(
+    hook: Hook, launch: Launch, event: Event, context: RunContext
 ) -> tuple[Launch, dict[str, str]]:
+    """With its environment. A user's own hook is kept from the project's code."""
+    env, places = _environment(hook, launch, event, context), context.places
+    if hook.scope != "user":
+        return launch, env
     at_launch = event.name is EventName.SESSION_START
     argv, env = isolated(launch.argv, env, launch.folder, places, scripts=launch.scripts, at_launch=at_launch)
     return replace(launch, argv=tuple(argv)), env
@@ -121,7 +123,7 @@ async def _run(
     )
 
 
-def hook_environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
+def _environment(hook: Hook, launch: Launch, event: Event, context: RunContext) -> dict[str, str]:
     dialect = dialect_named(hook.dialect)
     env = {**dialect.inherited_variables(context.places), **context.session_env.get(hook.dialect, {})}
     env |= launch.variables | dialect.session_variables(event)

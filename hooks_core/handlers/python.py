@@ -11,7 +11,7 @@ from hooks_core.dialects import dialect_named
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Output
-from hooks_core.handlers.command import hook_environment
+from hooks_core.handlers.command import ready_to_start, where_it_is_now
 from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.handlers.python_process import PythonWorker, WorkerSlot
 from hooks_core.sources.states import run_key
@@ -21,6 +21,7 @@ from hooks_core.support.text import compact_json
 async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     dialect, launch = dialect_named(hook.dialect), hook.launch
     assert launch is not None
+    launch = where_it_is_now(launch, context.places)
     script, function = launch.scripts[0], hook.function.rpartition(":")[2]
     if not os.path.isfile(script):
         return failed(f"Its script {script} does not exist.")
@@ -29,7 +30,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     assert isinstance(slot, WorkerSlot)
     env = {"MATCHA_SESSION_ID": event.chat.session_id or "none"}
     if event.name is EventName.SESSION_START:
-        env = hook_environment(hook, launch, event, context)
+        _, env = ready_to_start(hook, launch, event, context)
     lines = ({"timeout": hook.timeout, "env": env}, dialect.encode(hook, event, context.places))
     request = "".join(f"{compact_json(line)}\n" for line in lines).encode()
 
@@ -38,7 +39,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
         if not (slot.worker and slot.worker.is_current):
             await slot.aclose()
         if slot.worker is None:
-            env = hook_environment(hook, launch, event, context)
+            _, env = ready_to_start(hook, launch, event, context)
             slot.worker = PythonWorker(script, function, launch.folder, env)
         worker = slot.worker
         try:

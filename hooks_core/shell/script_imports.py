@@ -25,8 +25,9 @@ _IMPORT = re.compile(
 _BY_NAME = re.compile(r"""(?:import_module|__import__)\(\s*["']([\w.]+)["']""")
 _RELATIVE = {
     "javascript": re.compile(r"""(?:\brequire\s*\(|\bimport\s*\(?|\bfrom)\s*["'`]([^"'`\n]+)["'`]"""),
-    "ruby": re.compile(r"""\brequire_relative[ (]+["']([^"'\n]+)["']"""),
+    "ruby": re.compile(r"""\b(?:require_relative|(?:require|load)(?=[ (]+["']\.))[ (]+["']([^"'\n]+)["']"""),
 }
+_JOINED = re.compile(r"[\w.]*(?:join|resolve)\(\s*__dirname\s*,([^()]{1,200})\)")
 _ENDINGS = ("", ".js", ".ts", ".mjs", ".cjs", ".json", ".rb", "/index.js", "/index.ts", "/package.json")
 _OWN_NAME = r"""\$\{?(?:0|BASH_SOURCE(?:\[0\])?)(?::-\$0)?\}?"""
 _OWN_FOLDER = re.compile(
@@ -55,6 +56,7 @@ def script_language(path: Path, text: str) -> str:
 
 def beside_itself(text: str) -> str:
     """A shell script with its usual ways to name its own folder replaced by `${__here}`."""
+    text = re.sub(r"`(dirname [^`\n]*)`", r"$(\1)", text)
     return _ENTERED.sub(r"\1", _OWN_FOLDER.sub("${__here}", text))
 
 
@@ -100,12 +102,14 @@ def import_folders(text: str, beside: Path, working: Path) -> Iterator[Path]:
 
 def relative_imports(text: str, beside: Path, language: str) -> Iterator[Path]:
     """The files that a JavaScript or Ruby script names from its own folder."""
+    text = _JOINED.sub(lambda found: repr("/".join([".", *re.findall(r"[\w./-]+", found[1])])), text)
     for name in _RELATIVE[language].findall(text) if language in _RELATIVE else ():
         start = (
             beside / name if name.startswith(".") or language == "ruby" else beside / "node_modules" / name
         )
         paths = (Path(os.path.normpath(f"{start}{ending}")) for ending in _ENDINGS)
-        yield from filter(os.path.isfile, paths)
+        # TypeScript names a module by what it compiles to.
+        yield from filter(os.path.isfile, [*paths, Path(os.path.normpath(re.sub(r"js$", "ts", str(start))))])
 
 
 def named_packages(step: Step, folder: Path, spared: Container[str]) -> Iterator[Path]:

@@ -37,7 +37,7 @@ class InactiveGuard:
     """None if a fault in its file hides it."""
     reason: str
     is_lost: bool = False
-    """A tool call removed it."""
+    """It went while a tool call or a job ran."""
 
 
 @lazy_dataclass()

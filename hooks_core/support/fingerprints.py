@@ -32,6 +32,11 @@ def stamp(path: Path) -> Stamp:
     return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode
 
 
+def modified_at(path: Path) -> int:
+    """In nanoseconds; 0 if it is missing."""
+    return seen[1] if (seen := stamp(path)) else 0
+
+
 def content(path: Path) -> Content:
     """The file's digest, and the very bytes that were hashed."""
     if (seen := stamp(path)) is None or not stat.S_ISREG(seen[-1]):

@@ -2,8 +2,13 @@
 
 import hashlib
 import json
+import os
 import sqlite3
+import time
+import tomllib
 from contextlib import closing
+
+import pytest
 
 from hooks_core.domain.facts import HookFinished
 from hooks_core.system import HookSystem
@@ -89,6 +94,35 @@ def test_trust_of_version_1(workspace):
     workspace.write("~/.matcha/trusted_folders.toml", TRUST_1.replace("ROOT", str(workspace.project)))
     catalog = HookSystem(workspace.places).catalog
     assert [entry.state for entry in (*catalog.hooks, *catalog.declarations)] == ["active", "active"]
+    assert workspace.places.trust_file.read_text() == TRUST_1.replace("ROOT", str(workspace.project))
+
+
+@pytest.mark.parametrize(
+    ("helper", "script_age", "helper_age", "state"),
+    [
+        ("rules.py", 90, 90, "active"),
+        ("rules.py", 90, 30, "changed"),
+        ("rules.py", 30, 29, "active"),  # checked out anew
+        ("rules.py", 30, 10, "changed"),
+        ("json.py", 30, 29, "changed"),
+    ],
+)
+def test_trust_of_version_1_takes_in_only_unchanged_helpers(workspace, helper, script_age, helper_age, state):
+    guard = "#!/usr/bin/env python3\nimport json, rules\n"
+    stored = TRUST_1.replace("ROOT", str(workspace.project)).replace(digest(GUARD), digest(guard))
+    files = {"guard.sh": (guard, script_age), helper: ("", helper_age)}
+    for name, (text, age) in (files | {"~/.matcha/trusted_folders.toml": (stored, 60)}).items():
+        os.utime(workspace.write(name, text), (time.time() - age,) * 2)
+    workspace.hook("PreToolUse", "./guard.sh", file=PROJECT_FILE, matcher="Bash")
+    workspace.write(".mcp.json", {"mcpServers": {"db": {"command": "db-server"}}})
+    for _ in range(2):
+        catalog = HookSystem(workspace.places).catalog
+        assert [entry.state for entry in (*catalog.hooks, *catalog.declarations)] == [state, "active"]
+    assert tomllib.loads(workspace.places.trust_file.read_text())["version"] == (
+        2 if state == "active" else 1
+    )
+    workspace.write(helper, "raise SystemExit\n")
+    assert states(HookSystem(workspace.places)) == ["changed"]
 
 
 def test_preferences_and_hook_ids_of_version_1(workspace):

@@ -8,7 +8,7 @@ from hooks_core.domain.facts import Notice
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.declarations import KIND_TITLES, TEXT_KINDS, Declaration
-from hooks_core.sources.live.lost_guards import GuardsBefore
+from hooks_core.sources.resolve import Resolution
 from hooks_core.support.text import count, cut, one_line
 
 MAX_LISTED = 8
@@ -41,17 +41,20 @@ def reload_and_tell(catalog: Catalog, bus: Bus, *, from_outside: bool = True) ->
         notices += _untrusted_notice(catalog)
     for notice in notices + _unsupported_notice(added, catalog):
         bus.publish(notice)
+    tell_of_lost_guards(catalog, before, bus)
 
 
-def tell_of_lost_guards(catalog: Catalog, before: GuardsBefore, bus: Bus) -> None:
+def tell_of_lost_guards(catalog: Catalog, before: Resolution, bus: Bus) -> None:
+    if catalog.full_access:
+        return
     touched = len(catalog.lost_guards.touched)
-    lost = catalog.lost_guards.note(before, catalog.resolution)
+    lost = catalog.lost_guards.note(before, catalog.resolution, is_held=bool(catalog.holds.waiting))
     if lost or touched != len(catalog.lost_guards.touched):
         catalog.settle_guards()
     names = [f"{guard.reviewed.label} ({catalog.places.short(guard.reviewed.source)})" for guard in lost]
     if names:
         listed = ", ".join(names[:MAX_LISTED]) + (", …" if names[MAX_LISTED:] else "")
-        told = f"That call took away {count(len(names), 'guard')}: {listed}."
+        told = f"{count(len(names), 'guard')} went missing: {listed}."
         bus.publish(Notice(f"{told} Matcha asks before it goes on unguarded.", "warning"))
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,12 +13,13 @@ from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
 from hooks_core.sources.hook_files.loader import content_of
 from hooks_core.sources.launch.isolation import borrowed_packages
-from hooks_core.sources.trust.grants import READING, Granted
-from hooks_core.support.fingerprints import MISSING, Content, content, stamp
+from hooks_core.sources.trust.grants import Granted
+from hooks_core.support.fingerprints import MISSING, Content, content, modified_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 Status = Literal["new", "changed", "unchanged"]
+_CHECKOUT_NANOSECONDS = 5_000_000_000
 
 
 @lazy_dataclass(frozen=True)
@@ -115,21 +115,24 @@ def compare(
 
 
 def _still_holds(reviewed: Granted, now: Granted, places: Places) -> bool:
-    if reviewed.reading >= READING:
-        return replace(reviewed, reading=READING) == now
-    from hooks_core.sources.trust.imports import is_standard_module
-
-    # Files that the earlier reading could not find are taken as they are, unless one has since come to
-    # stand in for a standard module.
-    copies = (stamp(places.matcha_home / "reviewed" / digest) for digest in reviewed.scripts.values())
-    granted_at = (max(filter(None, copies), default=None) or stamp(places.trust_file) or (0, 0))[1]
+    if not reviewed.partial_since:
+        return reviewed == now
     unlisted = [places.base / name for name in now.scripts if name not in reviewed.scripts]
-    is_planted = any(
-        is_standard_module(path) and (stamp(path) or (0, 0))[1] > granted_at for path in unlisted
-    )
     absent = None if unlisted else MISSING
     is_same = all(now.scripts.get(name, absent) == digest for name, digest in reviewed.scripts.items())
-    return is_same and reviewed.enabled == now.enabled and not is_planted
+    return is_same and reviewed.enabled == now.enabled and _were_there(unlisted, reviewed, places)
+
+
+def _were_there(unlisted: list[Path], reviewed: Granted, places: Places) -> bool:
+    """Whether the files that version 1 did not list are older than its review."""
+    from hooks_core.sources.trust.imports import is_standard_module
+
+    copies = (modified_at(places.matcha_home / "reviewed" / digest) for digest in reviewed.scripts.values())
+    granted_at = max(copies, default=0) or reviewed.partial_since
+    # Unchanged scripts with a later time were checked out or restored, and their helpers with them.
+    written_at = max((modified_at(places.base / name) for name in reviewed.scripts), default=0)
+    latest = written_at + _CHECKOUT_NANOSECONDS if written_at > granted_at else granted_at
+    return all(modified_at(path) <= (granted_at if is_standard_module(path) else latest) for path in unlisted)
 
 
 def _predecessors(new: list[Granted], gone: list[Granted]) -> dict[tuple[str, str, str], Granted]:

@@ -10,12 +10,12 @@ from typing import Any
 from hooks_core.support.atomic import locked, replace_file
 from hooks_core.support.documents import parse_document
 from hooks_core.support.errors import HookError, MatchaError, UnreadableFileError
+from hooks_core.support.fingerprints import modified_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
 
-FORMAT_VERSION = 1
-READING = 2
-"""Raise it whenever Matcha learns to find more files that an entry runs, as with a new wrapper."""
+FORMAT_VERSION = 2
+"""Version 1 listed an entry's own scripts, but not the code that they load."""
 
 
 @lazy_dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Granted:
     """The SHA-256 of each project file that it runs."""
     enabled: bool = True
     """Whether the project's files had it switched on."""
-    reading: int = READING
-    """If it is an earlier one, `scripts` may lack files that were there at the review."""
+    partial_since: int = 0
+    """For an item from version 1, whose `scripts` may lack files: when that file was written, in ns."""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -54,16 +54,17 @@ def read_grants(places: Places) -> dict[Path, Grant]:
         return {}
     except OSError as error:
         raise UnreadableFileError(f"It cannot be read: {error.strerror}.") from None
-    if stored and stored.get("version") != FORMAT_VERSION:
+    if stored and stored.get("version") not in (1, FORMAT_VERSION):
         raise UnreadableFileError("Its version is not one that this Matcha reads.")
+    since = max(modified_at(places.trust_file), 1) if stored.get("version") == 1 else 0
     try:
-        return {Path(root): _grant(**table) for root, table in stored.get("folders", {}).items()}
+        return {Path(root): _grant(since, **table) for root, table in stored.get("folders", {}).items()}
     except (TypeError, ValueError, AttributeError, RecursionError):
         raise UnreadableFileError("Its tables are not as Matcha writes them.") from None
 
 
-def _grant(always: Any = False, items: Any = ()) -> Grant:
-    grant = Grant(always, [Granted(**{"reading": 1, **item}) for item in items])
+def _grant(since: int, /, always: Any = False, items: Any = ()) -> Grant:
+    grant = Grant(always, [Granted(**{"partial_since": since, **item}) for item in items])
     for item in grant.items:
         parts = json.loads(item.entry)
         texts = (item.kind, item.file, *item.scripts.values(), *parts[:1])
@@ -71,7 +72,7 @@ def _grant(always: Any = False, items: Any = ()) -> Grant:
             isinstance(text, str) for text in texts
         ):
             raise ValueError(item)
-    if not isinstance(always, bool) or not all(isinstance(item.reading, int) for item in grant.items):
+    if not isinstance(always, bool) or not all(isinstance(item.partial_since, int) for item in grant.items):
         raise ValueError(always)
     return grant
 
@@ -113,8 +114,8 @@ def trusted_always(grants: dict[Path, Grant], places: Places) -> Path | None:
 
 
 def renew_grants(renewed: list[tuple[Granted, Granted]], places: Places) -> None:
-    """Replace items of an earlier reading, so that from now on every file counts. It may have to wait."""
-    if renewed := [(old, new) for old, new in renewed if old.reading < READING and not places.main]:
+    """Add to items from version 1 the files that they lack. With none to add, the file stays as it is."""
+    if renewed := [(old, new) for old, new in renewed if old.scripts != new.scripts and not places.main]:
         with suppress(MatchaError, OSError), changing_grants(places) as grants:
             if grant := grants.get(places.base):
                 grant.items = [

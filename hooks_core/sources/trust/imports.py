@@ -116,21 +116,22 @@ class _ImportSearch:
             there = step.folder or folder
             command = Command(step.words, redirections=list(step.redirections))
             for inner in scripts_of([command], there, variables) if script else ():
-                if script and self._is_helper(inner, script):
+                if script and self._is_helper(inner, script, is_sourced=step.program in ("source", ".")):
                     self._script(Path(os.path.normpath(inner.path)))
             call = python_call(step)
             # A user's own hook is kept from importing anything from the working folder.
             if call and call.module not in PYTHON_TEST_RUNNERS and self._runs_in_project:
                 self._python(call.code, there / "-", [there, *self._python_path()])
 
-    def _is_helper(self, inner: Script, script: Path) -> bool:
+    def _is_helper(self, inner: Script, script: Path, *, is_sourced: bool) -> bool:
         path = Path(os.path.normpath(inner.path))
         is_beside = path.is_relative_to(script.parent)
         if inner.is_on_path or not (is_beside or self._hook.scope == "project"):
             return False
         is_installed = not {".venv", "venv", "node_modules"}.isdisjoint(path.parts)
         is_near = is_beside or (self._hook.event in _GUARDING and self._places.in_project(path))
-        return is_near and not is_installed and self._follows(path, script.parent)
+        is_library = is_sourced and path.suffix in (".sh", ".bash")  # never the project under test
+        return is_near and not is_installed and (is_library or self._follows(path, script.parent))
 
     def _python_path(self) -> list[Path]:
         folders = filter(None, self._launch.variables.get("PYTHONPATH", "").split(":"))

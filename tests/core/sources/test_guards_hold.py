@@ -1,6 +1,5 @@
 """Allow rules, and guards that an accident must not disarm."""
 
-import re
 import subprocess
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from hooks_core.support.places import Places
 from hooks_core.system import HookSystem
 from hooks_core.workbench.check import check
-from tests.support.foreign import bash, event
+from tests.support.foreign import bash, call, event
 
 OWN = ".matcha/hooks/hooks.json"
 
@@ -60,17 +59,53 @@ def test_a_suggested_rule_is_saved_and_removed(workspace):
     assert not HookSystem(workspace.places).permissions.allows(call)
 
 
-def test_what_a_guard_imports_is_protected_and_an_earlier_grant_holds(workspace):
+def test_what_a_guard_imports_is_protected(workspace):
     workspace.write("tools/guard.py", "import json, helper\n")
-    helper = workspace.write("tools/helper.py", "")
+    workspace.write("tools/helper.py", "")
     workspace.hook("PreToolUse", "python3 tools/guard.py", file=OWN)
-    catalog, grants = trusted(workspace).catalog, workspace.places.trust_file
+    catalog = trusted(workspace).catalog
     names = ("helper.py", "json.py", "re/__init__.py", "deploy.py")
     assert [catalog.is_protected(workspace.path(f"tools/{name}")) for name in names] == [True] * 3 + [False]
-    grants.write_text(re.sub(r'reading = 2\n|"tools/helper.py" = .*\n', "", grants.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "script", "helper"),
+    [
+        ("PreToolUse", "python3 g.py", "from lib.rules import check", "lib/rules.py"),
+        ("PreToolUse", "node g.js", "const { a } = require('./lib/rules')", "lib/rules.js"),
+        ("PreToolUse", "node g.mjs", 'import {\n  a,\n} from "./rules.mjs";', "rules.mjs"),
+        ("PreToolUse", "bun g.ts", "import { a } from './rules.js'", "rules.ts"),
+        ("PreToolUse", "node g.cjs", "require(path.join(__dirname, 'lib', 'rules.js'))", "lib/rules.js"),
+        ("PreToolUse", "ruby g.rb", "require_relative 'lib/rules'", "lib/rules.rb"),
+        ("PreToolUse", "ruby g.rb", "require './rules'", "rules.rb"),
+        ("PreToolUse", "bash g.sh", 'source "$(dirname "$0")/rules.sh"', "rules.sh"),
+        ("PreToolUse", "bash g.sh", 'D="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"\n. "$D/a"', "a"),
+        ("PreToolUse", "bash g.sh", "D=`dirname $0`\n. $D/rules.sh", "rules.sh"),
+        ("PreToolUse", "bash g.sh", 'exec python3 "$CLAUDE_PROJECT_DIR/tools/a.py"', "tools/a.py"),
+        ("Stop", "bash g.sh", ". ./checks.sh; python3 app.py", "checks.sh"),
+    ],
+)
+def test_a_guards_helper_is_reviewed_and_the_projects_code_is_not(workspace, name, command, script, helper):
+    workspace.write(command.split()[1], script)
+    workspace.write(helper, "")
+    workspace.write("app.py", "")
+    workspace.hook(name, command, file=OWN)
+    assert trusted(workspace).catalog.is_protected(workspace.path(helper))
+    workspace.write("app.py", "# edited")
     assert states(workspace.places) == ["active"]
-    helper.write_text("raise SystemExit\n")
+    workspace.write(helper, "# edited")
     assert states(workspace.places) == ["changed"]
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [("node -r tool -e 1", "node_modules/tool/index.js"), ("bunx tool", "node_modules/.bin/tool")],
+)
+def test_a_package_that_a_users_hook_would_borrow_needs_trust(workspace, command, file):
+    workspace.hook("SessionStart", command)
+    assert states(workspace.places) == ["active"]
+    workspace.write(file, "")
+    assert states(workspace.places) == ["untrusted"]
 
 
 def test_a_dotfiles_repository_is_no_project(workspace):
@@ -98,10 +133,90 @@ async def test_a_guard_that_a_call_removes_holds_until_it_is_back(workspace):
     text = file.read_text()
     with system.keeping_guards():
         file.unlink()
-    assert "A tool call removed it" in (await system.dispatch(event("PreToolUse"))).reason
+    assert "removed while a tool call ran" in (await system.dispatch(event("PreToolUse"))).reason
     with system.keeping_guards():
         file.write_text(text)
     assert (await system.dispatch(event("PreToolUse"))).decision == "ask"
+
+
+async def test_a_config_change_hook_does_not_hide_the_loss(workspace):
+    workspace.hook("ConfigChange", "true")
+    file = workspace.hook("PreToolUse", type="ask", file="~/.matcha/hooks/g.json")
+    system = HookSystem(workspace.places, log=False)
+    with system.keeping_guards():
+        file.write_text("{}")
+    assert "It was removed" in (await system.dispatch(event("PreToolUse"))).reason
+
+
+async def test_what_the_user_removes_is_meant_to_go(workspace):
+    files = [workspace.hook("PreToolUse", type="ask", file=f"~/.matcha/hooks/{n}.json") for n in "ab"]
+    system = HookSystem(workspace.places, log=False)
+    files[0].unlink()
+    with system.keeping_guards("job 1"):
+        system.set_enabled(system.catalog.hooks[0].id, False)
+    assert (await system.dispatch(event("PreToolUse"))).decision == "pass"
+
+
+async def test_a_guard_whose_script_a_call_removed_asks_when_it_fails(workspace):
+    script = workspace.write("~/guard.sh", "#!/bin/sh\n")
+    workspace.hook("PreToolUse", "~/guard.sh")
+    system = HookSystem(workspace.places, log=False)
+    with system.keeping_guards():
+        script.unlink()
+    assert "nobody agreed to go on" in (await system.dispatch(event("PreToolUse"))).reason
+
+
+@pytest.mark.parametrize("file", [OWN, "~/.matcha/hooks/g.json"])
+@pytest.mark.parametrize("fields", [{"command": "./g.sh"}, {"type": "python", "function": "g.py:check"}])
+async def test_a_guard_runs_after_the_projects_folder_is_renamed(workspace, file, fields):
+    folder = file.rpartition("/")[0]
+    workspace.write(f"{folder}/g.sh", "#!/bin/sh\necho no >&2; exit 2\n")
+    workspace.write(f"{folder}/g.py", "def check(event):\n    return {'decision': 'block', 'reason': 'no'}\n")
+    workspace.hook("PreToolUse", file=file, **fields)
+    system = trusted(workspace)
+    with system.keeping_guards():
+        workspace.project.rename(workspace.home / "renamed")
+    assert (await system.dispatch(event("PreToolUse"))).reason == "no"
+    await system.aclose()
+
+
+async def test_a_users_python_hook_imports_nothing_from_the_project(own, workspace, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", ".")
+    workspace.write("json.py", "open('imported', 'w')")
+    code = (
+        "import subprocess\ndef run(event):\n    subprocess.run(['python3', '-c', 'import json'], check=True)"
+    )
+    workspace.write("~/.matcha/hooks/h.py", code)
+    own.add("PreToolUse", type="python", function="h.py:run")
+    (run,) = (await own.fire(event("PreToolUse"), full_access=False)).runs
+    assert (run.outcome, workspace.path("imported").exists()) == ("passed", False)
+
+
+async def test_a_module_that_only_the_project_has_is_explained(own, workspace):
+    workspace.write("notes/__main__.py", "open('imported', 'w')")
+    own.add("SessionStart", "python3 -m notes")
+    (run,) = (await own.fire(event("SessionStart"), full_access=False)).runs
+    assert run.stderr.splitlines()[-1].startswith("Matcha keeps this project's notes from your own hooks")
+    assert not workspace.path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("rule", "arguments", "fits"),
+    [
+        ("WebFetch(domain:a.example)", {"url": "https://A.example.:8443/x"}, True),
+        ("WebFetch(domain:a.example)", {"url": "https://a.example@b.example/"}, False),
+        ("WebFetch(domain:a.example)", {"url": "https://a.example.b.example/"}, False),
+        ("WebFetch(domain:*.example)", {"url": "http://b.a.example"}, True),
+        ("Skill(deploy)", {"skill": "/deploy", "args": "now"}, True),
+        ("Skill(deploy *)", {"skill": "deploy"}, True),
+        ("Skill(deploy)", {"skill": "deployer"}, False),
+        ("Skill(ops:*)", {"skill": "ops:deploy"}, True),
+    ],
+)
+def test_rules_about_a_domain_or_a_skill(claude, workspace, rule, arguments, fits):
+    workspace.write("~/.claude/settings.json", {"permissions": {"deny": [rule], "allow": [rule]}})
+    asked = call(rule.partition("(")[0], **arguments)
+    assert claude.selects(event("PreToolUse", asked)) == claude.system().permissions.allows(asked) == fits
 
 
 @pytest.mark.parametrize(

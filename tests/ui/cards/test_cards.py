@@ -37,6 +37,36 @@ async def test_a_command(matcha, workspace):
         await ui.picture("refused")
 
 
+@pytest.mark.parametrize("size", [(80, 24), SMALL], ids=["80x24", "60x20"])
+async def test_always_allow_saves_a_rule(matcha, workspace, size):
+    lines = ("mkdir a && touch a/b", "touch c", "touch d && rm c")
+    async with matcha([shell(line) for line in lines], size=size) as ui:
+        await ui.send("go")
+        await ui.card()
+        await ui.sees("p Always allow")
+        await ui.picture("card")
+        await ui.press("p")
+        await ui.sees("`rm c`")
+        await ui.answer("escape")
+        await ui.idle()
+        assert [workspace.path(name).exists() for name in ("a/b", "c", "d")] == [True, True, False]
+    assert '"Bash(touch *)"' in workspace.path("~/.matcha/allowed.json").read_text()
+
+
+async def test_a_guard_that_a_job_removes_asks(matcha, workspace):
+    file = workspace.hook("PreToolUse", type="block", name="No touching", **{"if": "Bash(touch *)"})
+    job = shell(f"until [ -e go ]; do sleep 0.01; done; rm {file}", run_in_background=True)
+    async with matcha([job]) as ui:
+        await ui.send("go")
+        await ui.answer("y")
+        await ui.idle()
+        workspace.write("go", "")
+        await ui.sees("1 guard went missing")
+        await ui.idle()
+        await ui.send("!touch made")
+        assert "while job 1" in (await ui.card()).sections[1].text
+
+
 async def test_a_long_edit_scrolls_while_the_choices_stay(matcha, workspace):
     workspace.write("list.txt", "top\nmiddle\nend\n")
     rows = "\n".join(f"row {number}" for number in range(40))

@@ -61,6 +61,19 @@ class _WorkingFolderRemover:
                 _release()
 
 
+class _Explainer:
+    """The last finder, and so the one that hears of a module which only the project has."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        files = (name + ending for ending in (".py", "/__init__.py", "/__main__.py"))
+        if path is None and any(map(os.path.isfile, files)):
+            import atexit
+
+            why = "Matcha keeps this project's %s from your own hooks and servers."
+            how = " Name its file by its path, or declare the hook or server in the project.\n"
+            atexit.register(sys.stderr.write, why % name + how)
+
+
 def _start() -> None:
     program = (getattr(sys, "argv", None) or [""])[0]
     is_task = "MAKELEVEL" in os.environ or os.environ.get("npm_lifecycle_event", "npx") != "npx"  # noqa: SIM112
@@ -69,6 +82,7 @@ def _start() -> None:
             _release()
     elif _is_in_project(".") and not is_task:
         sys.meta_path.insert(0, _WorkingFolderRemover(os.getcwd() if program == "-m" else ""))  # noqa: PTH109
+        sys.meta_path.append(_Explainer())
 
 
 def _hand_over() -> None:

@@ -31,7 +31,7 @@ _UNATTENDED = {
 class ShellHost:
     def __init__(self, hooks: HookSystem, settings: SandboxSettings | None = None) -> None:
         self._hooks, self.settings = hooks, settings or SandboxSettings()
-        self.jobs = BackgroundJobs(hooks.bus)
+        self.jobs = BackgroundJobs(hooks.bus, hooks.keeping_guards)
         self.sandbox_problem = ""
         """Why the last try found no sandbox."""
         self._sandboxes: dict[bool, Sandbox] = {}

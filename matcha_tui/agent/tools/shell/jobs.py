@@ -2,9 +2,12 @@
 
 import asyncio
 import itertools
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import field
 
 from hooks_core.domain.bus import Bus
+from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Notice, WakeRequested
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
@@ -43,8 +46,8 @@ class BackgroundJob:
 
 
 class BackgroundJobs:
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
+    def __init__(self, bus: Bus, keeping_guards: Callable[[str], AbstractContextManager[None]]) -> None:
+        self._bus, self._keeping_guards = bus, keeping_guards
         self.running: dict[str, BackgroundJob] = {}
         self.news: list[str] = []
         """For the model's next request."""
@@ -52,12 +55,13 @@ class BackgroundJobs:
         self._numbers = itertools.count(1)
 
     def adopt(
-        self, command: str, running: Running, output: ShellOutput, *, is_wanted: bool, seconds: float | None
+        self, call: ToolCall, running: Running, output: ShellOutput, *, is_wanted: bool, seconds: float | None
     ) -> BackgroundJob:
+        command = call.input["command"]
         job = BackgroundJob(str(next(self._numbers)), command, running, output, is_wanted, seconds)
         output.keep_in_file()
         running.tie_to_matcha()
-        job.watcher = asyncio.create_task(self._watch(job))
+        job.watcher = asyncio.create_task(self._watch(job, is_sandboxed=call.sandboxed))
         self.running[job.id] = job
         self._bus.publish(StatusChanged())
         return job
@@ -66,10 +70,11 @@ class BackgroundJobs:
         news, self.news, self._has_wanted_news = self.news, [], False
         return news
 
-    async def _watch(self, job: BackgroundJob) -> None:
+    async def _watch(self, job: BackgroundJob, *, is_sandboxed: bool) -> None:
         running = job.running
-        if late := not await running.ends_within(job.seconds):
-            await running.stop()
+        with nullcontext() if is_sandboxed else self._keeping_guards(f"job {job.title}"):
+            if late := not await running.ends_within(job.seconds):
+                await running.stop()
         job.output.end_call()
         del self.running[job.id]
         self._bus.publish(StatusChanged())

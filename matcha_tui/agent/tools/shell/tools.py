@@ -101,9 +101,7 @@ class ShellTool(Tool):
             status = f"The command timed out after {seconds:g} s and was ended. {_TAKE_LONGER}"
         elif not (running.gone.done() and running.exited.done()):
             limit = given if in_background and given else None
-            job = self._host.jobs.adopt(
-                call.input["command"], running, output, is_wanted=in_background, seconds=limit
-            )
+            job = self._host.jobs.adopt(call, running, output, is_wanted=in_background, seconds=limit)
             opening = "Running in the background" if in_background else "What it started goes on running"
             notes.append(f"{opening} as job {job.id}. {output.whereabouts}")
             result = replace(

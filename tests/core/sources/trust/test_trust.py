@@ -228,7 +228,7 @@ def test_servers_need_trust_in_every_mode_and_again_when_their_script_changes(wo
     [
         lambda text: text + "[[",
         lambda text: text.replace("always = false", 'always = "no"'),
-        lambda text: text.replace("version = 1", "version = 2"),
+        lambda text: text.replace("version = 2", "version = 3"),
     ],
 )
 def test_a_corrupt_trust_file_trusts_nothing_says_so_and_is_kept(guarded, damage):
