@@ -194,7 +194,7 @@ def _arguments(layout: Layout) -> list[str]:
         and not any(map(path.is_relative_to, layout.folders))
     }
     mounts |= dict.fromkeys(layout.folders, "--bind" if layout.is_writable else "--ro-bind")
-    mounts |= {layout.matcha_home: "--tmpfs", layout.outputs: "--ro-bind"}
+    mounts |= {layout.matcha_home: "--tmpfs"} | dict.fromkeys(layout.in_view, "--ro-bind")
     for path in sorted(mounts):  # a folder before what is in it
         words += [mounts[path], *[str(path)] * (1 if mounts[path] == "--tmpfs" else 2)]
     return [*words, "--remount-ro", str(layout.matcha_home), "--chdir", "/"]

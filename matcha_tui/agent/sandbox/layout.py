@@ -19,29 +19,40 @@ class Layout:
     root: Path
     folders: tuple[Path, ...]
     """The project's, Git's for it, and those that the user added."""
+    caches: tuple[Path, ...]
+    """Those of the folders that are package caches."""
     is_writable: bool
     """False in Plan mode, where only the temporary folder is."""
     has_network: bool
     home: Path
     matcha_home: Path
     outputs: Path
-    """The one folder of Matcha's home that is in view: what commands have printed."""
+    """What commands have printed."""
+
+    @property
+    def in_view(self) -> list[Path]:
+        """All that is shown of Matcha's home. A skill may have the model run its scripts."""
+        return [self.outputs, *filter(os.path.isdir, [self.matcha_home / "skills"])]
 
 
 def lay_out(places: Places, settings: SandboxSettings, *, is_writable: bool) -> Layout:
-    if is_writable and (wide := next(filter(places.home.is_relative_to, places.work_folders), None)):
+    if is_writable and (wide := next(filter(places.home.is_relative_to, (places.root, *places.added)), None)):
         raise SandboxError(
             f"Commands could write to {wide}, with your start-up files. Start Matcha in a project's folder."
         )
     folders = [*places.work_folders, *_git_folders(places), *settings.writable]
+    caches = [Path(os.path.realpath(places.home / name)) for name in (".cache", ".cargo", ".npm")]
+    others = [folder for folder in settings.writable if folder not in places.work_folders]
+    matcha_home = Path(os.path.realpath(places.matcha_home))
     return Layout(
         places.root,
         tuple(dict.fromkeys(filter(os.path.exists, folders))),
+        tuple(folder for folder in others if any(map(folder.is_relative_to, caches))),
         is_writable,
         settings.network,
         places.home,
-        places.matcha_home,
-        places.outputs,
+        matcha_home,
+        matcha_home / places.outputs.relative_to(places.matcha_home),
     )
 
 

@@ -1,14 +1,19 @@
 """The fences: what commands may not read or change, by path, whether or not it exists yet."""
 
 import os
+import re
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from hooks_core.domain.hook import Hook
 from hooks_core.rules.files import FileRule
 from hooks_core.rules.paths import PathPattern
 from hooks_core.sources.trust.imports import LoadedCode
+from hooks_core.support.fingerprints import content
 from hooks_core.support.git.folders import git_folders
-from matcha_tui.agent.sandbox.inside.fences import BY_HOOK, LINK, READ, WRITE, Fence
+from matcha_tui.agent.sandbox.inside.fences import BY_HOOK, CREDENTIALS, LINK, READ, WRITE, Fence
 from matcha_tui.agent.sandbox.layout import Layout
 from matcha_tui.agent.sandbox.patterns import (
     ANY_DEPTH,
@@ -21,10 +26,10 @@ from matcha_tui.agent.sandbox.patterns import (
 )
 
 RUNS_OUTSIDE = "It decides what runs outside the sandbox: hooks, guards, settings or Git's config."
-CREDENTIALS = "Credentials and Matcha's own files are out of the sandbox's view."
 _TOOL_FILES = (
     ".matcha .hum .claude .codex .cursor .gemini .grok .agents .mcp.json .vscode/settings.json "
-    ".vscode/tasks.json .vscode/mcp.json .envrc .pre-commit-config.yaml lefthook.yml .lefthook.yml"
+    ".vscode/tasks.json .vscode/mcp.json .envrc .pre-commit-config.yaml lefthook.yml .lefthook.yml "
+    "lefthook-local.yml .github/hooks .opencode .windsurf/hooks.json .kiro/hooks .factory .qwen"
 )
 """In any folder, since a later launch may start there."""
 _PACKAGES = ".*/(node_modules|site-packages)/.*"
@@ -46,7 +51,7 @@ def build_fences(
     hidden = [spelled for path in credentials for spelled in links.spellings(str(path))]
     fences += _path_fences(hidden, READ, CREDENTIALS, layout)
     if layout.is_writable:
-        protected = [*protected, *_shadows(layout), *_pointers(layout)]
+        protected = [*protected, *_pointers(layout)]
         spellings = [spelled for path in protected for spelled in links.spellings(str(path))]
         fences += _path_fences(_within(spellings, layout), WRITE, RUNS_OUTSIDE, layout)
         fences += _bytecode_fences(_within(spellings, layout))
@@ -121,23 +126,43 @@ def _bytecode_fences(protected: list[str]) -> Iterator[Fence]:
 
 
 def _name_fences(layout: Layout) -> Iterator[Fence]:
+    names = any_of(map(literal, _TOOL_FILES.split()))
+    above = any_of(sorted({literal(name.partition("/")[0]) for name in _TOOL_FILES.split() if "/" in name}))
     for folder in layout.folders:
         top = literal(str(folder))
+        if folder in layout.caches:  # it keeps clones, and is opened so that they can be made
+            continue
         is_git_folder = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
         git = top if is_git_folder else rf"{top}{ANY_DEPTH}\.git"
-        names = any_of(map(literal, _TOOL_FILES.split()))
         yield Fence(WRITE, top + ANY_DEPTH + names + INSIDE, RUNS_OUTSIDE, top + _PACKAGES)
         yield Fence(WRITE, rf"{top}{ANY_DEPTH}\.git", RUNS_OUTSIDE)
         yield Fence(WRITE, git + _GIT_CONTROLS, RUNS_OUTSIDE, top + _BRANCHES)
-        yield Fence(LINK, rf"({git}/.*|{top}{ANY_DEPTH}\.vscode)", RUNS_OUTSIDE)
+        yield Fence(LINK, rf"({git}/.*|{top}{ANY_DEPTH}{above})", RUNS_OUTSIDE)
         # With a HEAD, any folder is a repository to git, and its `config` counts.
         yield Fence(WRITE, f"{top}{ANY_DEPTH}HEAD", RUNS_OUTSIDE, f"{git}/.*", ignores_case=False)
 
 
-def _shadows(layout: Layout) -> list[Path]:
-    """With the project's environment active, a new file there would stand in for a system program."""
-    on_path = _within(map(os.path.realpath, os.get_exec_path()), layout)
-    return [Path(folder, name) for folder in on_path for name in _RUN_BY_MATCHA]
+def programs_in_use(hooks: Iterable[Hook], layout: Layout) -> list[Path]:
+    """Places in the project, existing or not, that Matcha or a hook would take a program from.
+
+    With the project's environment active, a new file there would stand in for a guard's `jq` or `python3`.
+    """
+    launches = [hook.launch for hook in hooks if hook.launch]
+    scripts = [script for launch in launches for script in launch.scripts]
+    found = [Path(sys.executable), *scripts]
+    folders = list(map(os.path.realpath, os.get_exec_path()))
+    if own := _within(folders, layout):
+        texts = [launch.line for launch in launches]
+        texts += [(content(script).data or b"").decode(errors="replace") for script in scripts]
+        system: set[str] = set()
+        for folder in set(folders) - set(own):
+            with suppress(OSError):
+                system.update(os.listdir(folder))
+        names = {*_RUN_BY_MATCHA, *system.intersection(re.findall(r"[\w.+-]+", " ".join(texts)))}
+        found += [Path(folder, name) for folder in own for name in sorted(names)]
+    # A Python runs its environment's `.pth` files as it starts, and imports from there.
+    environments = (path.parent.parent for path in found if path.name.startswith("python"))
+    return [*found, *(folder for folder in environments if os.path.isfile(folder / "pyvenv.cfg"))]
 
 
 def _pointers(layout: Layout) -> list[Path]:

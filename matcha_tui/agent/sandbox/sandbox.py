@@ -21,7 +21,7 @@ from matcha_tui.agent.sandbox.backend import Backend
 from matcha_tui.agent.sandbox.bubblewrap import Bubblewrap
 from matcha_tui.agent.sandbox.inside.fences import Fence
 from matcha_tui.agent.sandbox.layout import Layout, SandboxError, lay_out
-from matcha_tui.agent.sandbox.policy import build_fences, module_fences
+from matcha_tui.agent.sandbox.policy import build_fences, module_fences, programs_in_use
 from matcha_tui.agent.sandbox.probe import probe
 from matcha_tui.agent.sandbox.seatbelt import Seatbelt
 from matcha_tui.agent.sandbox.secrets import credential_paths, exports_without_secrets, without_secrets
@@ -83,7 +83,7 @@ class Sandbox:
             rules, git_config = self._catalog.resolution, stamp(git_folders(layout.root)[1] / "config")
             if not self._has_looked or opened.rules is not rules or opened.git_config != git_config:
                 opened.rules, opened.git_config = rules, git_config
-                opened.credentials = credential_paths(layout.home)
+                opened.credentials = credential_paths(layout.home, layout.matcha_home)
                 outsiders = [*opened.credentials, *self._catalog.protected_paths()]
                 # Not through a cache or, in Plan mode, a whole home folder.
                 searched = [
@@ -103,7 +103,8 @@ class Sandbox:
 
     def _send_fences(self, opened: _Opened, agent: Agent) -> None:
         rules = file_rules(self._catalog.hooks, self._catalog.places, agent, self._in_use[agent])
-        fences = build_fences(rules, self._catalog.protected_paths(), opened.credentials, opened.layout)
+        protected = [*self._catalog.protected_paths(), *programs_in_use(self._catalog.hooks, opened.layout)]
+        fences = build_fences(rules, protected, opened.credentials, opened.layout)
         fences += module_fences(self._catalog.loaded_code(), opened.layout)
         if fences != opened.fences.get(agent):
             opened.fences[agent] = fences
@@ -144,11 +145,14 @@ class Sandbox:
         }
         for name, usual in _CACHES.items():
             cache = Path(os.path.realpath(env.get(name) or layout.home / usual))
-            if not (layout.is_writable and any(map(cache.is_relative_to, layout.folders))):
+            open_to_it = layout.caches if name == "UV_CACHE_DIR" else layout.folders  # uv's has a `.git`
+            if not (layout.is_writable and any(map(cache.is_relative_to, open_to_it))):
                 env[name] = str(temporary / usual)
         # After any change to pyproject.toml, `uv run` would fetch a build backend.
         if not (layout.has_network and layout.is_writable) and os.path.isdir(layout.root / ".venv"):
             env.setdefault("UV_NO_SYNC", "1")
+        if os.geteuid() == 0:  # tar would give each file its owner in the archive, and root here may not
+            env["TAR_OPTIONS"] = f"--no-same-owner {env.get('TAR_OPTIONS', '')}".strip()
         return env | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temporary)) | {"MATCHA_SANDBOX": "1"}
 
     async def aclose(self) -> None:

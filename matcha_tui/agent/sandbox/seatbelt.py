@@ -70,7 +70,7 @@ def profile(layout: Layout, fences: list[Fence], temporary: Path) -> str:
         f"(allow network-bind network-inbound network-outbound {own_sockets})",
         f"(allow file-write* {' '.join(map(_below, writable))})",
         f"(deny file-read-data file-write* {_below(layout.matcha_home)})",
-        f"(allow file-read-data {_below(layout.outputs)})",
+        f"(allow file-read-data {' '.join(map(_below, layout.in_view))})",
     ]
     return "\n".join([*lines, *(line for fence in fences for line in _denials(fence))])
 

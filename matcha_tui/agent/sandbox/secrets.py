@@ -6,10 +6,11 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from hooks_core.support.keys import KEYS_FILE
 from hooks_core.support.masking import redact
 
 _SECRET_NAME = re.compile(
-    r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|TOKEN(_|$)|_(KEY|PAT|AUTH)$"
+    r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|TOKEN(_|$)|_(KEY|PAT|AUTH|PASS|PWD)$"
     r"|_CUSTOM_HEADERS$",
     re.IGNORECASE,
 )
@@ -55,12 +56,13 @@ def _is_secret(name: str, value: str) -> bool:
     return bool(_SECRET_NAME.search(name) or _PASSWORD_IN_URL.search(value) or redact(value) != value)
 
 
-def credential_paths(home: Path) -> list[Path]:
+def credential_paths(home: Path, matcha_home: Path) -> list[Path]:
     """Existing or not. A shell's start-up file is among them if it sets a key."""
     config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
     data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local" / "share")
     lists = ((home, _CREDENTIALS), (config, _IN_CONFIG), (data, _IN_DATA))
     found = [folder / name for folder, names in lists for name in names.split()]
+    found += [matcha_home / KEYS_FILE, home / ".matcha" / KEYS_FILE]  # linked to, or left from before a move
     named = (path for name in _NAMED_BY.split() for path in os.environ.get(name, "").split(os.pathsep))
     found += [Path(path) for path in named if path.startswith("/") and path != os.devnull]
     for name in _MAY_SET_KEYS.split():

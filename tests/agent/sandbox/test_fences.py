@@ -172,7 +172,7 @@ PLANTS = """
     touch nested/.git/hooks/pre-push; echo x >> nested/.git/config; mv nested n; git config --global a.b c
     touch .husky/pre-push; touch team.gitconfig; mv node_modules/p p; touch .envrc
     touch guards/__pycache__/check.cpython-311.pyc; touch guards/json.py; echo x >> guards/helper.py
-    ln -s ../src guards/json; touch guards/later.py
+    ln -s ../src guards/json; touch guards/later.py; mkdir .opencode; ln -s src .kiro
 """
 
 
@@ -193,6 +193,41 @@ async def test_nothing_that_runs_outside_can_be_changed_moved_or_planted(boxes, 
     await box.output(
         "rm -r node_modules; mkdir -p .claude .git; git init -q /tmp/r; touch /tmp/r/.mcp.json head"
     )
+
+
+async def test_the_files_of_python_hooks_skills_and_plugins_stay_as_they_are(boxes, workspace):
+    workspace.hook(
+        "PreToolUse", type="python", file=".matcha/hooks/a.json", function="../../rules/a.py:check"
+    )
+    hooks = {
+        "hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sh $CLAUDE_PLUGIN_ROOT/b"}]}]}
+    }
+    workspace.write("kit/.claude-plugin/plugin.json", {"name": "kit"})
+    workspace.write("kit/hooks/hooks.json", hooks)
+    workspace.write("kit/b", "")
+    workspace.write("rules/a.py", "import helper")
+    workspace.write("notes/SKILL.md", "---\ndescription: Notes\n---\n")
+    sh("mkdir -p .claude/skills; ln -s ../../notes .claude/skills/notes")
+    assert workspace.matcha("hooks", "add", "kit").returncode == 0
+    files = "rules/a.py rules/helper.py rules/json.py notes/SKILL.md kit/b kit/hooks/hooks.json kit/.mcp.json"
+    files += " kit/.claude-plugin/plugin.json kit/.lsp.json"
+    tried = [f"echo >> {name}" for name in files.split()] + [
+        f"mv {name} x" for name in ("rules", "notes", "kit")
+    ]
+    tried += ["mkdir -p kit/skills/a && touch kit/skills/a/SKILL.md", "mkdir kit/bin && touch kit/bin/a"]
+    assert await boxes().that_work(*tried, "touch rules/notes") == ["touch rules/notes"]
+
+
+@pytest.mark.parametrize("guard", ["grep -q x", "python3 -c 0"])
+async def test_an_active_environment_gets_no_stand_in_for_a_guards_program(
+    boxes, workspace, monkeypatch, guard
+):
+    workspace.hook("PreToolUse", str(workspace.write("~/guard", f"#!/bin/sh\n{guard}")))
+    sh("mkdir -p .venv/bin .venv/lib; touch .venv/pyvenv.cfg")
+    monkeypatch.setenv("PATH", f"{workspace.project}/.venv/bin:{os.environ['PATH']}")
+    installs = ["touch .venv/bin/black", "touch .venv/lib/a.pth"]
+    tried = (f"touch .venv/bin/{guard.split()[0]}", "touch .venv/bin/git", *installs)
+    assert await boxes().that_work(*tried) == ([] if "python" in guard else installs)
 
 
 async def test_no_placeholder_appears_and_a_second_sandbox_changes_nothing(boxes, workspace):
@@ -221,7 +256,7 @@ async def test_git_commits(boxes, workspace, place):
     await box.output(
         f'git() {{ command git {IDENTITY} "$@"; }}; set -e; git switch -qc config; echo a > a; git add -A;'
         "git commit -qm a; echo b > a; git stash -q; git stash pop; git commit -qam b; git rebase -qi HEAD~;"
-        "git tag hooks; git gc -q"
+        "git tag hooks; git branch x; git branch -m x y; git gc -q"
     )
     sh("git cat-file -e config:a", cwd=workspace.path("~/tree"))
     plants = ("git config a.b c", 'mkdir -p "$(git rev-parse --git-path hooks)/x"', "echo gitdir: x > .git")

@@ -78,6 +78,23 @@ async def test_a_package_cache_is_not_written_through_its_hard_links(box, worksp
     assert cached.read_text() == "old"
 
 
+async def test_a_hard_link_is_written_only_if_all_its_names_are_inside(box, workspace):
+    notes = workspace.write("~/notes", "old")
+    workspace.path("notes").hardlink_to(notes)
+    workspace.write("b/c/twin", "").with_name("notes").hardlink_to(notes)
+    workspace.write("a/one", "").with_name("twin").hardlink_to(workspace.path("b/c/twin"))
+    free = ["echo x > a/twin", "touch /tmp/a; ln /tmp/a /tmp/b; echo x > /tmp/b", "cat notes"]
+    tried = ("echo x >> notes", "echo x > b/c/notes", """python -Sc 'import os; os.truncate("notes", 0)'""")
+    assert await box.that_work(*tried, *free) == free
+    assert notes.read_text() == "old"
+
+
+async def test_a_writable_cache_can_hold_clones(boxes, workspace):
+    box = boxes(settings=SandboxSettings(writable=[workspace.write("~/.cache/a", "").parent]))
+    await box.output("mkdir ~/.cache/uv; touch ~/.cache/uv/.git; git init -q ~/.cache/clone")
+    assert await box.output("echo ${UV_CACHE_DIR-usual}") == "usual"
+
+
 async def test_root_can_work_in_another_users_project(box, workspace):
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("needs root with its full privileges")
@@ -193,6 +210,31 @@ async def test_credentials_and_matchas_home_are_out_of_view(box, workspace):
     assert await box.output("ls ~/.matcha") == "output"
 
 
+async def test_a_package_managers_login_reads_as_empty(box, workspace):
+    workspace.write("~/.npmrc", "HIDDEN")
+    assert await box.output("cat ~/.npmrc") == "(no output)"
+
+
+async def test_a_linked_home_of_matchas_is_out_of_view_but_for_its_skills(boxes, workspace):
+    home = workspace.write("~/dotfiles/matcha/checkpoints/a", "HIDDEN").parent.parent
+    workspace.path("~/.matcha").symlink_to(home)
+    (home / "keys.json").symlink_to(workspace.write("~/dotfiles/keys", '{"A": "HIDDEN"}'))
+    workspace.write("~/.matcha/skills/notes/run", "#!/bin/sh\necho ran")
+    box = boxes()
+    assert await box.output("~/.matcha/skills/notes/run") == "ran"
+    assert await box.that_work("grep -r HIDDEN ~ | grep HIDDEN", "touch ~/.matcha/skills/a") == []
+
+
+async def test_a_wait_at_a_fifo_ends_with_a_signal_and_leaves_no_reader(box, workspace):
+    workspace.write(
+        "alarm.py",
+        "import os, signal\n"
+        "signal.signal(signal.SIGALRM, lambda *_: os._exit(7)), signal.setitimer(0, 0.05), open('p')",
+    )
+    script = "mkfifo p; python -S alarm.py; echo $?; timeout .1 cat p; echo kept > p & sleep .1; cat p"
+    assert (await box.run(script, timeout=30_000)).text == "7\nkept"
+
+
 async def test_the_keeper_cannot_be_read_or_ended(box):
     tried = ("cat /proc/1/environ", ": <> /proc/1/mem", "cd /proc/1 && cat maps", "cat /proc/1/task/1/maps")
     assert await box.that_work(*tried, "unshare -Urm true") == []
@@ -221,6 +263,7 @@ if __name__ == "__main__":
         mkfifo p; echo fifo > p & cat p; cat <(echo piped) /dev/stdin <<< here; echo err > /dev/stderr
         (set -C; ! echo x > d/f; ! rmdir . ; ! cat d/f/; ! cat missing/../d/f; ln -s o o; ! cat o) 2>/dev/null
         sed -i s/a/b/ d/f; tar cf - d | tar xf - -C /tmp; yes | head -1; python usual.py; ls e
+        ln -s e to; find to/ to/. -name f; touch -h to/; tar cf - --owner=1234 e | tar xf - -C /tmp
     """
-    expected = "750 640 600 3 2 fifo piped here err y tty a f l"
+    expected = "750 640 600 3 2 fifo piped here err y tty a f l to/f to/./f"
     assert (await box.output(script)).split() == expected.split()

@@ -8,6 +8,7 @@ LINK, WRITE, READ = range(3)
 """What a fence forbids, each with those before it: to make or remove a link, to change, to read."""
 BY_HOOK = "The hook"
 """How the reason starts for a fence that is a rule of the user's."""
+CREDENTIALS = "Credentials and Matcha's own files are out of the sandbox's view."
 EMPTY_FOLDER = "/dev/.empty"
 """What a hidden folder lists as. Test runners give up at a folder that cannot be listed."""
 

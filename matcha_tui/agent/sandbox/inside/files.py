@@ -3,35 +3,24 @@
 import errno
 import os
 import stat
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from matcha_tui.agent.sandbox.inside.fences import EMPTY_FOLDER, LINK, READ, WRITE, Fences
+from matcha_tui.agent.sandbox.inside.fences import CREDENTIALS, EMPTY_FOLDER, LINK, READ, WRITE, Fences
+from matcha_tui.agent.sandbox.inside.hard_links import SHARED, has_name_outside
 from matcha_tui.agent.sandbox.inside.kernel import AT_FDCWD, Syscall, failure, pin, syscall
 from matcha_tui.agent.sandbox.inside.paths import Located, descriptor_link, locate
+from matcha_tui.agent.sandbox.inside.waiting import WaitingCalls
 
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH, _EXCHANGE = 0x100, 0x200, 0x400, 0x1000, 2
-_SHARED = "It is a hard link that a package cache shares. Replace the file, and do not write into it."
+_READ_AS_EMPTY = ("/.npmrc", "/.yarnrc.yml", "/gradle.properties")
+"""Credential files without which a tool works, but not if it finds one that it cannot read."""
 
 
 class FencedError(OSError):
     def __init__(self, path: str, why: str) -> None:
         super().__init__(errno.EACCES, why)
         self.path, self.why = path, why
-
-
-def in_thread(call: Syscall, work: Callable[[], None]) -> None:
-    """For a call that can wait long. `work` answers it, unless it fails."""
-
-    def run() -> None:
-        try:
-            work()
-        except OSError as error:
-            with suppress(OSError):  # the caller has been killed
-                call.answer(error.errno or errno.EIO)
-
-    threading.Thread(target=run, daemon=True).start()
 
 
 @contextmanager
@@ -49,14 +38,16 @@ def own_link(descriptor: int) -> str:
 class FileCalls:
     """Each method takes the arguments of the system call of its name. One that returns has answered."""
 
-    def __init__(self, call: Syscall, fences: Fences, report: Callable[[str, str], None]) -> None:
-        self._call, self._fences, self._report = call, fences, report
+    def __init__(
+        self, call: Syscall, fences: Fences, report: Callable[[str, str], None], waiting: WaitingCalls
+    ) -> None:
+        self._call, self._fences, self._report, self._waiting = call, fences, report, waiting
         self.last_path = ""
 
     def openat(self, folder: int, name: int, flags: int, mode: int, *_: int) -> None:
         flags &= 0x7FFFFFFF
         must_be_new = flags & os.O_CREAT and flags & os.O_EXCL
-        found = self._locate(folder, name, follow=not (flags & os.O_NOFOLLOW or must_be_new))
+        found = self._locate(folder, name, follow=not (flags & os.O_NOFOLLOW or must_be_new), is_old=True)
         if found.path == "/dev/tty":
             found = Located(self._terminal())
         try:
@@ -75,7 +66,8 @@ class FileCalls:
             self._reopen(found, pinned, flags, mode & 0o7777)
 
     def _reopen(self, found: Located, pinned: int, flags: int, mode: int) -> None:
-        kind, writes = os.fstat(pinned).st_mode, flags & (os.O_ACCMODE | os.O_TRUNC)
+        status, writes = os.fstat(pinned), flags & (os.O_ACCMODE | os.O_TRUNC)
+        kind = status.st_mode
         source, own_flags = own_link(pinned), flags & ~os.O_NOFOLLOW | os.O_NOCTTY
         if flags & os.O_TMPFILE == os.O_TMPFILE:  # it has no name until it is linked
             self._call.adopt_umask()
@@ -83,12 +75,13 @@ class FileCalls:
             try:
                 self.check(WRITE if writes else READ, found)
             except FencedError as fenced:
-                if writes or not stat.S_ISDIR(kind):
+                is_optional = fenced.why == CREDENTIALS and fenced.path.endswith(_READ_AS_EMPTY)
+                if writes or not (stat.S_ISDIR(kind) or is_optional):
                     raise
                 self._report(fenced.path, fenced.why)
-                source = EMPTY_FOLDER
-        if writes:
-            _refuse_if_shared(found, pinned)
+                source = os.devnull if is_optional else EMPTY_FOLDER
+        if writes and has_name_outside(found.path, status):
+            raise FencedError(found.path, SHARED)
         if not stat.S_ISFIFO(kind):
             self._call.answer_with(os.open(source, own_flags, mode), flags)
             return
@@ -97,10 +90,11 @@ class FileCalls:
         kept = os.dup(pinned)
 
         def wait_for_other_end() -> None:
-            with closing(kept):
-                self._call.answer_with(os.open(own_link(kept), own_flags), flags)
+            # Not `os.open`, which would go on waiting after a signal.
+            opened = syscall("openat", AT_FDCWD, own_link(kept).encode(), own_flags | os.O_CLOEXEC, 0)
+            self._call.answer_with(opened, flags)
 
-        in_thread(self._call, wait_for_other_end)
+        self._waiting.start(self._call, wait_for_other_end, kept)
 
     def _terminal(self) -> str:
         with open(f"/proc/{self._call.pid}/stat", "rb") as file:
@@ -141,6 +135,10 @@ class FileCalls:
     def renameat2(self, old_folder: int, old: int, folder: int, name: int, flags: int, *_: int) -> None:
         source, target = self._locate(old_folder, old), self._locate(folder, name)
         with _parent(source) as (old_parent, old_last), _parent(target) as (parent, last):
+            if not flags and self._changes_nothing(source, target):
+                os.unlink(old_last, dir_fd=old_parent)
+                self._call.answer()
+                return
             self._check_move(source, target)
             if flags & _EXCHANGE:
                 self._check_move(target, source)
@@ -148,6 +146,18 @@ class FileCalls:
                 self.check(LINK, target)
             syscall("renameat2", old_parent, os.fsencode(old_last), parent, os.fsencode(last), flags)
         self._call.answer()
+
+    def _changes_nothing(self, source: Located, target: Located) -> bool:
+        """Git saves its config anew for each branch that is renamed or removed, most often as it was."""
+        if source.path != f"{target.path}.lock" or not self._fences.against(WRITE, target.path):
+            return False
+        self.check(WRITE, source)
+        self.check(READ, target)
+        are_files = all(os.path.isfile(end.path) and not os.path.islink(end.path) for end in (source, target))
+        if not are_files:
+            return False
+        with open(source.path, "rb") as new, open(target.path, "rb") as old:
+            return new.read(len(saved := old.read()) + 1) == saved
 
     def _check_move(self, source: Located, target: Located) -> None:
         """A folder takes along all that is in it, out of a fence or into one."""
@@ -171,19 +181,25 @@ class FileCalls:
         self._call.answer()
 
     def truncate(self, name: int, length: int, *_: int) -> None:
-        with self._existing(self._locate(AT_FDCWD, name, follow=True)) as file:
+        with self._existing(found := self._locate(AT_FDCWD, name, follow=True)) as file:
+            if has_name_outside(found.path, os.stat(file)):
+                raise FencedError(found.path, SHARED)
             os.truncate(file, length)
         self._call.answer()
 
     def utimensat(self, folder: int, name: int, times: int, flags: int, *_: int) -> None:
-        with self._existing(self._locate(folder, name, follow=not flags & _NO_FOLLOW, may_be_empty=True)):
+        found = self._locate(folder, name, follow=not flags & _NO_FOLLOW, may_be_empty=True, is_old=True)
+        with self._existing(found):
             self._call.let_through()
 
-    def _locate(self, folder: int, name: int, *, follow: bool = False, may_be_empty: int = False) -> Located:
+    def _locate(
+        self, folder: int, name: int, *, follow: bool = False, may_be_empty: int = False, is_old: bool = False
+    ) -> Located:
+        """`is_old` is for a call that makes and removes no name, where `link/` means the link's folder."""
         text = self._call.text(name) if name else ""
         if not text and may_be_empty:
             text, follow = descriptor_link(self._call, folder), True
-        found = locate(self._call, folder, text, follow=follow)
+        found = locate(self._call, folder, text, follow=follow or (is_old and text.endswith("/")))
         self.last_path = found.path
         return found
 
@@ -218,14 +234,6 @@ class FileCalls:
             self.check(act, found)
             self._call.adopt_umask()
             yield place
-
-
-def _refuse_if_shared(found: Located, pinned: int) -> None:
-    """uv and pnpm install by hard link, so a write in place would reach their cache and other projects."""
-    if any(folder in found.path for folder in ("/site-packages/", "/node_modules/")):
-        status = os.fstat(pinned)
-        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
-            raise FencedError(found.path, _SHARED)
 
 
 def _act(status: os.stat_result) -> int:

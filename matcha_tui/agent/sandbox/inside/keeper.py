@@ -10,6 +10,7 @@ import select
 import signal
 import socket
 import threading
+import time
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -18,6 +19,7 @@ from matcha_tui.agent.sandbox.inside.channel import Channel
 from matcha_tui.agent.sandbox.inside.fences import Fence, Fences
 from matcha_tui.agent.sandbox.inside.files import FILE_CALLS, FencedError, FileCalls
 from matcha_tui.agent.sandbox.inside.sockets import Sockets
+from matcha_tui.agent.sandbox.inside.waiting import CHECK_SECONDS, WaitingCalls
 
 READ_ONLY = "That place is read-only in the sandbox."
 _MARK = "MATCHA_COMMAND_ID"
@@ -51,7 +53,8 @@ class KeptCommand:
 
 class Keeper:
     def __init__(self, channel: Channel, *, has_network: bool) -> None:
-        self._channel, self._sockets = channel, Sockets(has_network=has_network)
+        self._channel, self._waiting = channel, WaitingCalls()
+        self._sockets = Sockets(self._waiting, has_network=has_network)
         self._fences: dict[str, Fences] = {}
         """By agent."""
         self._filter = kernel.build_filter([*FILE_CALLS, "bind", "connect"])
@@ -73,8 +76,12 @@ class Keeper:
             self._poll.register(descriptor, select.POLLIN)
         threading.Thread(target=self._send_messages, daemon=True).start()
         self._outbox.put(("ready", 0, os.getpid(), os.readlink("/proc/self/ns/net")))
+        checked = 0.0
         while True:
-            ready = dict(self._poll.poll())
+            ready = dict(self._poll.poll(1000 * CHECK_SECONDS if self._waiting else None))
+            if self._waiting and time.monotonic() - checked >= CHECK_SECONDS:
+                self._waiting.check()
+                checked = time.monotonic()
             for listener in ready.keys() & self._commands.keys():
                 if ready[listener] & select.POLLHUP:
                     self._forget(listener)
@@ -95,7 +102,8 @@ class Keeper:
                 self._channel.send(*self._outbox.get())
 
     def _answer(self, call: kernel.Syscall, command: KeptCommand) -> None:
-        name, files = _NAMES[call.number], FileCalls(call, self._fences[command.agent], command.report)
+        name = _NAMES[call.number]
+        files = FileCalls(call, self._fences[command.agent], command.report, self._waiting)
         try:
             if name == "connect":
                 self._sockets.connect(call, command.report)

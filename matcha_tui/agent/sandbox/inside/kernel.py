@@ -22,7 +22,7 @@ _NUMBERS = {
     "socket": (41, 198), "socketpair": (53, 199), "bind": (49, 200), "connect": (42, 203),
     "clone": (56, 220), "clone3": (435, 435), "unshare": (272, 97), "io_uring_setup": (425, 425),
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219),
-    "prctl": (157, 167), "seccomp": (317, 277), "pidfd_getfd": (438, 438),
+    "prctl": (157, 167), "seccomp": (317, 277), "pidfd_getfd": (438, 438), "tgkill": (234, 131),
 }  # fmt: skip
 _NEWEST_KNOWN = 462
 """A later call could be one more way to name a path. Programs fall back when a new call is missing."""
@@ -31,6 +31,7 @@ MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0x25, 0x45, 0x06
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _RECEIVE, _SEND, _ADD_DESCRIPTOR, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
+_IS_WAITING = 0x40082102
 _NEW_LISTENER, _WAIT_KILLABLE = 8, 32
 _SET_DUMPABLE, _NEW_USER_NAMESPACE, _NO_SYMLINKS = 4, 0x10000000, 4
 _Instruction = tuple[int, int, int, int]
@@ -146,6 +147,18 @@ class Syscall:
             fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, request)
         finally:
             os.close(descriptor)
+
+    def is_interrupted(self) -> bool:
+        """Whether the caller has gone, or has a signal that it cannot handle until it is answered."""
+        try:
+            with open(f"/proc/{self.pid}/status", "rb") as file:
+                fields = dict(line.partition(b":")[::2] for line in file)
+            fcntl.ioctl(self._listener, _IS_WAITING, struct.pack("Q", self._id))
+        except OSError:
+            return True
+        own, shared, blocked = (int(fields[name], 16) for name in (b"SigPnd", b"ShdPnd", b"SigBlk"))
+        # A signal for the whole process goes to its first thread.
+        return bool((own | (shared if int(fields[b"Tgid"]) == self.pid else 0)) & ~blocked)
 
     def memory(self, address: int, size: int) -> bytes:
         """Up to `size` bytes of the caller's."""

@@ -27,6 +27,7 @@ def locate(call: Syscall, folder: int, name: str, *, follow: bool) -> Located:
     if not name:
         raise failure(errno.ENOENT)
     ending = "." if name.rstrip("/").rpartition("/")[2] in (".", "..") else "/" if name[-1] == "/" else ""
+    follow = follow or ending == "."
     if name[0] != "/":
         name = f"{_folder(call, folder)}/{name}"
     parts = [part for part in name.split("/") if part and part != "."]

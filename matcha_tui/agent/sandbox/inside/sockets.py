@@ -7,9 +7,10 @@ import struct
 from collections.abc import Callable
 
 from matcha_tui.agent.sandbox.inside.fences import WRITE
-from matcha_tui.agent.sandbox.inside.files import FencedError, FileCalls, closing, in_thread, own_link
+from matcha_tui.agent.sandbox.inside.files import FencedError, FileCalls, closing, own_link
 from matcha_tui.agent.sandbox.inside.kernel import AT_FDCWD, Syscall, as_int, failure, pin, syscall
 from matcha_tui.agent.sandbox.inside.paths import descriptor_link, locate
+from matcha_tui.agent.sandbox.inside.waiting import WaitingCalls
 
 NO_NETWORK = "The sandbox has no network."
 _OUTSIDE = "That socket belongs to a program outside the sandbox."
@@ -21,8 +22,8 @@ _ASKED_BY_LIBC = ("/run/nscd/", "/run/systemd/", "/var/lib/sss/")
 
 
 class Sockets:
-    def __init__(self, *, has_network: bool) -> None:
-        self._has_network = has_network
+    def __init__(self, waiting: WaitingCalls, *, has_network: bool) -> None:
+        self._waiting, self._has_network = waiting, has_network
         self._made_inside: set[bytes | tuple[int, int, int]] = set()
 
     def bind(self, call: Syscall, files: FileCalls) -> None:
@@ -58,14 +59,10 @@ class Sockets:
         held.append(theirs := _socket_of(call))
 
         def connect() -> None:
-            try:
-                syscall("connect", theirs, address, len(address))
-            finally:
-                for descriptor in held:
-                    os.close(descriptor)
+            syscall("connect", theirs, address, len(address))
             call.answer()
 
-        in_thread(call, connect)
+        self._waiting.start(call, connect, *held)
 
 
 def _address(call: Syscall) -> bytes:
