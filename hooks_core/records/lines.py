@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
+from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, cast, get_args, get_origin
 
 from hooks_core.domain.parts import Image, Part, Text, UnknownPart
 from hooks_core.domain.runs import HookRun
@@ -27,7 +28,11 @@ MIGRATIONS: dict[int, Callable[[Json], Json]] = {}
 """By version: what turns one of its lines into a line of the next version."""
 
 _PLAIN = {name: kind for kind, name in TYPES.items() if name not in ("user", "assistant")}
-_FIELDS = {kind: [f for f in fields(kind) if f.kw_only or name in _PLAIN] for kind, name in TYPES.items()}
+
+
+@cache
+def _stored_fields(kind: type) -> list[Field[Any]]:
+    return [field for field in fields(kind) if field.kw_only or TYPES[kind] in _PLAIN]
 
 
 def to_line(record: Record, **stamp: str | None) -> str:
@@ -47,7 +52,7 @@ def to_line(record: Record, **stamp: str | None) -> str:
             if model is not None:
                 usage = {"input_tokens": input_tokens, "output_tokens": output_tokens}
                 line["message"] |= {"model": model, "usage": usage}
-    for field in _FIELDS[type(record)]:
+    for field in _stored_fields(cast(type, type(record))):
         if (value := getattr(record, field.name)) != field.default:
             line[field.name] = _plain(value)
     return compact_json(line | stamp)
@@ -152,7 +157,7 @@ def _part(block: object) -> Part:
 
 
 def _fields(kind: type, line: Json) -> Json:
-    return {f.name: _typed(line[f.name], f.type) for f in _FIELDS[kind] if f.name in line}
+    return {f.name: _typed(line[f.name], f.type) for f in _stored_fields(kind) if f.name in line}
 
 
 def _typed(value: Any, hint: Any) -> object:

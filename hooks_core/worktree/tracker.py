@@ -118,7 +118,11 @@ class ChangeTracker:
     def _is_worth_scanning(self, call: ToolCall) -> bool:
         return (
             not self._told
-            and any(_can_read_changes(hook, call) for hook in self._catalog.hooks)
+            and any(
+                _can_read_changes(hook, call)
+                for name in _CARRY_CHANGES
+                for hook in self._catalog.for_event(name)
+            )
             and os.path.lexists(self._places.root / ".git")
         )
 

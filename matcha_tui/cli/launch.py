@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hooks_core.domain.events import PermissionMode
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.importing import importing
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, plain, visible
 from matcha_tui.agent.session.options import Options
@@ -54,7 +55,8 @@ def launch(arguments: Namespace) -> int:
 
 def _start(options: Options, arguments: Namespace) -> int:
     if arguments.print:
-        from matcha_tui.cli import headless
+        with importing():
+            from matcha_tui.cli import headless
 
         return headless.run(
             replace(options, interactive=False, unattended=True), arguments.output_format or "text"
@@ -63,7 +65,8 @@ def _start(options: Options, arguments: Namespace) -> int:
         from matcha_tui.cli import acp
 
         return acp.run(options)
-    from matcha_tui.ui import app
+    with importing():
+        from matcha_tui.ui import app
 
     return app.run(replace(options, interactive=True))
 

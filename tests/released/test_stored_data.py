@@ -226,9 +226,9 @@ async def test_a_loaded_chat_shows_its_hook_rows_and_its_subagents_calls(workspa
     assert "Open a pull request." in str(rows["no-push · blocked by PreToolUse hook"]["content"])
     assert "Cite stock.txt." in str(rows["cite · added a reminder"]["content"])
     for topic in FILE_TEXT:
-        assert rows[f"read_file {topic}.txt"]["status"] == "completed"
+        assert rows[f"Read {topic}.txt"]["status"] == "completed"
         # Only the sub-agent's own transcript holds this call.
-        assert rows[f"↳ read_file {topic}.txt"]["status"] == "completed"
+        assert rows[f"↳ Read {topic}.txt"]["status"] == "completed"
 
 
 def test_the_project_is_still_trusted_and_its_hook_runs(workspace):

@@ -1,12 +1,11 @@
 """Importing a large library without making anyone wait."""
 
 import asyncio
-import gc
-import sys
 import threading
 from collections.abc import Callable
 from typing import TypeVar
 
+from hooks_core.support.importing import importing
 from hooks_core.support.threads import in_daemon_thread
 
 T = TypeVar("T")
@@ -16,17 +15,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 def load_off_loop(load: Callable[[], T]) -> asyncio.Future[T]:
     def run() -> T:
-        with _ONE_AT_A_TIME:
-            # Imports make only lasting objects, so the collector would search them in vain.
-            was_collecting = gc.isenabled()
-            gc.disable()
-            modules = len(sys.modules)
-            try:
-                return load()
-            finally:
-                if len(sys.modules) > modules:
-                    gc.freeze()
-                if was_collecting:
-                    gc.enable()
+        with _ONE_AT_A_TIME, importing():
+            return load()
 
     return in_daemon_thread(run)

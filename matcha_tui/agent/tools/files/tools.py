@@ -162,8 +162,7 @@ class EditTool(_ChangeTool):
     )
 
     def _changed(self, file: TextFile, input: Json) -> str:
-        old: str = input["old_string"]
-        new: str = input["new_string"]
+        old, new = str(input["old_string"]), str(input["new_string"])
         if "\r" not in old:  # one that spells out its line endings means those of `new` too
             new = file.with_own_newlines(new)
         if not old and not file.text:
