@@ -32,6 +32,7 @@ class Definitions:
         """Where they are looked for, existing or not."""
         self.subfolders: list[Path] = []
         """Folders below the launch folder, or beside it, in which the model has worked."""
+        self._plugin_roots: set[str] = set()
         self._read: dict[tuple[Path, str], tuple[Stamp, Definition]] = {}
 
     @property
@@ -65,6 +66,7 @@ class Definitions:
 
     def load(self, plugins: Sequence[Plugin]) -> None:
         self.scan, self.folders = Scan(), []
+        self._plugin_roots = {str(plugin.root) for plugin in plugins}
         found, earlier, self._read = [], self._read, {}
         for outline in _each_file_once(self._outlines(plugins), self.scan):
             key, now = (outline.path, outline.key), self.scan.stamps[outline.path]
@@ -157,7 +159,11 @@ class Definitions:
     ) -> Iterator[Definition]:
         has_toml = (kind, dialect) in (("agent", "codex"), ("command", "gemini"))
         suffixes = (".md", ".toml") if has_toml else (".md",)
-        for path in self.scan.skill_files(top) if kind == "skill" else self.scan.files(top, suffixes):
+        for path in (
+            self.scan.skill_files(top, self._plugin_roots)
+            if kind == "skill"
+            else self.scan.files(top, suffixes)
+        ):
             if kind == "skill":
                 words: tuple[str, ...] = (path.parts[-2],)
             elif kind == "agent" and path.name.lower() == "readme.md":

@@ -1,7 +1,7 @@
 """Where each tool keeps its commands, skills, agents and rules, and listing the files there."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hooks_core.dialects import dialect_named
@@ -60,8 +60,10 @@ class Scan:
         self.links: list[Path] = []
 
     def note(self, path: Path) -> Stamp:
-        seen = self.stamps[path] = stamp(path)
-        return seen
+        """How it stood when this scan first met it."""
+        if path not in self.stamps:
+            self.stamps[path] = stamp(path)
+        return self.stamps[path]
 
     def is_stale(self) -> bool:
         return any(stamp(path) != seen for path, seen in self.stamps.items())
@@ -73,17 +75,18 @@ class Scan:
         if os.path.isfile(top):
             yield top
 
-    def skill_files(self, top: Path) -> Iterator[Path]:
-        """A skill's own subfolders hold its material, not more skills."""
+    def skill_files(self, top: Path, plugin_roots: Container[str]) -> Iterator[Path]:
+        """A skill's own subfolders hold its material, not more skills. A plugin there loads as one."""
         for folder, names, subfolders in self._walk(top):
             if found := next((name for name in names if name.lower() == SKILL_FILE.lower()), None):
                 subfolders.clear()
                 yield folder / found
             for name in list(subfolders):  # most are skills, which need not be listed
-                is_plugin = os.path.isdir(f"{folder}/{name}/.claude-plugin")  # it loads as one
-                if is_plugin or os.path.isfile(f"{folder}/{name}/{SKILL_FILE}"):
+                if f"{folder}/{name}" in plugin_roots:
                     subfolders.remove(name)
-                    yield from () if is_plugin else [folder.joinpath(name, SKILL_FILE)]
+                elif self.note(file := folder.joinpath(name, SKILL_FILE)):
+                    subfolders.remove(name)
+                    yield file
 
     def _walk(self, top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
         waiting, visited = [(top, 0)], set[int]()
@@ -100,7 +103,9 @@ class Scan:
                 continue
             try:
                 with os.scandir(folder) as listing:
-                    entries = sorted((e.name, os.path.isdir(e), e.is_symlink()) for e in listing)
+                    entries = sorted(
+                        (e.name, e.is_dir(follow_symlinks=False), e.is_symlink()) for e in listing
+                    )
             except NotADirectoryError:
                 continue
             except OSError as error:
@@ -116,6 +121,7 @@ class Scan:
                     gone = "It links to something that is gone. Mend the link, or delete it."
                     self.problems.append(Problem(folder / name, gone))
                 else:
+                    is_folder = is_folder or (is_link and os.path.isdir(folder / name))
                     (subfolders if is_folder else names).append(name)
                     self.links += [Path(os.path.realpath(folder / name))] if is_link else []
             yield folder, names, subfolders

@@ -37,9 +37,14 @@ class _Planner:
         self._provided = dict.fromkeys(PROJECT_VARIABLES, str(hook.origin.folder))
         self._provided |= dialect.variables(hook, places) | dict(hook.origin.variables)
         here = {"PWD": str(self._folder), GIT_ROOT: str(places.root)}
-        inherited = dialect.inherited_variables(places)
+        # Copying the environment for each hook is slow, and most commands name nothing in it.
+        text = f"{hook.command} {hook.args}"
+        is_closed = "~" not in text and not re.search("[$`]", re.sub(_VARIABLE, self._hide_provided, text))
+        inherited = {} if is_closed else dialect.inherited_variables(places)
         self._known = ChainMap(here, self._provided, hook.env, inherited)  # type: ignore[arg-type]
         self._found: list[tuple[Script, Path]] = []
+        self._moved: dict[tuple[int, int], str] = {}
+        """The words that must be replaced, because the shell would look elsewhere for their files."""
         self._modules: list[Path] = []
         self._lookups: dict[Path, bool] = {}
 
@@ -50,7 +55,7 @@ class _Planner:
         # Quoting Matcha's variables lets `$CLAUDE_PROJECT_DIR/guard.sh` work in a folder with spaces.
         spans = [(start, end) for name, start, end in line.bare_variables if name in self._provided]
         edits = {(start, end): b'"' + source[start:end] + b'"' for start, end in spans}
-        for (start, end), path in self._moved().items():
+        for (start, end), path in self._moved.items():
             edits = {span: text for span, text in edits.items() if not start <= span[0] < end}
             edits[start, end] = os.fsencode(shlex.quote(path))
         for (start, end), text in sorted(edits.items(), reverse=True):
@@ -74,8 +79,7 @@ class _Planner:
         return self._launch(self._with_moves(words), words, is_single=True)
 
     def _with_moves(self, words: Sequence[Word]) -> tuple[str, ...]:
-        moved = self._moved()
-        return tuple(moved.get(word.span, word.text) for word in words)
+        return tuple(self._moved.get(word.span, word.text) for word in words)
 
     def _hide_provided(self, variable: re.Match[str]) -> str:
         return "" if variable[1] in self._provided else variable[0]
@@ -99,16 +103,10 @@ class _Planner:
                 self._modules.append(script.path)
             elif beside := self._beside_hook_file(script):
                 self._found.append((script, beside))
+                if beside != script.path or script.is_on_path:
+                    self._moved[script.word.span] = str(beside)
             elif not script.is_on_path:
                 self._found.append((script, script.path))
-
-    def _moved(self) -> dict[tuple[int, int], str]:
-        """The words that must be replaced, because the shell would look elsewhere for their files."""
-        return {
-            script.word.span: str(path)
-            for script, path in self._found
-            if path != script.path or script.is_on_path
-        }
 
     def _beside_hook_file(self, script: Script) -> Path | None:
         """In own files a relative path means the hook file's folder first."""

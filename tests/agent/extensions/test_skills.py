@@ -335,3 +335,11 @@ async def test_a_rule_can_name_a_script_in_a_folder_with_a_space(workspace):
     async with chatting(workspace, mode="ask") as chat:
         await chat.type("/my-kit it")
     assert (chat.model.saw("GOT it"), chat.questions) == (True, [])
+
+
+async def test_a_skill_with_a_manifest_loads_where_no_plugin_is_looked_for(workspace):
+    define(workspace, "~/.agents/skills/kit/SKILL.md", "BODY", "description: d")
+    workspace.write("~/.agents/skills/kit/.claude-plugin/plugin.json", {"name": "kit"})
+    async with chatting(workspace) as chat:
+        await chat.type("/kit")
+    assert chat.model.saw("BODY")
