@@ -41,16 +41,14 @@ class Engine:
         trust: Trust,
         bus: Bus,
         *,
-        permissions: Permissions | None = None,
+        permissions: Permissions,
         approver: Approver,
         ask_model: AskModel | None,
         log: Callable[[HookRun], None],
     ) -> None:
         self._catalog, self._bus, self._places = catalog, bus, catalog.places
         self._context = RunContext(catalog.places, ask_model)
-        self._runner = Runner(
-            self._context, bus, lambda: catalog.settings, log, permissions or Permissions(catalog)
-        )
+        self._runner = Runner(self._context, bus, lambda: catalog.settings, log, permissions)
         self._guards = BrokenGuards(catalog, trust, self._runner, approver, bus)
         self._background = Background(self._runner, bus)
         self._turns = StopLimits()

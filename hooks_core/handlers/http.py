@@ -13,7 +13,7 @@ from hooks_core.handlers.context import Handled, RunContext, failed
 from hooks_core.support.errors import HookError
 from hooks_core.support.http import client_for, load_client
 from hooks_core.support.masking import mask_url
-from hooks_core.support.process.run import STREAM_LIMIT
+from hooks_core.support.process.pipes import STREAM_LIMIT
 from hooks_core.support.text import compact_json, one_line
 
 HEADER_VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})", re.ASCII)

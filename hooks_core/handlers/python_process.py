@@ -14,7 +14,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.support.fingerprints import Stamp, content, stamp
-from hooks_core.support.process.run import STREAM_LIMIT, signal_group
+from hooks_core.support.process.pipes import STREAM_LIMIT
+from hooks_core.support.process.run import signal_group
 from hooks_core.support.text import Json
 
 _PROGRAM = str(Path(__file__).with_name("python_worker.py"))

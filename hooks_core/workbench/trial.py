@@ -70,7 +70,15 @@ def make_event(system: HookSystem, name: str, tool: str | None = None, input: Js
 
 def spare_engine(system: HookSystem, bus: Bus, log: Callable[[HookRun], None] = lambda run: None) -> Engine:
     """It shares no rows, run log, Stop counts or Python hooks' state with the chat."""
-    engine = Engine(system.catalog, system.trust, bus, approver=Nobody(), ask_model=system.ask_model, log=log)
+    engine = Engine(
+        system.catalog,
+        system.trust,
+        bus,
+        permissions=system.permissions,
+        approver=Nobody(),
+        ask_model=system.ask_model,
+        log=log,
+    )
     if system.host:
         engine.lend(system.host)
     return engine

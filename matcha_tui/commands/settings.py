@@ -12,7 +12,7 @@ from matcha_tui.commands.hooks_text import columns
 
 async def switch_model(session: Session, name: str) -> str:
     """Returns what to tell the user."""
-    await session.set_model(name)
+    await session.models.switch(name)
     return f"The model is now {name}, and is saved for next time."
 
 
@@ -29,11 +29,11 @@ async def model(session: Session, frontend: Frontend, text: str) -> None:
 async def effort(session: Session, frontend: Frontend, text: str) -> None:
     levels = ", ".join(EFFORT_NAMES)
     if not (level := text.lower()):
-        frontend.say(f"Effort: {session.effort}. Set one with /effort LEVEL: {levels}.")
+        frontend.say(f"Effort: {session.models.effort}. Set one with /effort LEVEL: {levels}.")
     elif level not in EFFORT_NAMES:
         raise UsageError(f'There is no effort "{text}". Use {levels}.')
     else:
-        session.set_effort(level)
+        session.models.set_effort(level)
         frontend.say(f"The effort is now {level}, and is saved for next time.")
 
 

@@ -11,10 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.process.pipes import STREAM_LIMIT, Capture, Feed
 
-STREAM_LIMIT = 1 << 20
 KILL_AFTER_SECONDS = 0.5
-_CHUNK = 1 << 16
 # Most hooks end within this time and say less than a pipe holds, so their pipes need no listener.
 _LISTEN_AFTER_SECONDS = 0.03
 
@@ -57,7 +56,7 @@ async def run_process(
     """
     loop = asyncio.get_running_loop()
     process, (to_stdin, from_stdout, from_stderr) = _start(argv, folder, env)
-    feed = _Feed(loop, to_stdin)
+    feed = Feed(loop, to_stdin)
     control, began = control or RunControl(), loop.time()
     stdout, stderr = (
         Capture(loop, from_stdout, control.on_stdout, limit),
@@ -84,7 +83,7 @@ async def run_process(
     return Finished(exit_code, *texts, timed_out, is_stdout_cut=stdout.dropped > 0)
 
 
-def _hand_over(process: subprocess.Popen[bytes], seconds: float, feed: "_Feed", *captures: "Capture") -> bool:
+def _hand_over(process: subprocess.Popen[bytes], seconds: float, feed: Feed, *captures: Capture) -> bool:
     """Leave the process to a keeper. Without one, its next write to a pipe would kill it."""
     import tempfile
 
@@ -113,7 +112,7 @@ def _hand_over(process: subprocess.Popen[bytes], seconds: float, feed: "_Feed", 
     return True
 
 
-def _listen(*captures: "Capture") -> None:
+def _listen(*captures: Capture) -> None:
     for capture in captures:
         capture.listen()
 
@@ -213,111 +212,3 @@ class Exit:
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():
             self._waiter.set_result(None)
-
-
-class _Feed:
-    """Writes stdin as fast as the process reads it. It need not read any."""
-
-    def __init__(self, loop: asyncio.AbstractEventLoop, descriptor: int) -> None:
-        self._loop, self._descriptor, self._data = loop, descriptor, memoryview(b"")
-        self._waiting = False
-        os.set_blocking(descriptor, False)
-
-    @property
-    def descriptor(self) -> int:
-        return self._descriptor
-
-    @property
-    def unsent(self) -> memoryview:
-        return self._data
-
-    def send(self, data: bytes) -> None:
-        self._data = memoryview(data)
-        self._write()
-        if self._descriptor >= 0:
-            self._waiting = True
-            self._loop.add_writer(self._descriptor, self._write)
-
-    def _write(self) -> None:
-        try:
-            self._data = self._data[os.write(self._descriptor, self._data) :]
-        except BlockingIOError:
-            return
-        except OSError:
-            self._data = self._data[:0]
-        if not self._data:
-            self.close()
-
-    def close(self) -> None:
-        if self._descriptor >= 0:
-            if self._waiting:
-                self._loop.remove_writer(self._descriptor)
-            os.close(self._descriptor)
-            self._descriptor = -1
-
-
-class Capture:
-    """Keeps a stream's start and end: a reminder is at one, and an answer or a test summary at the other."""
-
-    def __init__(
-        self,
-        loop: asyncio.AbstractEventLoop,
-        descriptor: int,
-        on_output: Callable[[bytes], None] | None,
-        limit: int,
-    ) -> None:
-        self._loop, self._descriptor, self._on_output = loop, descriptor, on_output
-        self._head, self._tail = bytearray(), bytearray()
-        self._half, self.dropped = limit // 2, 0
-        self._keeping, self._listening = True, False
-        os.set_blocking(descriptor, False)
-
-    @property
-    def descriptor(self) -> int:
-        return self._descriptor
-
-    def close(self) -> None:
-        if self._descriptor >= 0:
-            if self._listening:
-                self._loop.remove_reader(self._descriptor)
-            os.close(self._descriptor)
-            self._descriptor = -1
-
-    def listen(self) -> None:
-        if self._descriptor >= 0 and not self._listening:
-            self._listening = True
-            self._loop.add_reader(self._descriptor, self._read)
-
-    def _read(self) -> bool:
-        try:
-            chunk = os.read(self._descriptor, _CHUNK)
-        except BlockingIOError:
-            return False
-        if not chunk:
-            self.close()
-            return False
-        if self._keeping:
-            self._keep(chunk)
-        if self._on_output:
-            self._on_output(chunk)
-        return True
-
-    def _keep(self, chunk: bytes) -> None:
-        room = self._half - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        if (excess := len(self._tail) - self._half) > 0:
-            del self._tail[:excess]
-            self.dropped += excess
-
-    def finish(self) -> str:
-        """Take what is in the pipe now. It stays drained, so that a background child can go on writing."""
-        for _ in range(STREAM_LIMIT // _CHUNK):
-            if self._descriptor < 0 or not self._read():
-                break
-        self._keeping = False
-        self.listen()
-        gap = f"\n[cut: {self.dropped:,} bytes]\n".encode() if self.dropped else b""
-        data = self._head + gap + self._tail
-        self._head, self._tail = bytearray(), bytearray()
-        return data.decode("utf-8-sig", errors="replace")

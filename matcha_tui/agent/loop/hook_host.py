@@ -1,4 +1,4 @@
-"""What a chat lends to `agent` and `mcp_tool` hooks: a model with tools, and its MCP servers."""
+"""What a chat lends to `prompt`, `agent` and `mcp_tool` hooks: a model, tools and its MCP servers."""
 
 import os
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.loop.actor import Actor
 from matcha_tui.agent.loop.loop import Loop
-from matcha_tui.agent.model.interface import ToolSpec
+from matcha_tui.agent.model.interface import ToolSpec, UserText
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext
 from matcha_tui.agent.tools.builtin import builtin_tools
@@ -25,6 +25,17 @@ _INSTRUCTIONS = "Use the tools to find out what the request asks, then answer by
 class ChatHost:
     def __init__(self, main_actor: Callable[[], Actor]) -> None:
         self._main_actor = main_actor
+
+    async def ask_model(self, prompt: str, name: str | None) -> str:
+        """A name with no provider, such as Claude Code's `haiku`, means the chat's."""
+        actor = self._main_actor()
+        models = actor.state.models
+        model = models.get(name) if name and ":" in name else required(models.current)
+        reply = await model.reply(
+            "Answer exactly as the message asks.", [UserText(prompt)], (), lambda _: None
+        )
+        actor.spend(reply.usage)
+        return reply.text
 
     async def call_mcp(self, server: str, tool: str, arguments: Json) -> Json:
         return await self._main_actor().state.mcp.call(server, tool, arguments)

@@ -1,7 +1,6 @@
 """A session: what the terminal app, headless mode and an editor each drive."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -9,33 +8,33 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Agent, EventName, PermissionMode
-from hooks_core.domain.facts import Notice, WakeRequested
+from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import Approver
 from hooks_core.records.kinds import TaskRecord
 from hooks_core.records.transcript import ChatSummary, stored_chats
 from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.stored import OpenedChat, new_chat, resumed_chat
-from matcha_tui.agent.extensions.agents import profile_problems, subagent_profiles
-from matcha_tui.agent.extensions.models import full_model_name
+from matcha_tui.agent.extensions.agents import profile_problems
 from matcha_tui.agent.extensions.overview import Extension, extensions
 from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
-from matcha_tui.agent.loop.actor import Actor, SessionState, blocked_by
+from matcha_tui.agent.loop.actor import Actor, SessionState
 from matcha_tui.agent.loop.chat_tools.tasks import tasks_of
 from matcha_tui.agent.loop.hook_host import ChatHost
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.loop.request.git_state import count_changed_files
 from matcha_tui.agent.loop.request.instruction_files import instruction_notices
-from matcha_tui.agent.model.interface import ModelError, UserText
-from matcha_tui.agent.model.pool import ModelPool, required
+from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.session.attention import Attention
 from matcha_tui.agent.session.config import Config
+from matcha_tui.agent.session.models import ModelChoice
 from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
+from matcha_tui.agent.session.wakes import Wakes
 from matcha_tui.agent.session.work_queue import Steer, WorkQueue
 from matcha_tui.agent.tools.shell.host import ShellHost
 
@@ -60,11 +59,12 @@ class Session:
         self._attention = Attention(approver, self.bus, self._notify)
         refusals = Refusals(self._attention, self._admit_words, unattended=options.unattended)
         self.budget = Budget(options.max_turns, options.max_cost)
+        host = ChatHost(self._main_actor)
         self.hooks = HookSystem(
             self.places,
             bus=self.bus,
             approver=refusals,
-            ask_model=self._ask_model,
+            ask_model=host.ask_model,
             full_access=mode is PermissionMode.FULL_ACCESS,
         )
         self.hooks.permissions.given += options.allow
@@ -72,7 +72,7 @@ class Session:
             McpServers(self.hooks.catalog, self.bus),
             LanguageServers(self.hooks.catalog, self.bus),
         )
-        self._models = ModelPool()
+        self.models = ModelChoice(self.config, self.bus, self._main_actor)
         self.shell = ShellHost(self.hooks, self.config.sandbox)
         self._state = SessionState(
             hooks=self.hooks,
@@ -80,7 +80,7 @@ class Session:
             refusals=refusals,
             budget=self.budget,
             appended_prompt=options.appended_prompt,
-            models=self._models,
+            models=self.models.pool,
             mcp=self.mcp,
             lsp=self.lsp,
             shell=self.shell,
@@ -88,23 +88,21 @@ class Session:
             keep_mode=self._keep_mode,
             keeps_checkpoints=self.config.checkpoints,
         )
-        self.hooks.lend(ChatHost(lambda: self.open().actor))
+        self.hooks.lend(host)
         self._work = WorkQueue(lambda: self.bus.publish(StatusChanged()))
         self._agent: MainAgent | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
         self._session_end: asyncio.Task[None] | None = None
-        self._wakes = 0
+        self._wakes = Wakes(
+            self.hooks,
+            self.shell.jobs,
+            self._work,
+            self.open,
+            lambda: self._run_turn("Working", MainAgent.go_on),
+        )
         self._has_announced = False
-        self._models.set_effort(options.effort or self.config.effort)
-        self._choose_first_model()
-
-    def _choose_first_model(self) -> None:
-        profile = subagent_profiles(self.hooks.catalog).get(self.options.agent or "")
-        usual = os.environ.get("MATCHA_MODEL", "").strip() or self.config.model or ""
-        own = profile and (full_model_name(profile.model, usual) if profile.file else profile.model)
-        if model := self.options.model or own or usual:
-            self._models.choose(model)
+        self.models.choose_first(options, self.hooks.catalog)
 
     @property
     def id(self) -> str:
@@ -116,11 +114,7 @@ class Session:
 
     @property
     def model_name(self) -> str | None:
-        return self._models.current.name if self._models.current else None
-
-    @property
-    def effort(self) -> str:
-        return self._models.effort or "default"
+        return self.models.name
 
     @property
     def failure(self) -> ModelError | None:
@@ -145,7 +139,7 @@ class Session:
 
     @property
     def usage(self) -> SessionUsage:
-        window = self._models.current.context_window if self._models.current else 0
+        window = self.models.context_window
         if self._agent is None:
             return SessionUsage(0, window, None)
         history = self._agent.actor.conversation.history
@@ -179,12 +173,15 @@ class Session:
         self.hooks.start_watching()
         self.mcp.start()
         self.lsp.start()
-        self._background.add(asyncio.create_task(self._prepare_model()))
+        self._background.add(asyncio.create_task(self.models.prepare()))
         self._background.add(asyncio.create_task(self._look_at_git()))
         if self.options.interactive:
-            self._background.add(asyncio.create_task(self._wake_on_request()))
+            self._background.add(asyncio.create_task(self._wakes.on_request()))
         if not defer_hooks:
             await self.run_start_hooks()
+
+    def _main_actor(self) -> Actor:
+        return self.open().actor
 
     def _announce(self) -> None:
         """Say what is broken or not trusted, once, before any hook could be skipped for it."""
@@ -199,9 +196,7 @@ class Session:
 
     async def send(self, text: str, material: str = "") -> Ending:
         """`material` follows the message; an `@path` in it attaches nothing."""
-        self._wakes = 0
-        if not self.options.interactive:  # nobody can watch the servers start, and send when they have
-            await self.mcp.ready()
+        await self._before_message()
         return await self._queue(
             "Working",
             lambda agent: agent.message(text, material),
@@ -211,9 +206,7 @@ class Session:
 
     async def use_skill(self, name: str, typed: str, material: str = "") -> Ending:
         """Send a command or skill. `typed` is `/name` with its arguments."""
-        self._wakes = 0
-        if not self.options.interactive:
-            await self.mcp.ready()
+        await self._before_message()
         return await self._queue("Working", lambda agent: agent.message(typed, material, name), typed)
 
     def extensions(self) -> list[Extension]:
@@ -230,12 +223,7 @@ class Session:
 
     async def finish_jobs(self) -> Ending:
         """Before a run ends: wait for background jobs and `asyncRewake` hooks, and tell the model."""
-        ending = Ending.FINISHED
-        while ending is Ending.FINISHED and (
-            await self.shell.jobs.wait_for_news() or await self.hooks.wait_for_wake()
-        ):
-            ending = await self._work.run(self._wake)
-        return ending
+        return await self._wakes.until_quiet()
 
     def interrupt(self) -> None:
         """End the model call, tool and hooks at once. Queued messages return to the prompt box."""
@@ -291,26 +279,6 @@ class Session:
         self._apply_mode(mode)
         return True
 
-    def set_effort(self, effort: str) -> None:
-        """Use it from the next request on, and save it for next time. Raises MatchaError."""
-        self._models.set_effort(effort)
-        self.config.save("effort", effort)
-
-    async def set_model(self, name: str) -> None:
-        """Switch, and save it for next time. Raises ModelError, keeping the old one, if it cannot be used."""
-        await self._models.get(name).prepare()
-        actor, details = (
-            self.open().actor,
-            {"from_model": self.model_name, "requested_model": name, "source": "command"},
-        )
-        verdict = await actor.admit(EventName.PRE_MODEL_SWITCH, subject=name, prompt="", details=details)
-        if verdict.blocked:
-            raise MatchaError(f"The model stays as it is: {blocked_by(EventName.PRE_MODEL_SWITCH, verdict)}")
-        self._models.choose(name)
-        self.bus.publish(StatusChanged())
-        self.config.save("model", name)
-        await actor.fire(EventName.POST_MODEL_SWITCH, subject=name, prompt="", details=details)
-
     async def close(self, reason: str = "other") -> None:
         """End what is running, fire SessionEnd and stop the servers. A second call waits for the first."""
         self._closing = self._closing or asyncio.create_task(self._close(reason))
@@ -336,13 +304,18 @@ class Session:
             await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
             if self._agent:
                 self._agent.close()
-            await self._models.aclose()
+            await self.models.pool.aclose()
 
     async def _stop_shell(self) -> None:
         if stopped := await self.shell.aclose():
-            conversation = self.open().actor.conversation
+            conversation = self._main_actor().conversation
             conversation.tell(stopped)
             conversation.report(Notice(stopped))
+
+    async def _before_message(self) -> None:
+        self._wakes.note_message()
+        if not self.options.interactive:  # nobody can watch the servers start, and send when they have
+            await self.mcp.ready()
 
     async def _queue(
         self,
@@ -411,48 +384,15 @@ class Session:
         except (MatchaError, OSError) as error:
             self.bus.publish(Notice(str(error), "warning"))
 
-    async def _prepare_model(self) -> None:
-        with suppress(ModelError):  # the first request says it
-            await required(self._models.current).prepare()
-            self.bus.publish(StatusChanged())
-
     async def _look_at_git(self) -> None:
         self._state.changed_at_start = await count_changed_files(self.places.root)
 
-    async def _wake_on_request(self) -> None:
-        with self.bus.subscribe(WakeRequested) as requests:
-            async for _ in requests:
-                await self._work.run(self._wake)
-
-    async def _wake(self) -> Ending:
-        """Start a turn for an async hook's reminder or a job's end, unless a running turn has taken it."""
-        agent = self.open()
-        from_hooks = self.hooks.take_reminders()
-        if not (reminders := from_hooks + self.shell.jobs.take_news()):
-            return Ending.FINISHED
-        agent.actor.conversation.reminders += reminders
-        self._wakes += 1
-        if agent.can_go_on and self._wakes <= self.hooks.catalog.settings.max_continuations:
-            return await self._run_turn("Working", MainAgent.go_on)
-        what = "An async hook's reminder" if from_hooks else "The news of that job"
-        self.bus.publish(Notice(f"{what} waits for your next message."))
-        return Ending.FINISHED
-
     async def _admit_words(self, text: str) -> bool:
         """What is typed at a card passes the same hooks as a message."""
-        verdict = await self.open().actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text)
+        verdict = await self._main_actor().admit(EventName.USER_PROMPT_SUBMIT, prompt=text)
         if verdict.blocked:
             self.bus.publish(PromptReturned(text))
         return not verdict.blocked
 
     async def _notify(self, kind: str, message: str) -> None:
-        await self.open().actor.fire(EventName.NOTIFICATION, subject=kind, message=message)
-
-    async def _ask_model(self, prompt: str, name: str | None) -> str:
-        """For prompt hooks. A name with no provider, such as Claude Code's `haiku`, means the chat's."""
-        model = self._models.get(name) if name and ":" in name else required(self._models.current)
-        reply = await model.reply(
-            "Answer exactly as the message asks.", [UserText(prompt)], (), lambda _: None
-        )
-        self.open().actor.spend(reply.usage)
-        return reply.text
+        await self._main_actor().fire(EventName.NOTIFICATION, subject=kind, message=message)

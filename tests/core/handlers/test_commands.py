@@ -11,7 +11,8 @@ import pytest
 
 from hooks_core.domain.events import Event, ToolCall
 from hooks_core.domain.facts import HookFinished
-from hooks_core.support.process.run import STREAM_LIMIT, run_process
+from hooks_core.support.process.pipes import STREAM_LIMIT
+from hooks_core.support.process.run import run_process
 from hooks_core.system import HookSystem
 from tests.support.engine import after_shell, before_shell, event, fire, outcomes
 from tests.support.leaks import churn

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from hooks_core.support.files import remove_older
-from hooks_core.support.process.run import Capture
+from hooks_core.support.process.pipes import Capture
 from hooks_core.support.text import plain
 from matcha_tui.agent.chat.streaming import KeyFilter
 from matcha_tui.agent.tools.output import OUTPUT_LIMIT
