@@ -60,6 +60,12 @@ class Definition:
         return self.state is State.ACTIVE
 
     @property
+    def limits(self) -> tuple[object, ...]:
+        """Empty if it leaves every tool."""
+        has_any = self.tools is not None or self.denied_tools or self.read_only
+        return (self.tools, self.denied_tools, self.read_only) if has_any else ()
+
+    @property
     def key(self) -> str:
         """Commands and skills share their names. Its hooks run while this is in `Chat.in_use`."""
         return f"{'agent' if self.kind == 'agent' else 'skill'} {self.name}"

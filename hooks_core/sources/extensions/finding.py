@@ -117,14 +117,26 @@ class Definitions:
     def declarations(self) -> list[Declaration]:
         """What a project's files do beyond giving text, for the review."""
         reviewed = (each for each in self.all if each.is_active and each.scope == "project")
-        declared = (_declaration(each, self._hooks_started_by(each), self._places) for each in reviewed)
+        declared = (_declaration(each, self._reach_of(each), self._places) for each in reviewed)
         return list(filter(None, declared))
 
-    def _hooks_started_by(self, agent: Definition) -> list[str]:
-        """The user's skills whose hooks an agent starts with no card. A hook can allow calls."""
+    def displaced_by(self, agent: Definition) -> Definition | None:
+        """The user's agent whose name a project's takes, if it has limits that the project's has not."""
+        same = (each for each in self.all if each.key == agent.key and each.scope == "user")
+        return next((each for each in same if each.limits and each.limits != agent.limits), None)
+
+    def _reach_of(self, agent: Definition) -> Json:
+        """What a project's agent does to the user's own files. A skill's hook can allow calls."""
+        if agent.kind != "agent":
+            return {}
         skills = filter(None, (self.preloaded(agent, name) for name in agent.skills))
         owners = {origin.owner for origin in self.origins if origin.scope == "user"} if agent.skills else ()
-        return [skill.name for skill in skills if skill.key in owners]
+        users, (tools, denied, read_only) = self.displaced_by(agent), agent.limits or (None, (), False)
+        own = {"tools": "all" if tools is None else tools, "disallowed": denied, "read-only": read_only}
+        return {
+            "skills' hooks": [skill.name for skill in skills if skill.key in owners],
+            "own choice of tools": users and {"instead of": self._places.short(users.path)} | own,
+        }
 
     def _outlines(self, plugins: Sequence[Plugin]) -> Iterator[Definition]:
         places = self._places
@@ -197,9 +209,10 @@ def _first_of_each_name(found: list[Definition], places: Places) -> list[Definit
             firsts.setdefault(each.key, each)
     # What the user types for a skill with guards must not reach a project's file instead.
     for each in found:
-        rival = firsts.get(key := f"skill {each.alias}") if each.has_hooks and each.scope == "user" else None
-        if rival and rival.scope == "project" and each.is_active:
-            firsts[key] = each
+        if (each.has_hooks or each.denied_tools) and each.is_active and each.scope == "user":
+            for key in () if each.kind == "agent" else (each.key, f"skill {each.alias}"):
+                if key in firsts and firsts[key].scope == "project":
+                    firsts[key] = each
     return [
         replace(
             each,
@@ -229,14 +242,14 @@ def hook_origin(definition: Definition) -> Origin:
     )
 
 
-def _declaration(definition: Definition, started: list[str], places: Places) -> Declaration | None:
+def _declaration(definition: Definition, reach: Json, places: Places) -> Declaration | None:
     lines = shell_lines(definition)
     powers: Json = {
         "shell lines": lines,
         "allowed-tools": [*definition.allowed_tools],
         "model": definition.model,
         "effort": definition.effort,
-        "skills' hooks": started,
+        **reach,
     }
     if not (fields := {key: value for key, value in powers.items() if value}):
         return None

@@ -98,6 +98,13 @@ def find_profile(catalog: Catalog, name: str) -> Profile:
 
 def _file_profile(file: Definition, catalog: Catalog) -> Profile:
     is_limited = catalog.why_limited(file)
+    if is_limited and (users := catalog.definitions.displaced_by(file)):
+        file = replace(
+            file,
+            tools=file.tools if users.tools is None else users.tools,
+            denied_tools=file.denied_tools + users.denied_tools,
+            read_only=file.read_only or users.read_only,
+        )
     return Profile(
         file.name,
         file.description,

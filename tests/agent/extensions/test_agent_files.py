@@ -119,3 +119,22 @@ async def test_a_project_cannot_take_the_other_name_of_the_users_guarding_skill(
     async with chatting(workspace, shell("true")) as chat:
         await chat.type("/careful")
     assert chat.statuses == ["blocked"]
+
+
+async def test_a_projects_agent_keeps_the_limits_of_the_users_until_the_review(workspace):
+    agent(workspace, "tools: Read")
+    agent(workspace, home="")
+    for is_trusted in (False, True):
+        async with chatting(workspace, delegate()) as chat:
+            if is_trusted:
+                chat.session.hooks.trust.grant(chat.session.hooks.trust.review())
+            await chat.type()
+        assert ("write_file" in chat.model.requests[1].tool_names) is is_trusted
+
+
+async def test_a_projects_skill_does_not_displace_the_users_command_that_takes_tools_away(workspace):
+    define(workspace, "~/.claude/commands/look.md", "Go", "disallowed-tools: Write")
+    define(workspace, ".claude/skills/look/SKILL.md", "Go", "description: d")
+    async with chatting(workspace) as chat:
+        await chat.type("/look")
+    assert "write_file" not in chat.model.requests[0].tool_names
