@@ -116,7 +116,11 @@ class Edit:
     def _restore_diff(self) -> Section:
         diff = unified_diff(as_text(self.target.seen), as_text(self.restored))
         label = "Changes" if self.restored is not None else "The file did not exist then, so it is deleted"
-        return Section(label, diff, "diff") if diff else Section(label, "No line changes.")
+        return (
+            Section(label, diff, "diff", self.target.path.name)
+            if diff
+            else Section(label, "No line changes.")
+        )
 
 
 def _as_written(event: str, matcher: object, handler: object, bare: bool) -> str:

@@ -116,6 +116,9 @@ class MatchaApp(App[None], inherit_bindings=False):
     def on_prompt_box_submitted(self, message: PromptBox.Submitted) -> None:
         self._when_connected(lambda link: link.submit(message.text))
 
+    def on_prompt_box_enter_on_empty(self) -> None:
+        self._when_connected(lambda link: link.choose_first_model())
+
     def on_chat_screen_stop_wanted(self) -> None:
         self._when_connected(lambda link: link.stop())
 

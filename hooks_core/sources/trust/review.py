@@ -146,7 +146,7 @@ class Trust:
     def _sections(self, comparison: TrustComparison) -> Iterator[Section]:
         now, old, subject = comparison.candidate.now, comparison.reviewed, comparison.candidate.subject
         if old and (diff := unified_diff(_entry_text(old), _entry_text(now), context=1000)):
-            yield Section("Entry", diff, "diff")
+            yield Section("Entry", diff, "diff", "entry.json")
         else:
             yield Section("Entry", _entry_text(now), "json")
         if now.kind == "plugin" and not isinstance(subject, Hook):

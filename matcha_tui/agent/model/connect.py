@@ -12,7 +12,6 @@ No model is set. Choose one with /model, --model or MATCHA_MODEL:
   google:gemini-3.8-flash       with GEMINI_API_KEY
   ollama:qwen3-coder            with Ollama running
   openai-chat:NAME              with OPENAI_BASE_URL, for any other server
-In the app, /model asks for a key that is missing.
 /hooks and !commands work without one, and `matcha --demo` shows you around."""
 
 _SUGGESTED = (

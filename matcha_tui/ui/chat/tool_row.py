@@ -31,6 +31,7 @@ _UNITS = {
     tools.SUBAGENT: ("line", "lines"),
 }
 _QUIET_TOOLS = (*_UNITS, "list_hooks")
+_FILE_TOOLS = (tools.READ, tools.WRITE, tools.EDIT)
 _NOTHING = ("(The file is empty.)", "No matches.")
 _FINDINGS = "Language servers report "
 _OUTPUT_LINES = 4
@@ -77,9 +78,13 @@ class ToolRow(FoldingRow[ToolUse]):
             return Content()
         if use.status is ToolStatus.BLOCKED and use.explained:
             return Content()
-        if use.shown is None and use.status is ToolStatus.REFUSED:
+        is_file_error = use.status is ToolStatus.FAILED and use.call.name in _FILE_TOOLS
+        if use.shown is None and (use.status is ToolStatus.REFUSED or is_file_error):
             # The sentences after the first tell the model what to do instead.
-            return first_lines(wrapped(use.output.partition(". ")[0], width, MUTED), _OUTPUT_LINES)
+            said = use.output.partition(". ")[0]
+            if path := tools.target_path(use.call):
+                said = said.replace(str(path), self.view.places.short(path))
+            return first_lines(wrapped(said, width, MUTED), _OUTPUT_LINES)
         if not (output := use.printed or (use.output if use.shown is None else use.shown)):
             return Content()
         if use.call.name != tools.SHELL or use.status is ToolStatus.BLOCKED:

@@ -50,6 +50,9 @@ class PromptBox(TextArea):
             super().__init__()
             self.text = text
 
+    class EnterOnEmpty(Message):
+        pass
+
     def __init__(self, places: Places, menu: CompletionMenu) -> None:
         super().__init__(placeholder=PLACEHOLDER, highlight_cursor_line=False)
         self.cursor_blink = False
@@ -114,6 +117,8 @@ class PromptBox(TextArea):
             self._prompts.add(text)
             self._show("")
             self.post_message(self.Submitted(text))
+        else:
+            self.post_message(self.EnterOnEmpty())
 
     def action_new_line(self) -> None:
         self._type("\n")

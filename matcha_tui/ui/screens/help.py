@@ -33,7 +33,7 @@ _KEYS = {
         ),
         ("Ctrl+O", "Expand or fold every row"),
         ("Ctrl+Y", "Copy the last reply"),
-        ("F2", "Hooks, MCP and language servers"),
+        ("F2", "Hooks, plugins, skills, servers and permissions"),
         ("Ctrl+T", "Review what this project wants to run"),
         ("Ctrl+C", "Copy the selection, stop the turn or clear the prompt. Twice: quit"),
     ),

@@ -69,6 +69,11 @@ class SessionLink:
             self._settle_trust()
         self._spawn(submit(self.session, self, text))
 
+    def choose_first_model(self) -> None:
+        """Not opened unasked, since hooks and commands need no model."""
+        if self.session.model_name is None:
+            self.open("models")
+
     def stop(self) -> None:
         if self._screen.trust_offer.display:
             self._settle_trust()
@@ -116,7 +121,7 @@ class SessionLink:
         if options.welcome:
             self.say(options.welcome)
         if session.model_name is None:
-            self.say(NO_MODEL_HELP)
+            self.say(f"{NO_MODEL_HELP}\n\nPress Enter to choose a model and paste its key.")
         await session.start(defer_hooks=True)
         waiting = session.hooks.catalog.awaiting_review
         self._screen.trust_offer.display = bool(waiting)

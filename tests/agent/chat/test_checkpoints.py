@@ -96,8 +96,10 @@ async def test_what_the_user_saves_while_a_card_waits_is_theirs(workspace):
         await asyncio.sleep(0.06)
         return "allow"
 
-    steps = (shell("touch a"), shell("touch b"), say("done"))
-    async with chatting(workspace, *steps, mode="ask", answers=["allow", save_meanwhile, "allow"]) as chat:
+    steps = (shell("touch a; sleep 60", run_in_background=True), shell("touch b"), say("done"))
+    async with chatting(
+        workspace, *steps, mode="ask", interactive=True, answers=["allow", save_meanwhile, "allow"]
+    ) as chat:
         await chat.type()
         await chat.type("/undo")
 

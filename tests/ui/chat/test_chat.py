@@ -1,5 +1,7 @@
 """What the chat shows of a turn."""
 
+import re
+
 import pytest
 
 from hooks_core.domain.events import PermissionMode
@@ -216,7 +218,9 @@ async def test_a_search_or_a_read_says_how_much_it_found(matcha, workspace):
     reads = call("read_file", file_path="empty.py") + call("read_file", file_path="cart.py", limit=5)
     async with matcha([searches + reads + call("list_hooks")]) as ui:
         await ui.send("look")
-        await ui.sees("nothing · 0 matches", "total · 500+ matches", "*.py · 2 files", "✓ List hooks\n")
+        await ui.sees(
+            "nothing · no matches", "total · 500+ matches", "*.py · 2 files", "List hooks · 0 hooks"
+        )
         await ui.sees("empty.py · 0 lines", "cart.py · 5+ lines")
 
 
@@ -247,3 +251,12 @@ async def test_a_commands_table_wraps_in_its_last_column(matcha):
     async with matcha() as ui:
         await ui.send("/mode")
         await ui.sees("shows a\n" + " " * len("   ●  ask           ") + "card.")
+
+
+async def test_a_failed_row_leaves_out_the_advice_for_the_model(matcha, workspace):
+    workspace.write("a", "old")
+    steps = [call("write_file", file_path="a", content="new") + shell("sleep 60", timeout=50)]
+    async with matcha(steps, mode=FULL, size=(120, 36)) as ui:
+        await ui.send("go")
+        await ui.sees("unread", "timed out")
+        assert not re.search("Read it first|run_in_background", ui.text)

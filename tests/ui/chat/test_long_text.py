@@ -66,11 +66,8 @@ async def test_a_click_on_a_footer_key_presses_it(matcha):
         await ui.sees("[Installed]")
 
 
-async def test_labels_keep_their_column_beside_a_long_matcher(matcha, workspace):
+async def test_a_long_matcher_is_shown_whole_while_there_is_room(matcha, workspace):
     workspace.hook("PreToolUse", "true", matcher="Bash|Edit|Write|MultiEdit", statusMessage="First")
-    workspace.hook("Stop", "false", statusMessage="Second")
-    async with matcha() as ui:
+    async with matcha(size=(120, 36)) as ui:
         await ui.press("f2")
-        await ui.sees("Second")
-        rows = [line for line in ui.text.splitlines() if line.startswith("│   ●")]
-        assert rows[0].index("First") == rows[1].index("Second")
+        await ui.sees("PreToolUse Bash|Edit|Write|MultiEdit First")

@@ -18,7 +18,7 @@ async def test_trust_then_review_a_changed_script(matcha, workspace, size):
     async with hooks_tab(matcha(size=size)) as ui:
         assert states(ui) == {"Guard": "untrusted"}
         await ui.press("t")
-        await ui.sees("1 new", "not covered", "y trust")
+        await ui.sees("1 new", "but not", "y trust")
         await review_listens(ui)
         await ui.picture("new")
         await answer_review(ui, "y")

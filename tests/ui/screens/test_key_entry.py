@@ -28,7 +28,8 @@ async def test_a_missing_key_is_asked_for_at_launch(matcha, workspace, size):
 
 async def test_choosing_a_model_asks_for_its_key_which_can_be_removed(matcha, workspace):
     async with matcha(None) as ui:
-        await ui.send("/model")
+        await ui.sees("Press Enter to choose a model")
+        await ui.press("enter")
         await ui.sees("Choose a model")
         await ui.press("enter")
         await ui.sees("Enter an API key")

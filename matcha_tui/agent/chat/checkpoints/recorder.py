@@ -90,8 +90,11 @@ class Checkpoints:
             await self._begin([])
 
     @asynccontextmanager
-    async def changing(self, file: Path | None, *, goes_on: bool = False) -> AsyncIterator[None]:
-        """Around a call that can change files. `file` is a file tool's; a background job `goes_on`."""
+    async def changing(self, file: Path | None) -> AsyncIterator[None]:
+        """Around a call that can change files. `file` is a file tool's.
+
+        A job's later changes cannot be told from the user's, so an undo asks about them.
+        """
         named = [os.path.realpath(file)] if file else []
         async with self._in_order:
             if is_first := self.enabled and not self._open_id:
@@ -104,7 +107,7 @@ class Checkpoints:
                 await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
             yield
         finally:
-            span[1], self._has_looked = math.inf if goes_on else time.time(), False
+            span[1], self._has_looked = time.time(), False
 
     async def _begin(self, named: list[str]) -> None:
         self._named = dict.fromkeys(named)

@@ -85,7 +85,7 @@ def _checkpointed(actor: Actor, tool: Tool, call: ToolCall) -> AbstractAsyncCont
     if tool.effect not in (Effect.EDIT, Effect.RUN, Effect.HOOKS):
         return nullcontext()
     file = target_path(call) if tool.effect is Effect.EDIT else None
-    return actor.checkpoints.changing(file, goes_on=bool(call.input.get("run_in_background")))
+    return actor.checkpoints.changing(file)
 
 
 def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False) -> CallOutcome:

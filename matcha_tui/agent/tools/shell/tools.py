@@ -96,17 +96,16 @@ class ShellTool(Tool):
         result = ToolResult(
             text="", failed=timed_out or bool(code), exit_code=code, stdout=stdout, stderr=stderr
         )
-        status = f"Exit code {code}" if code else ""
+        status, advice = f"Exit code {code}" if code else "", []
         if timed_out:
-            status = f"The command timed out after {seconds:g} s and was ended. {_TAKE_LONGER}"
+            status = f"The command timed out after {seconds:g} s and was ended."
+            advice.append(_TAKE_LONGER)
         elif not (running.gone.done() and running.exited.done()):
             limit = given if in_background and given else None
             job = self._host.jobs.adopt(call, running, output, is_wanted=in_background, seconds=limit)
             opening = "Running in the background" if in_background else "What it started goes on running"
-            notes.append(f"{opening} as job {job.id}. {output.whereabouts}")
-            result = replace(
-                result, job=(job.id, str(output.path)), shown=output.text, amount=f"job {job.id}"
-            )
+            advice.append(f"{opening} as job {job.id}. {output.whereabouts}")
+            result = replace(result, job=(job.id, str(output.path)), amount=f"job {job.id}")
         elif in_background:
             notes.append("It has ended already, so there is no job.")
         if running.has_detached:
@@ -114,8 +113,11 @@ class ShellTool(Tool):
         text = output.text
         if result.failed or _SIGN_OF_REFUSAL.search(text):
             notes += _refusals(running, context)
-        text = "\n".join(filter(None, (status, text, *notes))) or "(no output)"
-        return replace(result, text=text, timed_out=timed_out)
+            advice.append(_way_out(running, context))
+        shown = "\n".join(filter(None, (status, text, *notes)))
+        text = "\n".join(filter(None, (shown, *advice))) or "(no output)"
+        # The advice is for the model. Without any, the row shows the text, which is then stored once.
+        return replace(result, text=text, shown=shown if any(advice) else None, timed_out=timed_out)
 
 
 async def _ends_within(running: Running, seconds: float) -> bool:
@@ -134,12 +136,16 @@ def _refusals(running: Running, context: ToolContext) -> list[str]:
     paths: dict[str, list[str]] = {}
     for path, why in running.refusals:
         paths.setdefault(why, []).append(path and context.places.short(path)[-200:])
-    notes = [f"Sandbox: {', '.join(names)}: {why}" if any(names) else why for why, names in paths.items()]
-    if notes and context.chat.permission_mode is PermissionMode.PLAN:
-        return [*notes, "In Plan mode, commands can write only to $TMPDIR."]
-    if not notes or any(why.startswith(BY_HOOK) for why in paths):  # a rule is not to be gone around
-        return notes
-    return [*notes, "If the task needs that, `outside_sandbox` asks the user."]
+    return [f"Sandbox: {', '.join(names)}: {why}" if any(names) else why for why, names in paths.items()]
+
+
+def _way_out(running: Running, context: ToolContext) -> str:
+    reasons = [why for _, why in running.refusals]
+    if reasons and context.chat.permission_mode is PermissionMode.PLAN:
+        return "In Plan mode, commands can write only to $TMPDIR."
+    if not reasons or any(why.startswith(BY_HOOK) for why in reasons):  # a rule is not to be gone around
+        return ""
+    return "If the task needs that, `outside_sandbox` asks the user."
 
 
 class StopJobTool(Tool):

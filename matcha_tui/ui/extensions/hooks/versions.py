@@ -51,7 +51,9 @@ class VersionsView(Browser[Version | Path]):
             yield marked(ATTENTION, "The file has been deleted. Restoring this brings it back.")
         diff = self.hooks.versions.diff(item)
         yield (
-            section(Section("Restoring changes", diff, "diff")) if diff else text("No line differs from now.")
+            section(Section("Restoring changes", diff, "diff", item.path.name))
+            if diff
+            else text("No line differs from now.")
         )
 
     def when_empty(self) -> Iterator[Block]:
