@@ -63,13 +63,14 @@ async def undo(session: Session, frontend: Frontend, text: str) -> Ending:
         raise UsageError(f"Usage: {usage}. To go back further, use /rewind.")
     if scope in ("chat", "both"):
         return await go_back(session, frontend.say, None, scope, force=force)
-    return await session.put_back(lambda: _undo_of(session).undo(force=force), frontend.say)
+    return await session.put_back("/undo", lambda: _undo_of(session).undo(force=force), frontend.say)
 
 
 async def go_back(
     session: Session, say: Callable[[str], None], number: int | None, scope: "Scope", *, force: bool = False
 ) -> Ending:
-    return await session.put_back(lambda: _undo_of(session).rewind(number, scope, force=force), say)
+    typed = f"/rewind {number} {scope}" if number else f"/undo {scope}"
+    return await session.put_back(typed, lambda: _undo_of(session).rewind(number, scope, force=force), say)
 
 
 async def rewind(session: Session, frontend: Frontend, text: str) -> Ending | None:
@@ -83,7 +84,7 @@ async def rewind(session: Session, frontend: Frontend, text: str) -> Ending | No
 
 
 async def redo(session: Session, frontend: Frontend, text: str) -> Ending:
-    return await session.put_back(lambda: _undo_of(session).redo(), frontend.say)
+    return await session.put_back("/redo", lambda: _undo_of(session).redo(), frontend.say)
 
 
 UNDO_COMMANDS = (

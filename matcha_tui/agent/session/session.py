@@ -243,7 +243,7 @@ class Session:
         await self._switch("resume", lambda: resumed_chat(self.bus, self.places, id))
 
     async def put_back(
-        self, work: Callable[[], Awaitable["UndoOutcome"]], say: Callable[[str], None]
+        self, typed: str, work: Callable[[], Awaitable["UndoOutcome"]], say: Callable[[str], None]
     ) -> Ending:
         """Run an undo between turns. A chat that it rewinds is opened again, as a resumed one is."""
 
@@ -262,7 +262,7 @@ class Session:
                 self.bus.publish(PromptReturned(outcome.prompt))
             return Ending.FINISHED
 
-        return await self._work.run(run)
+        return await self._work.run(run, typed)
 
     def chats(self) -> list[ChatSummary]:
         """The other chats of this project, newest first."""

@@ -27,7 +27,9 @@ _FILES = Choice("files", "Files only", "f")
 _CHAT = Choice("chat", "Chat only", "c")
 _FORCE = Choice("force", "Overwrite those too", "o")
 _CANCEL = Choice(REFUSE.id, "Cancel", REFUSE.key)
-_GONE = "That turn's checkpoint is not kept: it is too old, or could not be saved."
+_GONE = (
+    "That turn's checkpoint is not kept: it is too old, or could not be saved. `/rewind N chat` needs none."
+)
 
 
 @lazy_dataclass(frozen=True)
@@ -171,6 +173,7 @@ class Undo:
             lines.append(f"Kept, so that no other work is lost: {names}.{how}")
         lines += [f"Not put back: {wording.with_reasons(failed, self._places)}."] if failed else []
         lines += [f"{section.label}: {section.text}" for section in left_out]
+        lines += [wording.NOT_COVERED] if undid else []
         lines += [] if request.redone else ["/redo takes this back."]
         verb = "restored your undone changes to" if request.redone else "undid your changes to"
         return UndoOutcome(

@@ -39,8 +39,10 @@ async def test_undo_and_redo_put_back_whatever_the_shell_did(workspace, is_repos
         after = tree(workspace.project)
         await chat.type("/diff")
         assert "File: a\n@@ -1 +1 @@\n-a\r\n+new" in chat.said[-1]
+        assert "\nDeletes: b, src/deep/c" in chat.said[-1]
 
         await chat.type("/undo")
+        assert "do not cover git's own data" in chat.said[-1]
         assert tree(workspace.project) == before != after
         await chat.type("/redo")
         assert tree(workspace.project) == after

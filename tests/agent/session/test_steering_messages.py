@@ -68,3 +68,9 @@ async def test_words_typed_at_a_card_pass_the_same_hooks(workspace, step, words,
 
     assert (words in chat.model.requests[-1].text) == passes
     assert [fact.text for fact in chat.facts(PromptReturned)] == [words] * (not passes)
+
+
+async def test_an_undo_that_waits_for_the_turn_stays_in_view(workspace):
+    async with chatting(workspace, WAIT) as chat:
+        await asyncio.gather(*await type_during(chat, workspace, "/undo"))
+    assert not workspace.path("waiting").exists()

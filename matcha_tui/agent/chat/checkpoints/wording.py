@@ -13,6 +13,7 @@ NOT_COVERED = (
     "Checkpoints do not cover git's own data, what git ignores, files over 10 MB, "
     "or what a command did outside the project."
 )
+_GROUPS = {"Deleted": "Deletes", "File": "Changes", "New file": "Adds"}
 _DIFFED_FILES = 100
 _DIFF_LINES = 1_000
 
@@ -30,9 +31,12 @@ def with_reasons(reasons: dict[str, str], places: Places) -> str:
 
 def diff_sections(rewrites: list[Rewrite], places: Places) -> list[Section]:
     sections, files = [], files_of(rewrites)
+    if len(files) > 2:  # the first one's diff may fill the screen
+        for label, verb in _GROUPS.items():
+            if names := [places.short(each.path) for each in files if _label(each) == label]:
+                sections.append(Section(verb, listed(names)))
     for each in files[:_DIFFED_FILES]:
-        name = places.short(each.path)
-        label = "New file" if not each.old.mode else "File" if each.new.mode else "Deleted"
+        name, label = places.short(each.path), _label(each)
         modes = [f"{stat.S_IMODE(content.mode):o}" for content in (each.old, each.new)]
         note = f" (mode {modes[0]} → {modes[1]})" if label == "File" and modes[0] != modes[1] else ""
         is_binary = b"\0" in each.old.data + each.new.data
@@ -45,6 +49,10 @@ def diff_sections(rewrites: list[Rewrite], places: Places) -> list[Section]:
     if more := files[_DIFFED_FILES:]:
         sections.append(Section("Also", listed(places.short(each.path) for each in more)))
     return sections
+
+
+def _label(rewrite: Rewrite) -> str:
+    return "New file" if not rewrite.old.mode else "File" if rewrite.new.mode else "Deleted"
 
 
 def _text(content: FileContent) -> str:
