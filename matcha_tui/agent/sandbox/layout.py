@@ -9,6 +9,8 @@ from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from matcha_tui.agent.sandbox.settings import SandboxSettings
 
+_CACHES = (".cache", ".cargo", ".npm")
+
 
 class SandboxError(MatchaError):
     """There is no sandbox to be had. The message says why, and what to do."""
@@ -41,13 +43,17 @@ def lay_out(places: Places, settings: SandboxSettings, *, is_writable: bool) -> 
             f"Commands could write to {wide}, with your start-up files. Start Matcha in a project's folder."
         )
     folders = [*places.work_folders, *_git_folders(places), *settings.writable]
-    caches = [Path(os.path.realpath(places.home / name)) for name in (".cache", ".cargo", ".npm")]
-    others = [folder for folder in settings.writable if folder not in places.work_folders]
+    caches = [
+        folder
+        for folder in settings.writable
+        if folder not in places.work_folders
+        and any(folder.is_relative_to(os.path.realpath(places.home / name)) for name in _CACHES)
+    ]
     matcha_home = Path(os.path.realpath(places.matcha_home))
     return Layout(
         places.root,
         tuple(dict.fromkeys(filter(os.path.exists, folders))),
-        tuple(folder for folder in others if any(map(folder.is_relative_to, caches))),
+        tuple(caches),
         is_writable,
         settings.network,
         places.home,
@@ -61,7 +67,7 @@ def _git_folders(places: Places) -> list[Path]:
     found = []
     for root in places.work_folders:
         own, shared = git_folders(root)
-        is_submodule = any(own.is_relative_to(git_folders(up)[0] / "modules") for up in root.parents)
-        if own != root / ".git" and (is_submodule or is_worktree(root)):
+        modules = (git_folders(up)[0] / "modules" for up in root.parents)
+        if own != root / ".git" and (is_worktree(root) or any(map(own.is_relative_to, modules))):
             found.append(shared)
     return found

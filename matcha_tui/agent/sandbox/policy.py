@@ -29,7 +29,7 @@ RUNS_OUTSIDE = "It decides what runs outside the sandbox: hooks, guards, setting
 _TOOL_FILES = (
     ".matcha .hum .claude .codex .cursor .gemini .grok .agents .mcp.json .vscode/settings.json "
     ".vscode/tasks.json .vscode/mcp.json .envrc .pre-commit-config.yaml lefthook.yml .lefthook.yml "
-    "lefthook-local.yml .github/hooks .opencode .windsurf/hooks.json .kiro/hooks .factory .qwen"
+    "lefthook-local.yml .husky .github/hooks .opencode .windsurf/hooks.json .kiro/hooks .factory .qwen"
 )
 """In any folder, since a later launch may start there."""
 _PACKAGES = ".*/(node_modules|site-packages)/.*"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks_core.support.keys import KEYS_FILE
-from hooks_core.support.masking import redact
+from hooks_core.support.masking import api_keys, redact
 
 _SECRET_NAME = re.compile(
     r"API_?KEY|ACCESS_KEY|PRIVATE_KEY|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|TOKEN(_|$)|_(KEY|PAT|AUTH|PASS|PWD)$"
@@ -39,7 +39,10 @@ _SETS_A_KEY = re.compile(r"""(API_?KEY|TOKEN|SECRET\w*|PASSWORD)["']?[\s=:]+["']
 
 
 def without_secrets(environment: Mapping[str, str], kept: Collection[str]) -> dict[str, str]:
-    return {name: value for name, value in environment.items() if name in kept or not _is_secret(name, value)}
+    keys = api_keys()
+    return {
+        name: text for name, text in environment.items() if name in kept or not _is_secret(name, text, keys)
+    }
 
 
 def exports_without_secrets(script: str, kept: Collection[str]) -> str:
@@ -47,13 +50,15 @@ def exports_without_secrets(script: str, kept: Collection[str]) -> str:
 
     def is_harmless(line: str) -> bool:
         names = ["".join(found) for found in _ASSIGNED.findall(line)] or [""]
-        return all(name in kept or not _is_secret(name, line) for name in names)
+        return all(name in kept or not _is_secret(name, line, api_keys()) for name in names)
 
     return "\n".join(filter(is_harmless, script.split("\n")))
 
 
-def _is_secret(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name) or _PASSWORD_IN_URL.search(value) or redact(value) != value)
+def _is_secret(name: str, value: str, keys: list[str]) -> bool:
+    return bool(
+        _SECRET_NAME.search(name) or _PASSWORD_IN_URL.search(value) or any(key in value for key in keys)
+    )
 
 
 def credential_paths(home: Path, matcha_home: Path) -> list[Path]:

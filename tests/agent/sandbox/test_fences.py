@@ -52,7 +52,8 @@ async def test_a_read_rule_holds_through_links_and_renames(boxes, workspace):
         "grep -r HIDDEN .",
     )
     assert await box.that_work(*tried) == []
-    assert await box.output("ls a/private; ls a") == "private"
+    assert await box.output("ls a/*; ls a") == "private"
+    assert (await box.output("ls a/private")).startswith('Sandbox: a/private: The hook "keep-out"')
     text = (await box.run("cat s/note")).text
     assert """a/private/note: The hook "keep-out" blocks Read(a/private/**).\nCustomers' data.""" in text
 

@@ -105,9 +105,10 @@ async def test_root_can_work_in_another_users_project(box, workspace):
 
 async def test_added_folders_are_writable_but_for_their_hook_files(boxes, workspace):
     cache, library = (workspace.write(f"~/{name}/a", "").parent for name in ("cache", "library"))
+    subprocess.run("git init -q; git config core.hooksPath checks", shell=True, cwd=library, check=True)
     box = boxes(replace(workspace.places, added=(library,)), settings=SandboxSettings(writable=[cache]))
     tried = ("touch ~/cache/b", "touch ~/library/b", "mkdir ~/library/.claude", "mkdir ~/cache/.git")
-    assert await box.that_work(*tried) == ["touch ~/cache/b", "touch ~/library/b"]
+    assert await box.that_work(*tried, "mkdir ~/library/checks") == ["touch ~/cache/b", "touch ~/library/b"]
 
 
 async def test_in_plan_mode_only_the_temporary_folder_is_writable(boxes, workspace):
@@ -212,7 +213,7 @@ async def test_credentials_and_matchas_home_are_out_of_view(box, workspace):
 
 async def test_a_package_managers_login_reads_as_empty(box, workspace):
     workspace.write("~/.npmrc", "HIDDEN")
-    assert await box.output("cat ~/.npmrc") == "(no output)"
+    assert await box.output("cat ~/.npm*") == "(no output)"
 
 
 async def test_a_linked_home_of_matchas_is_out_of_view_but_for_its_skills(boxes, workspace):
@@ -246,7 +247,7 @@ async def test_programs_get_what_they_expect_of_the_system(box, workspace):
     workspace.write(
         "usual.py",
         """
-import multiprocessing, os, pty, shutil, tempfile
+import multiprocessing, os, pty, shutil, subprocess, tempfile
 if __name__ == "__main__":
     with multiprocessing.get_context("forkserver").Pool(1) as pool:
         assert pool.apply(abs, [-2]) == 2
@@ -254,6 +255,11 @@ if __name__ == "__main__":
         file.write(b"x")
     assert open("/proc/self/stat").read().split()[0] == str(os.getpid())
     assert pty.spawn(["sh", "-c", "echo tty > /dev/tty"]) == 0
+    with open("/bin/true", "rb") as file:
+        program = file.read()
+    for _ in range(10):
+        os.write(new := os.open("program", os.O_WRONLY | os.O_CREAT), program), os.close(new)
+        subprocess.run("./program", check=True)
     shutil.copytree("d", "e", symlinks=True), shutil.rmtree("d")
 """,
     )

@@ -32,7 +32,7 @@ _LOAD, _AND, _IF_EQUAL, _IF_ABOVE, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0x25
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _RECEIVE, _SEND, _ADD_DESCRIPTOR, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40182103, 0x40082104
 _IS_WAITING = 0x40082102
-_NEW_LISTENER, _WAIT_KILLABLE = 8, 32
+_NEW_LISTENER, _WAIT_KILLABLE, _ANSWER_TOO = 8, 32, 2
 _SET_DUMPABLE, _NEW_USER_NAMESPACE, _NO_SYMLINKS = 4, 0x10000000, 4
 _Instruction = tuple[int, int, int, int]
 
@@ -133,8 +133,8 @@ class Syscall:
             "QI4xi12x6q", fcntl.ioctl(listener, _RECEIVE, bytes(80))
         )
 
-    def answer(self, error: int = 0) -> None:
-        fcntl.ioctl(self._listener, _SEND, struct.pack("QqiI", self._id, 0, -error, 0))
+    def answer(self, error: int = 0, value: int = 0) -> None:
+        fcntl.ioctl(self._listener, _SEND, struct.pack("QqiI", self._id, value, -error, 0))
 
     def let_through(self) -> None:
         """Only for a call that does no harm if its path has changed since it was tested."""
@@ -142,11 +142,15 @@ class Syscall:
 
     def answer_with(self, descriptor: int, flags: int) -> None:
         """Give the caller an open file, and close it here."""
+        # A file that is still open here for writing cannot be run, so its caller waits until it is closed.
+        answers_too = 0 if flags & os.O_ACCMODE else _ANSWER_TOO
         try:
-            request = struct.pack("QIIII", self._id, 2, descriptor, 0, flags & os.O_CLOEXEC)
-            fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, request)
+            request = struct.pack("QIIII", self._id, answers_too, descriptor, 0, flags & os.O_CLOEXEC)
+            theirs = fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(request))
         finally:
             os.close(descriptor)
+        if not answers_too:
+            self.answer(value=theirs)
 
     def is_interrupted(self) -> bool:
         """Whether the caller has gone, or has a signal that it cannot handle until it is answered."""

@@ -42,7 +42,7 @@ class ShellHost:
     def _sandbox(self, mode: PermissionMode) -> "Sandbox":
         from matcha_tui.agent.sandbox.sandbox import Sandbox
 
-        if (is_writable := mode is not PermissionMode.PLAN) not in self._sandboxes:
+        if (is_writable := mode is PermissionMode.SANDBOXED) not in self._sandboxes:
             self._sandboxes[is_writable] = Sandbox(
                 self._hooks.catalog, self.settings, is_writable=is_writable
             )

@@ -111,7 +111,11 @@ class ShellTool(Tool):
         if running.has_detached:
             notes.append(f"{DETACHED}.")
         text = output.text
-        if result.failed or _SIGN_OF_REFUSAL.search(text):
+        # A hidden folder lists as empty, with no error.
+        is_named = any(
+            path and path.rpartition("/")[2] in call.input["command"] for path, _ in running.refusals
+        )
+        if result.failed or is_named or _SIGN_OF_REFUSAL.search(text):
             notes += _refusals(running, context)
             advice.append(_way_out(running, context))
         shown = "\n".join(filter(None, (status, text, *notes)))
