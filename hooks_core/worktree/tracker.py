@@ -21,7 +21,18 @@ from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.worktree.snapshot import Snapshot
 
 COMPARED_BYTES = 1 << 20
-_ONLY_READ = (tools.READ, tools.GLOB, tools.GREP, "list_hooks")
+_CHANGE_NO_FILE = (
+    tools.READ,
+    tools.GLOB,
+    tools.GREP,
+    tools.WEB_FETCH,
+    tools.ASK_USER,
+    tools.EXIT_PLAN,
+    tools.CREATE_TASK,
+    tools.UPDATE_TASK,
+    tools.LIST_TASKS,
+    "list_hooks",
+)
 _CARRY_CHANGES = AFTER_TOOL_EVENTS | STOP_EVENTS
 
 
@@ -56,7 +67,7 @@ class ChangeTracker:
                 yield changed
             finally:
                 changed.paths = () if _file_state(target) == before else (target,)
-        elif call.name in _ONLY_READ or not self._is_worth_scanning(call):
+        elif call.name in _CHANGE_NO_FILE or not self._is_worth_scanning(call):
             yield changed
         else:
             async with self._scanning(changed):

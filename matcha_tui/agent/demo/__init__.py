@@ -17,7 +17,16 @@ _WELCOME = (
     "the tools, hooks and cards are real. Press y to allow each card."
 )
 # Each of these leads to the user's own files, or would switch the demo's hooks off.
-_UNSET = ("MATCHA_HOME", "MATCHA_HOOKS", "HUM_HOOKS", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME")
+_UNSET = (
+    "MATCHA_HOME",
+    "MATCHA_HOOKS",
+    "HUM_HOOKS",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "XDG_CONFIG_HOME",
+)
 
 
 @contextmanager

@@ -31,6 +31,13 @@ _NAMED_BY = (
     "AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS KUBECONFIG NETRC "
     "GNUPGHOME GH_CONFIG_DIR XAUTHORITY"
 )
+# A variable, the start of the names that it moves, and what of that start is kept in the new folder.
+_MOVED_BY = (
+    ("CLAUDE_CONFIG_DIR", ".claude/", ""),
+    ("CLAUDE_CONFIG_DIR", ".claude.json", ".claude.json"),
+    ("CODEX_HOME", ".codex/", ""),
+    ("GEMINI_CLI_HOME", ".gemini/", ".gemini/"),
+)
 _MAY_SET_KEYS = (
     ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish/config.fish .claude/settings.json "
     ".codex/config.toml"
@@ -70,8 +77,20 @@ def credential_paths(home: Path, matcha_home: Path) -> list[Path]:
     found += [matcha_home / KEYS_FILE, home / ".matcha" / KEYS_FILE]  # linked to, or left from before a move
     named = (path for name in _NAMED_BY.split() for path in os.environ.get(name, "").split(os.pathsep))
     found += [Path(path) for path in named if path.startswith("/") and path != os.devnull]
-    for name in _MAY_SET_KEYS.split():
+    found += _moved(_CREDENTIALS)
+    for file in (*(home / name for name in _MAY_SET_KEYS.split()), *_moved(_MAY_SET_KEYS)):
         with suppress(OSError):
-            text = (home / name).read_text(errors="replace")
-            found += [home / name] if _SETS_A_KEY.search(text) or redact(text) != text else []
+            text = file.read_text(errors="replace")
+            found += [file] if _SETS_A_KEY.search(text) or redact(text) != text else []
     return [*found, Path("/run/secrets"), Path("/etc/shadow")]
+
+
+def _moved(names: str) -> list[Path]:
+    """Where these files of the home folder are, for each agent whose own folder has been moved."""
+    return [
+        Path(os.path.expanduser(folder), kept + name.removeprefix(start)).absolute()
+        for variable, start, kept in _MOVED_BY
+        if (folder := os.environ.get(variable))
+        for name in names.split()
+        if name.startswith(start)
+    ]

@@ -60,3 +60,10 @@ def test_the_tour_runs_headless_without_the_users_hooks(workspace):
         "The tests pass.",
     ):
         assert row in done.stderr
+
+
+def test_the_tour_leaves_out_hooks_in_a_moved_gemini_folder(workspace):
+    workspace.hook("BeforeAgent", "exit 2", file="~/moved/.gemini/settings.json")
+    done = workspace.matcha("--demo", "-p", env={"GEMINI_CLI_HOME": str(workspace.path("~/moved"))})
+
+    assert (done.returncode, "only a script" in done.stdout) == (0, True)

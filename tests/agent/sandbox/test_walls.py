@@ -236,6 +236,18 @@ async def test_a_wait_at_a_fifo_ends_with_a_signal_and_leaves_no_reader(box, wor
     assert (await box.run(script, timeout=30_000)).text == "7\nkept"
 
 
+async def test_credentials_in_an_agents_moved_folder_are_out_of_view(box, workspace, monkeypatch):
+    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(variable, str(workspace.path("~/moved")))
+    for name in (".credentials.json", ".claude.json", "auth.json", ".gemini/oauth_creds.json"):
+        workspace.write(f"~/moved/{name}", "HIDDEN")
+    workspace.write("~/moved/config.toml", f'api_key = "{KEY}" # HIDDEN')
+    workspace.write("~/moved/AGENTS.md", "SHOWN")
+
+    text = (await box.run("grep -rh 'HIDDEN\\|SHOWN' ~")).text
+    assert ("HIDDEN" in text, "SHOWN" in text) == (False, True)
+
+
 async def test_the_keeper_cannot_be_read_or_ended(box):
     tried = ("cat /proc/1/environ", ": <> /proc/1/mem", "cd /proc/1 && cat maps", "cat /proc/1/task/1/maps")
     assert await box.that_work(*tried, "unshare -Urm true") == []

@@ -9,7 +9,7 @@ import pytest
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Notice
-from hooks_core.domain.tools import EDIT, SHELL, WRITE
+from hooks_core.domain.tools import ASK_USER, EDIT, EXIT_PLAN, SHELL, WEB_FETCH, WRITE
 from hooks_core.support import folder_watch as watch
 from hooks_core.system import HookSystem
 from hooks_core.worktree import snapshot
@@ -73,6 +73,14 @@ async def test_what_changes_between_calls_belongs_to_neither(system):
     assert await changed_by(system, "mv src lib") == ["lib/deep/c.py", "src/deep/c.py"]
     sh("echo by the user >> a.txt; mkdir theirs; touch theirs/x")
     assert await changed_by(system, "echo x >> lib/deep/c.py; rm theirs/x") == ["lib/deep/c.py", "theirs/x"]
+
+
+@pytest.mark.parametrize("tool", [ASK_USER, EXIT_PLAN, WEB_FETCH])
+async def test_what_the_user_edits_while_a_call_waits_is_not_that_calls_change(system, tool):
+    async with system.changes.track(ToolCall(tool, {})) as changed:
+        sh("echo mine >> a.txt")
+
+    assert changed.paths == ()
 
 
 async def test_a_folder_counts_once_it_is_no_longer_ignored(system):

@@ -13,9 +13,9 @@ from hooks_core.domain.matching import MAX_LENGTH
 from hooks_core.support.errors import HookError
 from hooks_core.support.git.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
-from matcha_tui.agent.tools.git_search import GitSearch
+from matcha_tui.agent.tools.search.engine import Hit, Query
 from matcha_tui.agent.tools.search.ripgrep import Ripgrep, find_ripgrep
-from matcha_tui.agent.tools.search_engine import Hit, Query
+from matcha_tui.agent.tools.search.with_git import GitSearch
 
 SEARCH_SECONDS = 30
 _MATCH_SECONDS = 2

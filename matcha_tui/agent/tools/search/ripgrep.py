@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hooks_core.support.fingerprints import content
 from matcha_tui.agent.tools.base import ToolError
-from matcha_tui.agent.tools.search_engine import Hit, Query, SearchEngine
+from matcha_tui.agent.tools.search.engine import Hit, Query, SearchEngine
 
 # Only what git would ignore is left out, whatever the user has set up for their own searches.
 _ALWAYS = ("--no-config", "--hidden", "--no-ignore-dot", "--no-ignore-messages", "--null", "--glob=!.git")

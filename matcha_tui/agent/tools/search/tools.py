@@ -17,7 +17,7 @@ from hooks_core.support.text import Json, encodable, is_path, listed
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.files.tools import path_section
 from matcha_tui.agent.tools.output import fitting
-from matcha_tui.agent.tools.search_engine import Hit, Query
+from matcha_tui.agent.tools.search.engine import Hit, Query
 from matcha_tui.agent.tools.specs import builtin_spec
 
 if TYPE_CHECKING:

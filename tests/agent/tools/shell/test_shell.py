@@ -26,6 +26,14 @@ async def test_a_failure_gives_its_code_and_both_streams(toolbox, workspace):
     assert (result.stdout, result.stderr) == ("\x1b[31mred\x1b[0m\n", "oops\n")
 
 
+async def test_the_streams_stay_in_order_when_no_hook_is_given_them(toolbox, workspace):
+    workspace.hook("PostToolUse", type="inject_context", message="Be brief.")
+    toolbox.hooks.catalog.reload()
+    assert [hook.state for hook in toolbox.hooks.catalog.hooks] == ["active"]
+
+    assert (await toolbox.run(SHELL, command="echo a; echo b >&2; echo c")).stdout == "a\nb\nc\n"
+
+
 async def test_a_signal_reads_as_in_a_shell(toolbox):
     assert (await toolbox.run(SHELL, command="kill -9 $$")).text == "Exit code 137"
 

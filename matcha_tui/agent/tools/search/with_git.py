@@ -11,7 +11,7 @@ import regex
 from hooks_core.domain.matching import MatcherError, compile_matcher
 from hooks_core.support.git.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
-from matcha_tui.agent.tools.search_engine import Hit, Query, SearchEngine
+from matcha_tui.agent.tools.search.engine import Hit, Query, SearchEngine
 
 MAX_FILE_BYTES = 256 << 20
 _MATCH_SECONDS = 10
