@@ -12,8 +12,8 @@ from matcha_tui.cli.acp.markdown import escaped, fenced
 from tests.support.editor import editor_of, shown
 from tests.support.model_server import refuse, stream
 from tests.support.scripted import call, hang, say, shell
-from tests.support.servers import is_alive, peer, pids_in
-from tests.support.waiting import until
+from tests.support.servers import peer, pids_in
+from tests.support.waiting import is_alive, until
 from tests.support.workspace import MATCHA, PROJECT_FILE
 
 

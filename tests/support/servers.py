@@ -71,8 +71,3 @@ def http_peer(workspace, transport="http", token=""):
 def pids_in(workspace):
     path = workspace.path("pids")
     return [int(word) for word in path.read_text().split()] if path.exists() else []
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")

@@ -11,7 +11,7 @@ import pytest
 from tests.support.model_server import KEY, ModelServer
 from tests.support.real_terminal import RealTerminal
 from tests.support.scripted import say, shell
-from tests.support.waiting import wait_until
+from tests.support.waiting import is_alive, wait_until
 
 CRASHING = """
 from matcha_tui.cli.main import main
@@ -24,11 +24,6 @@ def toggle_all(self):
 ChatPane.toggle_all = toggle_all
 raise SystemExit(main())
 """
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
 
 
 def start_a_child(terminal, workspace):

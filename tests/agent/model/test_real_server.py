@@ -4,49 +4,25 @@ The model must be able to call tools, as ibm-granite/granite-4.0-350m is.
 """
 
 import os
-import socket
-import subprocess
-import urllib.request
-from contextlib import suppress
 
 import pytest
 
 from hooks_core.domain.parts import Image
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.model.interface import ModelError, ToolReturn, ToolSpec, UserText
-from tests.support.waiting import wait_until
+from tests.support.llama import llama_server, needs_llama
 
-PROGRAM, WEIGHTS = os.environ.get("MATCHA_TEST_LLAMA_SERVER"), os.environ.get("MATCHA_TEST_GGUF")
 KEY = "sk-llama-0123456789"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 WEATHER = ToolSpec("get_weather", "Get the current weather in a city.", CITY)
-pytestmark = pytest.mark.skipif(not (PROGRAM and WEIGHTS), reason="needs llama.cpp and a model")
-
-
-def is_up(url):
-    with (
-        suppress(OSError),
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/health"),
-    ):
-        return True
-    return False
+pytestmark = needs_llama
 
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    words = (
-        f"--host 127.0.0.1 --port {port} --api-key {KEY} -c 1024 -np 1 -n 64 -t 1 --jinja --temp 0".split()
-    )
-    home = {"HOME": str(tmp_path_factory.mktemp("llama"))}
-    with subprocess.Popen([PROGRAM, "-m", WEIGHTS, *words], env=home, stderr=subprocess.DEVNULL) as server:
-        try:
-            wait_until(lambda: is_up(f"http://127.0.0.1:{port}"), 90)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
+    words = f"--api-key {KEY} -c 1024 -n 64 --jinja".split()
+    with llama_server(tmp_path_factory.mktemp("llama"), *words) as address:
+        yield address
 
 
 async def ask(url, name, history, key=KEY):

@@ -7,8 +7,8 @@ import pytest
 from matcha_tui.agent.servers.lsp import LanguageServers
 from tests.support.chat import chatting
 from tests.support.scripted import call
-from tests.support.servers import declare, is_alive, peer, pids_in, started, status_of
-from tests.support.waiting import DEADLINE, until
+from tests.support.servers import declare, peer, pids_in, started, status_of
+from tests.support.waiting import DEADLINE, is_alive, until
 
 RUFF = {"command": "ruff", "args": ["server"], "extensions": ["py"], "timeout": DEADLINE}
 

@@ -10,8 +10,8 @@ import pytest
 from hooks_core.sources.declarations import Declaration
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.servers.mcp import McpServers, server
-from tests.support.servers import PEERS, declare, is_alive, peer, pids_in, started, status_of, tool_names, use
-from tests.support.waiting import until
+from tests.support.servers import PEERS, declare, peer, pids_in, started, status_of, tool_names, use
+from tests.support.waiting import is_alive, until
 
 
 def script(line, **fields):

@@ -7,8 +7,7 @@ from hooks_core.domain.schema import read_handler
 from hooks_core.system import HookSystem
 from tests.support.engine import before_shell, event, fire
 from tests.support.plugins import USER_SETTINGS
-from tests.support.servers import is_alive
-from tests.support.waiting import until
+from tests.support.waiting import is_alive, until
 
 WAIT = "until [ -e go ]; do sleep 0.02; done"
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import resource
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,13 +15,8 @@ from hooks_core.support.process.run import run_process
 from hooks_core.system import HookSystem
 from tests.support.engine import after_shell, before_shell, event, fire, outcomes
 from tests.support.leaks import churn
-from tests.support.waiting import until
+from tests.support.waiting import is_alive, until
 from tests.support.workspace import PROJECT_FILE, Workspace
-
-
-def is_alive(pid_file):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid_file.read_text().strip()], capture_output=True)
-    return state.stdout.strip()[:1] not in (b"", b"Z")
 
 
 async def test_the_payload_is_one_compact_line_with_both_spellings(workspace):
@@ -196,7 +190,7 @@ async def test_an_interrupt_ends_every_hooks_whole_group(workspace):
     await until(lambda: workspace.path("a").exists() and workspace.path("b").exists())
     dispatch.cancel()
     await asyncio.wait([dispatch])
-    await until(lambda: not is_alive(workspace.path("a")) and not is_alive(workspace.path("b")))
+    await until(lambda: not any(is_alive(workspace.path(name).read_text().strip()) for name in "ab"))
     assert [fact.run.outcome for fact in finished.take()] == ["interrupted", "interrupted"]
 
 

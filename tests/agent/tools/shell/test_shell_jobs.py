@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,7 @@ from matcha_tui.agent.tools.shell.tools import ShellTool, StopJobTool
 from tests.support.chat import chatting
 from tests.support.model_server import ModelServer
 from tests.support.scripted import call, say, shell
-from tests.support.waiting import until
+from tests.support.waiting import is_alive, until
 
 WAIT = "until [ -e go ]; do sleep .01; done"
 SERVER = "echo $$ > pid; exec sleep 100"
@@ -36,14 +35,6 @@ def outputs(chat):
 
 async def pid_in(path):
     return int(await until(lambda: path.exists() and path.read_text()))
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-        return not Path("/proc").exists() or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return False
 
 
 async def test_a_jobs_output_can_be_read_with_no_card_and_its_end_wakes_the_model(workspace, quick):
@@ -82,7 +73,7 @@ async def test_the_model_stops_a_job_and_hooks_get_claude_codes_payloads(workspa
 
     async with chatting(workspace, job(f"trap '' TERM; {SERVER}"), stop, stop) as chat:
         await chat.type()
-        assert not is_running(await pid_in(workspace.path("pid")))
+        assert not is_alive(await pid_in(workspace.path("pid")))
     assert chat.statuses == ["done", "done", "failed"]
     assert outputs(chat)[2] == "No job 1 is running. Running: none."
     started, stopped = (json.loads(path.read_text()) for path in sorted(workspace.home.glob("*.json")))
@@ -97,8 +88,8 @@ async def test_what_a_command_leaves_running_is_a_job_that_ends_with_the_session
         pid = await pid_in(workspace.path("pid"))
         assert "goes on running as job 1" in outputs(chat)[0]
         await chat.session.finish_jobs()
-        assert is_running(pid)
-    assert not is_running(pid)
+        assert is_alive(pid)
+    assert not is_alive(pid)
     assert "Stopped 1 background job on leaving: 1 (sleep 100" in chat.notices
 
     async with chatting(workspace, continue_last=True) as later:

@@ -3,8 +3,7 @@ import pytest
 from hooks_core.domain.events import PermissionMode
 from tests.support.extensions import SMALL, WIDE, add_guard, fill, go_to, hooks_tab
 from tests.support.scripted import say, shell
-from tests.support.servers import is_alive
-from tests.support.waiting import until
+from tests.support.waiting import is_alive, until
 from tests.support.workspace import PROJECT_FILE
 
 
