@@ -19,6 +19,13 @@ _STEERED = re.compile(r"(python[\d.]*|pytest|node|ruby)( ?\*|:\*)?")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
 _OPERATOR = re.compile(r"""("[^"]*"|'[^']*')|\s*(&&|\|\||\|&?|;)\s*""")
 _ARROW = re.compile(r"\s*(>>|[<>])\s*")
+# Spellings of one option, for those that guards are most often about.
+_SYNONYMS = {
+    "rm": ("-r -R --recursive", "-f --force"),
+    "git push": ("-f --force", "-d --delete"),
+    "git clean": ("-f --force",),
+    "git commit": ("-n --no-verify",),
+}
 _last: list[tuple[ToolCall, Places, ShellReading]] = []
 
 
@@ -125,6 +132,8 @@ def _forms(step: Step, *, as_module: bool) -> Iterator[list[str]]:
             yield [name, *words[1:]]
         if as_module and _PYTHON.fullmatch(name) and "-m" in words[1:-1][:4]:
             yield list(words[words.index("-m") + 1 :])
+        if re.fullmatch(r"pip3[\d.]*", name):
+            yield ["pip", *words[1:]]
 
 
 def _words_fit(pattern: str, words: list[str]) -> bool:
@@ -139,17 +148,21 @@ def _words_fit(pattern: str, words: list[str]) -> bool:
     is_open = bool(after) and after[0][0] not in "-*"
     for place in after_subcommands(words, [*verbs, ""] if is_open else verbs):
         arguments = words[place if is_open else place + 1 :]
-        if text_fits(pattern, " ".join([words[0], *verbs, *arguments])) or _has_options(after, arguments):
+        start = " ".join([words[0], *verbs])
+        if text_fits(pattern, " ".join([start, *arguments])) or _has_options(start, after, arguments):
             return True
     return False
 
 
-def _has_options(wanted: list[str], arguments: list[str]) -> bool:
+def _has_options(command: str, wanted: list[str], arguments: list[str]) -> bool:
     """For a pattern that ends in options and a star: `--force *` wherever it stands, `-rf *` as `-f -r`."""
     options = wanted[:-1] if wanted[-1:] == ["*"] else wanted if wanted and wanted[-1].endswith("*") else []
     if not options or not all(re.fullmatch(r"--?\w[\w-]*\*?", option) for option in options):
         return False
     given = [word for word in takewhile("--".__ne__, arguments) if word.startswith("-")]
+    short = [f"-{letter}" for word in given if re.fullmatch(r"-[A-Za-z]{2,4}", word) for letter in word[1:]]
+    for names in map(str.split, _SYNONYMS.get(command, ())):
+        given += [] if set(names).isdisjoint(given + short) else names
     letters = {letter for word in given if re.fullmatch(r"-[A-Za-z]{1,4}", word) for letter in word}
     return all(
         any(wildcard_matches(option, word) for word in given)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -32,12 +33,19 @@ class _Program:
     writes: str = ""
     script: str | None = None
     """Its first operand is a pattern, a script or a mode, unless one of these options gave that."""
+    starts_here: bool = False
+    """With no file given, it goes through the working folder."""
 
 
 _GREP = "-A -B -C -m -e -d -D --regexp --max-count --context --after-context --before-context"
 _ROWS = {
-    "cat zcat bzcat xzcat less more ls wc source . file realpath readlink md5sum sha1sum sha256sum sha512sum "
-    "cksum rev cmp comm": _Program("read"),
+    "cat zcat bzcat xzcat wc source . file realpath readlink md5sum sha1sum sha256sum sha512sum "
+    "cksum rev cmp comm pr tsort view gunzip split": _Program("read"),
+    "less more": _Program("read", "-p -P -x --pattern"),
+    "ls tree": _Program("read", "-I -w --ignore --hide", starts_here=True),
+    "iconv": _Program("read", "-f -t", writes="-o --output"),
+    "openssl": _Program(None, reads="-in -key", writes="-out"),
+    "xargs": _Program(None, reads="-a --arg-file"),
     "base64 base32 fold fmt": _Program("read", "-w --wrap --width"),
     "bat batcat": _Program("read", "-l -r -H --language --line-range --style --theme"),
     "column paste join": _Program("read", "-d -s -c -o -1 -2 -j"),
@@ -56,12 +64,14 @@ _ROWS = {
         f"{_GREP} --include --exclude --exclude-dir --label",
         "-f --file",
         script="-e -f --regexp --file",
+        starts_here=True,
     ),
     "rg ag ack": _Program(
         "read",
         f"{_GREP} -g -t -T -r -j -M -E --glob --iglob --type --type-not --replace --max-depth --sort --color",
         "-f --file",
         script="-e -f --regexp --file --files",
+        starts_here=True,
     ),
     "sed gsed": _Program("read", "-e -l --expression", "-f --file", script="-e -f --expression --file"),
     "awk gawk mawk": _Program("read", "-F -v -i --field-separator --assign", "-f --file", script="-f --file"),
@@ -72,20 +82,27 @@ _ROWS = {
     ),
     "mv": _Program("remove", "-S --suffix", writes="-t --target-directory"),
     "rm rmdir unlink shred trash": _Program("remove", "-n -s"),
-    "tee sponge": _Program("write"),
+    "tee sponge ed ex vi vim nano": _Program("write"),
+    "patch": _Program("write", "-p -F -z", "-i --input", "-o -d --output --directory"),
+    "unzip": _Program("read", "-x -P", writes="-d"),
     "touch": _Program("write", "-d -t -r --date --reference"),
     "mkdir mkfifo": _Program("write", "-m --mode"),
     "truncate": _Program("write", "-s -r --size --reference"),
     "chmod chown chgrp": _Program("write", "--reference", script="--reference -x -w -r"),
-    "curl": _Program(None, "-H -X -u -A -d -F --header --data", "-T --upload-file", "-o --output"),
-    "wget": _Program(None, writes="-O --output-document"),
-    "tar": _Program("read", "-C -f --file --directory --exclude"),
+    "curl": _Program(
+        None, "-H -X -u -A -d -F --header --data --data-binary --form", "-T --upload-file", "-o --output"
+    ),
+    "wget": _Program(None, writes="-O -P --output-document --directory-prefix"),
     "zip gzip": _Program("read", "-x"),
 }
 _PROGRAMS = {name: program for names, program in _ROWS.items() for name in names.split()}
 _COPIERS = ("cp", "install", "rsync", "scp", "ln", "mv")
-_GIT_VERBS: dict[str, Use] = {"diff": "read", "show": "read", "blame": "read", "rm": "remove", "mv": "remove"}
-_GIT_VERBS |= {"restore": "write", "checkout": "write"}
+_GIT_VERBS: dict[str, Use] = {"restore": "write", "checkout": "write"}
+_GIT_VERBS |= dict.fromkeys(("diff", "show", "blame", "log", "cat-file", "grep"), "read")
+_GIT_VERBS |= dict.fromkeys(("rm", "mv", "clean"), "remove")
+_GIT_VALUED = {"checkout": "-b -B", "restore": "-s --source", "grep": "-e -A -B -C -m"}
+_GIT_VALUED |= dict.fromkeys(("diff", "show", "blame", "log"), "-S -G -L -n --grep --author --output")
+_FIND_WRITES = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _JQ_PAIRS = ("--arg", "--argjson", "--slurpfile", "--rawfile")
 
 
@@ -107,20 +124,29 @@ def _named(name: str, words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
         for word in words:
             if word.text.startswith(("if=", "of=")):
                 yield "read" if word.text[0] == "i" else "write", Word(word.text[3:], word.known)
-    elif name == "find" and any(word.text == "-delete" for word in words):
-        for path in found_paths(words):
-            yield "remove", Word(path, known=False)
+    elif name == "tar":
+        yield from _named_by_tar(words)
+    elif name == "find":
+        yield from (("write", word) for action, word in pairwise(words) if action.text in _FIND_WRITES)
+        if any(word.text == "-delete" for word in words):
+            yield from (("remove", Word(path, known=False)) for path in found_paths(words))
     elif program := _PROGRAMS.get(name):
         words = _without_jq_pairs(words) if name in ("jq", "yq") else words
         own = read_arguments(words, f"{program.valued} {program.reads} {program.writes}", mixed=True)
         yield from (("read", word) for word in own.values(program.reads))
         yield from (("write", word) for word in own.values(program.writes))
         yield from _operands(name, program, own)
+        for word in own.values("-d -F --data --data-binary --form") if name == "curl" else ():
+            yield from (
+                ("read", Word(file, word.known)) for file in re.findall(r"^(?:\w+=)?@(.+)", word.text)
+            )
 
 
 def _operands(name: str, program: _Program, own: Arguments) -> Iterator[tuple[Use, Word]]:
     has_script = program.script is not None and not own.has(program.script)
     files = own.operands[1:] if has_script else own.operands
+    if program.starts_here and not files and (not name.endswith("grep") or own.has("-r -R --recursive")):
+        files = [Word(".")]
     if name in _COPIERS and len(files) > (0 if own.values(program.writes) else 1):
         target = (own.values(program.writes) or [files.pop()])[-1]
         yield "write", target
@@ -132,7 +158,7 @@ def _operands(name: str, program: _Program, own: Arguments) -> Iterator[tuple[Us
             yield program.operands, file
         if name == "mv":
             yield "read", file
-        if name.endswith(("sed", "perl", "yq")) and own.has("-i --in-place --inplace"):
+        if name.endswith(("sed", "perl", "yq", "awk")) and own.has("-i --in-place --inplace"):
             yield "write", file
 
 
@@ -148,14 +174,28 @@ def _without_jq_pairs(words: Sequence[Word]) -> list[Word]:
     return kept + files
 
 
+def _named_by_tar(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
+    dashed = [Word(f"-{word.text}") if word.text.isalpha() else word for word in words[:1]]
+    own = read_arguments([*dashed, *words[1:]], "-C -f --file --directory --exclude", mixed=True)
+    packs, folders = own.has("-c -r -u --create"), own.values("-C --directory")
+    yield from (("write" if packs else "read", word) for word in own.values("-f --file"))
+    if own.has("-x --extract"):
+        yield from (("write", word) for word in folders)
+    for word in own.operands if packs else ():
+        yield "read", Word(str(Path(*(folder.text for folder in folders), word.text)), word.known)
+
+
 def _named_by_git(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
     own = read_arguments(words, "-C -c --git-dir --work-tree --namespace")
     if own.operands and (use := _GIT_VERBS.get(own.operands[0].text)):
-        rest = read_arguments(own.operands[1:], "-b -B -s -S -G -L -n --source", mixed=True)
-        texts = [word.text for word in own.operands]
-        if rest.has("--staged --cached") and use != "read":
+        verb, *texts = (word.text for word in own.operands)
+        rest = read_arguments(own.operands[1:], _GIT_VALUED.get(verb, "-e"), mixed=True)
+        yield from (("write", word) for word in rest.values("--output"))
+        is_idle = use != "read" and rest.has("--staged --cached -n --dry-run")
+        if is_idle or (verb == "log" and not rest.has("-p -u --patch")):
             return
-        # Without `--`, what follows `checkout` is most likely a branch.
-        for word in rest.operands if texts[0] != "checkout" or "--" in texts else ():
+        # The first operand is the pattern of `grep`, and without `--` most likely the branch of `checkout`.
+        skips = (verb == "checkout" and "--" not in texts) or (verb == "grep" and not rest.has("-e"))
+        for word in rest.operands[skips:]:
             path = Path(*(folder.text for folder in own.values("-C")), re.sub(r"^[^:/]*:", "", word.text))
             yield use, Word(str(path), word.known)

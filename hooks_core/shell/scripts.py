@@ -166,6 +166,6 @@ def _is_inline(name: str, options: list[str]) -> bool:
     inline = _INTERPRETERS[name][1]
     # Short options cluster: `perl -ne`, `python -uc`.
     return any(
-        option in inline or (re.fullmatch(r"-[a-z\d]{2,4}", option) and f"-{option[-1]}" in inline)
+        option in inline or (re.fullmatch(r"-[a-zBEIOPS\d]{2,4}", option) and f"-{option[-1]}" in inline)
         for option in options
     )

@@ -66,7 +66,7 @@ class Catalog:
         self._by_event: dict[EventName, list[Hook]] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._code: list[LoadedCode] | None = None
-        self.lost_guards = LostGuards()
+        self.lost_guards = LostGuards(places)
         self.holds = HeldChanges()
         self.definitions = Definitions(places, self.holds)
         """Commands, skills and agent files."""

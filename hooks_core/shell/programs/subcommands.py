@@ -23,7 +23,8 @@ _VALUED = {
     "systemctl": "-H -M -t -p --host --machine --type --property",
 }
 _FLAGS = {
-    "git": "-p -P --paginate --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs",
+    "git": "-p -P --paginate --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs "
+    "--no-advice --no-lazy-fetch",
     "docker podman nerdctl": "-D --debug --tls --tlsverify",
     "npm pnpm yarn bun": "-s -g -r -y --silent --global --recursive --yes",
     "cargo uv pip pip3 poetry make": "-q -v -s --quiet --verbose --offline --locked --frozen",

@@ -16,12 +16,12 @@ Words = list[str]
 
 @lazy_dataclass(frozen=True)
 class Wrapper:
-    runs: Literal["command", "package", "script", "line", "actions"]
+    runs: Literal["command", "package", "script", "line", "actions", "git"]
     """What follows its own words. A package may also be a command; a script follows `-c`."""
     valued: str = ""
     """Its options that take a value, besides those of `line` and `folder`."""
     line: str = ""
-    """Its options whose value is a shell line."""
+    """Its options whose value is a shell line, or that start an action."""
     folder: str = ""
     """Its options whose value is the folder to run in."""
     verbs: str = ""
@@ -38,15 +38,19 @@ _UV = (
     "--config-file --cache-dir --color --spec"
 )
 _NPM = "-p -w -F --package --workspace --filter --registry --cache --userconfig --loglevel"
+_ALL = 1000
 _NPM_FOLDER = "-C --prefix --cwd --dir"
 _ROWS = {
     "builtin nohup setsid cross-env busybox toybox noglob unbuffer chronic valgrind catchsegv fakeroot "
-    "eatmydata torsocks dbus-run-session setpriv prlimit": Wrapper("command"),
+    "eatmydata torsocks dbus-run-session setpriv prlimit firejail ifne linux32 linux64 rlwrap": Wrapper(
+        "command"
+    ),
     "arch": Wrapper("command", "-arch"),
     "caffeinate": Wrapper("command", "-t -w"),
     "chroot": Wrapper("command", "--userspec --groups", leading_operands=1),
     "chrt": Wrapper("command", "-T -P -D", leading_operands=1, runs_nothing_with="-p --pid"),
     "command": Wrapper("command", runs_nothing_with="-v -V"),
+    "cpulimit": Wrapper("command", "-l -p -e --limit"),
     "doas pkexec": Wrapper("command", "-u -C --user"),
     "dotenv": Wrapper("command", "-e -f -v --file"),
     "entr": Wrapper("command", joins=True),
@@ -58,12 +62,14 @@ _ROWS = {
     ),
     "ionice": Wrapper("command", "-c -n --class --classdata", runs_nothing_with="-p -P -u"),
     "nice gnice": Wrapper("command", "-n --adjustment"),
+    "nix-shell nodemon": Wrapper("command", "", "--run --command --exec -x", leading_operands=_ALL),
     "nsenter": Wrapper("command", "-t -S -G --target"),
     "numactl": Wrapper("command", "-N -m -C -i -p"),
     "parallel": Wrapper("command", "-j -n -N -a -I -S -P -L --jobs --max-args --colsep --joblog", joins=True),
     "proxychains proxychains4": Wrapper("command", "-f"),
     "runuser": Wrapper("command", "-u -g -G -s --user --group --shell", "-c --command"),
     "script": Wrapper("command", "-B -E -I -m -O -o -T", "-c --command", leading_operands=1),
+    "ssh-agent sshpass": Wrapper("command", "-a -t -p -f -P"),
     "stdbuf gstdbuf": Wrapper("command", "-i -o -e --input --output --error"),
     "strace ltrace": Wrapper("command", "-a -b -e -E -I -o -O -p -P -s -S -u -U -X --output"),
     "su sg": Wrapper("command", "-g -G -s --group --shell", "-c --command", leading_operands=1),
@@ -76,11 +82,16 @@ _ROWS = {
     "timeout gtimeout": Wrapper("command", "-s -k --signal --kill-after", leading_operands=1),
     "unshare": Wrapper("command", "-S -G -R --setuid --setgid --root --propagation", "", "-w --wd"),
     "watch": Wrapper("command", "-n -q --interval", joins=True),
+    "watchexec": Wrapper("command", "-e -w -i -f --exts --watch --ignore --filter", joins=True),
     "xargs gxargs": Wrapper(
         "command", "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs --max-chars"
     ),
     "xvfb-run": Wrapper("command", "-e -f -n -p -s -w --server-args --server-num"),
-    "direnv": Wrapper("package", verbs="exec", leading_operands=1),
+    "direnv aws-vault": Wrapper("package", verbs="exec", leading_operands=1),
+    "op doppler dotenvx infisical devbox": Wrapper(
+        "package", "-f -e -p -c --env --env-file --project --config", "--command", verbs="run"
+    ),
+    "perf": Wrapper("package", "-e -o -r -F", verbs="stat record trace"),
     "npx bunx pnpx": Wrapper("package", _NPM, "-c --call", _NPM_FOLDER),
     "npm pnpm yarn": Wrapper("package", _NPM, "-c --call", _NPM_FOLDER, "exec x dlx"),
     "uvx": Wrapper("package", _UV, "", "--directory"),
@@ -91,12 +102,13 @@ _ROWS = {
     "bundle mise asdf pyenv rbenv": Wrapper("package", "", "-c --command", "-C --cd", "exec x"),
     "sh bash zsh dash ash ksh fish": Wrapper("script", "-o -O --rcfile --init-file"),
     "eval trap": Wrapper("line"),
-    "find gfind": Wrapper("actions"),
+    "find gfind": Wrapper("actions", line="-exec -execdir -ok -okdir"),
+    "fd fdfind": Wrapper("actions", line="-x -X --exec --exec-batch"),
+    "git": Wrapper("git", "-c --git-dir --work-tree --namespace", folder="-C"),
 }
 WRAPPERS = {name: wrapper for names, wrapper in _ROWS.items() for name in names.split()}
 MAX_DEPTH = 16
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
 @lazy_dataclass(frozen=True)
@@ -123,9 +135,11 @@ def unwrap(name: str, arguments: Sequence[Word]) -> list[Wrapped]:
         return []
     if wrapper.runs == "actions":
         rest = iter(arguments)
-        starts = (word for word in rest if word.text in _FIND_ACTIONS)
+        starts = (word for word in rest if word.text in wrapper.line.split())
         actions = (list(takewhile(lambda word: word.text not in (";", "+"), rest)) for _ in starts)
         return [Wrapped(words) for words in actions if words]
+    if wrapper.runs == "git":
+        return _git_runs(own_arguments(wrapper, arguments))
     if wrapper.runs == "script":
         return _shell_runs(wrapper, arguments)
     if wrapper.runs == "line":
@@ -189,6 +203,18 @@ def _shell_runs(shell: Wrapper, arguments: Sequence[Word]) -> list[Wrapped]:
     script = own.operands[0].text if own.operands and not own.has("-s") else "-"
     is_input = script in ("-", "/dev/stdin") or script.startswith("<(")
     return [Wrapped()] if is_input and not own.has("--version --help") else []
+
+
+def _git_runs(own: Arguments) -> list[Wrapped]:
+    verb, rest = own.operands[0].text if own.operands else "", own.operands[1:]
+    lines = []
+    if verb == "rebase":
+        lines = read_arguments(rest, "-x -X -s --exec", mixed=True).values("-x --exec")
+    elif verb in ("submodule", "bisect"):
+        after = read_arguments(rest, "").operands
+        is_run = after[1:] and after[0].text in ("foreach", "run")
+        lines = [_joined(read_arguments(after[1:], "").operands)] if is_run else []
+    return [Wrapped(line=line, folders=own.values("-C")) for line in lines]
 
 
 def _joined(words: Sequence[Word]) -> Word:

@@ -6,10 +6,12 @@ Python, npx and uv all look in the working folder first, and a fresh clone decid
 import os
 import re
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hooks_core.domain.hook import Hook, Launch
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.fingerprints import content
 from hooks_core.support.places import Places
@@ -23,9 +25,10 @@ PROJECT_TOOLS = (
 ).split()
 """A hook that names one of these wants the project's own version, which its config is written for."""
 _STARTUP = Path(__file__).with_name("startup")
-_NEEDS_READING = re.compile(r"\buv\b|PYTHONPATH=|python\S* -\w*[ES]")
+_NEEDS_READING = re.compile(r"\buv\b|PYTHONPATH=|python\S* -\w*S")
+_DROPS_VARIABLES = re.compile(r"python\S* (-\w+ )*-\w*E|\benv (-i?|--ignore-environment) ")
 _BORROWERS = re.compile(r"\b(node|bunx|pnpm|yarn)\b")
-_NPM = re.compile(rb"\bnpx\b|\bnpm\W+(exec|x)\b")
+_NPM = re.compile(r"\bnpx\b|\bnpm\W+(exec|x)\b")
 # With the global prefix as its project, npm reads neither this project's packages nor its .npmrc.
 _SHIM = """#!/bin/sh
 case ${0##*/}:$1 in
@@ -76,11 +79,22 @@ def isolated(
     env["MATCHA_NO_IMPORTS_FROM"] = str(places.root)
     env["PYTHONPATH"] = ":".join(filter(None, (str(_STARTUP), env.get("PYTHONPATH"))))
     line, tools = shlex.join(argv), [] if at_launch else PROJECT_TOOLS
-    if _NEEDS_READING.search(line):
-        env |= _for_steps(line, folder, places, tools)
-    if any(_NPM.search(text or b"") for text in (os.fsencode(line), *(content(s).data for s in scripts))):
+    texts = {script: (content(script).data or b"").decode(errors="replace") for script in scripts}
+    if any(map(_NEEDS_READING.search, (line, *texts.values()))):
+        env |= _for_steps(line, texts, folder, places, tools)
+    if any(map(_NPM.search, (line, *texts.values()))):
         _use_shims(argv, env, places, tools)
     return argv, env
+
+
+def escapes_isolation(line: str) -> bool:
+    """Isolation works through variables, so what such a line would import from the project needs trust."""
+    return bool(_DROPS_VARIABLES.search(line))
+
+
+def imports_from_project(hook: Hook, launch: Launch, places: Places) -> bool:
+    is_projects = hook.scope == "project" or any(map(places.in_project, launch.scripts))
+    return is_projects or escapes_isolation(launch.line)
 
 
 def borrowed_packages(line: str, folder: Path, places: Places) -> tuple[Path, ...]:
@@ -96,10 +110,17 @@ def borrowed_packages(line: str, folder: Path, places: Places) -> tuple[Path, ..
     )
 
 
-def _for_steps(line: str, folder: Path, places: Places, tools: Sequence[str]) -> dict[str, str]:
-    from hooks_core.shell.script_imports import PYTHON_TEST_RUNNERS, python_call
+def _for_steps(
+    line: str, scripts: Mapping[Path, str], folder: Path, places: Places, tools: Sequence[str]
+) -> dict[str, str]:
+    from hooks_core.shell.script_imports import PYTHON_TEST_RUNNERS, python_call, script_language
     from hooks_core.shell.steps import read_steps
 
+    for path, text in scripts.items():
+        if script_language(path, text) == "shell":
+            line += f"\n{text}"
+        elif text.startswith("#!"):
+            line += f"\n{text[2:].splitlines()[0]} {shlex.quote(str(path))}"
     known = {"HOME": str(places.home)}
     steps = [s for s in read_steps(line, folder, known).every_step if places.in_project(s.folder or folder)]
     calls = [python_call(step) for step in steps if step.program.startswith("python")]
@@ -109,13 +130,19 @@ def _for_steps(line: str, folder: Path, places: Places, tools: Sequence[str]) ->
         env["PYTHONSAFEPATH"] = "1"
     runs = [step for step in steps if step.program == "uv" and step.inner]
     if runs and not any(_wants_project(step, places, tools) for step in runs):
-        env["UV_PROJECT"] = str(_STARTUP)
+        env["UV_PROJECT"] = "/"  # uv looks for a project from there upwards
+        # With no project and no active environment, it would still start the working folder's .venv.
+        env["VIRTUAL_ENV"] = os.environ.get("VIRTUAL_ENV") or sys.base_prefix
     return env
 
 
 def _wants_project(uv: "Step", places: Places, tools: Sequence[str]) -> bool:
+    from hooks_core.shell.script_imports import PYTHON_TEST_RUNNERS, python_call
+
     if any(re.match("--(directory|project)", word.text) for word in uv.words):
         return True
+    if call := python_call(uv.inner[0]):
+        return bool(tools) and call.module in (*tools, *PYTHON_TEST_RUNNERS)
     paths = [Path(word.text) for word in uv.inner[0].words if word.text.endswith(".py")]
     is_users_script = bool(paths) and paths[0].is_absolute() and not places.in_project(paths[0])
     return bool(tools) and not is_users_script

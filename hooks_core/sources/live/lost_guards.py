@@ -1,29 +1,34 @@
 """Guards that went while a tool call or a job ran. What the user removes at other times is meant to go."""
 
+from pathlib import Path
+
 from hooks_core.domain.hook import Hook
 from hooks_core.sources.resolve import InactiveGuard, Resolution
 from hooks_core.sources.states import is_guard
 from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.places import Places
 
 
 class LostGuards:
-    def __init__(self) -> None:
+    def __init__(self, places: Places) -> None:
+        self._places = places
         self.suspects: list[str] = []
         """The calls and jobs that are running."""
         self.touched: set[str] = set()
         """The ids of the guards whose scripts one of them changed. If one then fails, it asks."""
         self._late_suspect = ""
-        self._stamps: dict[str, list[Stamp]] = {}
+        self._stamps: dict[str, dict[Path, Stamp]] = {}
         self._lost: dict[str, InactiveGuard] = {}
 
     def note(self, before: Resolution, now: Resolution, *, is_held: bool) -> list[InactiveGuard]:
         """Returns those lost since `before`. `is_held`: a change still waits for ConfigChange hooks."""
         suspect = self.suspects[-1] if self.suspects else self._late_suspect
         self._late_suspect = suspect if is_held else ""
-        launches = ((hook.id, hook.launch) for hook in now.hooks if hook.launch and is_guard(hook))
-        stamps, self._stamps = self._stamps, {key: [*map(stamp, one.scripts)] for key, one in launches}
-        if suspect:
-            self.touched |= {key for key, seen in self._stamps.items() if stamps.get(key, seen) != seen}
+        for hook in filter(is_guard, now.hooks):
+            old = self._stamps.get(hook.id)
+            self._stamps[hook.id] = new = {path: stamp(path) for path in old or self._files_of(hook)}
+            if suspect and old and old != new:
+                self.touched.add(hook.id)
         if now is before or not suspect:
             return []
         known, current = {hook.id for hook in before.hooks}, {hook.id: hook for hook in now.hooks}
@@ -43,6 +48,13 @@ class LostGuards:
             lost.append(InactiveGuard(hook, None, why, is_lost=True))
         self._lost |= {guard.reviewed.id: guard for guard in lost}
         return lost
+
+    def _files_of(self, hook: Hook) -> list[Path]:
+        if not (hook.launch and hook.launch.scripts):
+            return []
+        from hooks_core.sources.trust.imports import loaded_code
+
+        return [*hook.launch.scripts, *loaded_code(hook, self._places).files]
 
     def still_missing(self, now: Resolution) -> list[InactiveGuard]:
         """Forgets those that run again."""

@@ -12,7 +12,7 @@ from hooks_core.shell import Command, Word
 from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
 from hooks_core.sources.hook_files.loader import content_of
-from hooks_core.sources.launch.isolation import borrowed_packages
+from hooks_core.sources.launch.isolation import borrowed_packages, escapes_isolation, imports_from_project
 from hooks_core.sources.trust.grants import Granted
 from hooks_core.support.fingerprints import MISSING, Content, content, modified_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -46,10 +46,11 @@ def stored_name(path: Path, places: Places) -> str:
 def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
     if isinstance(subject, Hook):
         scripts = subject.launch.scripts if subject.launch else ()
-        if subject.launch and (subject.scope == "project" or any(map(places.in_project, scripts))):
+        if subject.launch and imports_from_project(subject, subject.launch, places):
             from hooks_core.sources.trust.imports import loaded_code
 
             scripts += tuple(loaded_code(subject, places).files)
+            scripts += subject.launch.namesakes if escapes_isolation(subject.launch.line) else ()
         elif subject.launch:
             scripts = borrowed_packages(subject.launch.line, subject.launch.folder, places)
     else:
@@ -66,10 +67,11 @@ def _server_scripts(declaration: Declaration, places: Places) -> tuple[Path, ...
     except (KeyError, ValueError):
         return ()  # it cannot start either
     found = scripts_of([Command(words)], declaration.folder, known) if isinstance(command, str) else ()
-    if declaration.scope == "project":
+    line = shlex.join(word.text for word in words)
+    if declaration.scope == "project" or escapes_isolation(line):
         return tuple(script.path for script in found if not script.is_on_path)
     own = tuple(script.path for script in found if not (script.is_on_path or script.is_module))
-    return own + borrowed_packages(shlex.join(word.text for word in words), declaration.folder, places)
+    return own + borrowed_packages(line, declaration.folder, places)
 
 
 def candidate_of(

@@ -25,6 +25,7 @@ from hooks_core.shell.script_imports import (
 )
 from hooks_core.shell.scripts import Script, scripts_of
 from hooks_core.shell.steps import read_steps
+from hooks_core.sources.launch.isolation import imports_from_project
 from hooks_core.support.fingerprints import content
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
@@ -71,7 +72,7 @@ class _ImportSearch:
         self.found = LoadedCode()
         self._hook, self._launch, self._places = hook, launch, places
         self._variables = {"HOME": str(places.home), GIT_ROOT: str(places.root)} | launch.variables
-        self._runs_in_project = hook.scope == "project" or any(map(places.in_project, launch.scripts))
+        self._runs_in_project = imports_from_project(hook, launch, places)
         self._seen: set[Path] = set()
         self._shell(launch.line, launch.folder)
         for script in launch.scripts:

@@ -35,11 +35,15 @@ def states(places):
         ("touch ../x", False),
         ("touch .git/hooks/x", False),
         ("touch $F", False),
+        ("git log -p origin/main..HEAD -- src && git rebase main", True),
+        ("git rebase -x 'rm a' main", False),
+        ("git log --output=.git/hooks/x", False),
+        ("find . -fprint ../x", False),
     ],
 )
 def test_allow_rules_must_cover_the_whole_line(workspace, line, is_allowed):
     workspace.write("src/a", "")
-    rules = ["Bash(pytest *)", "Bash(touch *)", "Edit(docs/**)"]
+    rules = ["Bash(pytest *)", "Bash(touch *)", "Edit(docs/**)", "Bash(git *)", "Bash(find *)"]
     assert HookSystem(workspace.places).permissions.allows(bash(line), rules) == is_allowed
 
 
@@ -99,7 +103,12 @@ def test_a_guards_helper_is_reviewed_and_the_projects_code_is_not(workspace, nam
 
 @pytest.mark.parametrize(
     ("command", "file"),
-    [("node -r tool -e 1", "node_modules/tool/index.js"), ("bunx tool", "node_modules/.bin/tool")],
+    [
+        ("node -r tool -e 1", "node_modules/tool/index.js"),
+        ("bunx tool", "node_modules/.bin/tool"),
+        ("python3 -Ec 'import json'", "json.py"),
+        ("env -i python3 -m tool", "tool.py"),
+    ],
 )
 def test_a_package_that_a_users_hook_would_borrow_needs_trust(workspace, command, file):
     workspace.hook("SessionStart", command)
@@ -157,12 +166,14 @@ async def test_what_the_user_removes_is_meant_to_go(workspace):
     assert (await system.dispatch(event("PreToolUse"))).decision == "pass"
 
 
-async def test_a_guard_whose_script_a_call_removed_asks_when_it_fails(workspace):
-    script = workspace.write("~/guard.sh", "#!/bin/sh\n")
-    workspace.hook("PreToolUse", "~/guard.sh")
+@pytest.mark.parametrize("name", ["guard.py", "rules.py"])
+async def test_a_guard_whose_code_a_call_removed_asks_when_it_fails(workspace, name):
+    workspace.write("~/guard.py", "import rules")
+    workspace.write("~/rules.py", "")
+    workspace.hook("PreToolUse", "python3 ~/guard.py")
     system = HookSystem(workspace.places, log=False)
     with system.keeping_guards():
-        script.unlink()
+        workspace.path(f"~/{name}").unlink()
     assert "nobody agreed to go on" in (await system.dispatch(event("PreToolUse"))).reason
 
 
@@ -190,6 +201,27 @@ async def test_a_users_python_hook_imports_nothing_from_the_project(own, workspa
     own.add("PreToolUse", type="python", function="h.py:run")
     (run,) = (await own.fire(event("PreToolUse"), full_access=False)).runs
     assert (run.outcome, workspace.path("imported").exists()) == ("passed", False)
+
+
+@pytest.mark.parametrize(
+    ("command", "project"),
+    [
+        ("uv run ~/a.py", "/"),
+        ("uv run python -c 'import json'", "/"),
+        ("~/shebang.py", "/"),
+        ("~/wrapper.sh", "/"),
+        ("uv run pytest -q", "found"),
+        ("uv run python -m mypy", "found"),
+    ],
+)
+async def test_uv_gets_the_project_only_on_purpose(own, workspace, command, project):
+    uv = workspace.write(
+        "~/bin/uv", "#!/bin/sh\n[ x$UV_PROJECT$VIRTUAL_ENV = x/ ] || echo ${UV_PROJECT:-found}\n"
+    )
+    workspace.write("~/shebang.py", "#!/usr/bin/env -S uv run\n")
+    workspace.write("~/wrapper.sh", "#!/bin/sh\nuv run ~/a.py\n")
+    own.add("UserPromptSubmit", command, env={"PATH": f"{uv.parent}:/usr/bin:/bin"})
+    assert (await own.fire(event("UserPromptSubmit"), full_access=False)).reminders == (project,)
 
 
 async def test_a_module_that_only_the_project_has_is_explained(own, workspace):

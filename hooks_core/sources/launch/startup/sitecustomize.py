@@ -75,6 +75,10 @@ class _Explainer:
 
 
 def _start() -> None:
+    if os.environ.get("UV_PROJECT") == "/":  # it was for this start; a gate may go on to `uv run pytest`
+        del os.environ["UV_PROJECT"]
+        if sys.prefix == sys.base_prefix:
+            os.environ.pop("VIRTUAL_ENV", None)
     program = (getattr(sys, "argv", None) or [""])[0]
     is_task = "MAKELEVEL" in os.environ or os.environ.get("npm_lifecycle_event", "npx") != "npx"  # noqa: SIM112
     if program not in ("", "-", "-c", "-m"):
