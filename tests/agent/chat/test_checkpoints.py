@@ -298,3 +298,15 @@ async def test_a_turn_that_a_message_joined(workspace, command, left):
         await chat.type(command)
 
     assert list(tree(workspace.project)) == left
+
+
+@pytest.mark.parametrize("command", ["chmod 700 in", "ln in/a b; echo more >> b"])
+async def test_a_folders_mode_and_a_change_through_a_hard_link(workspace, command):
+    file = workspace.write("in/a", "old")
+    mode = file.parent.stat().st_mode
+    await asyncio.sleep(0.03)  # a file that is just written is read again anyway
+    async with chatting(workspace, shell(command), say("done")) as chat:
+        await chat.type()
+        await chat.type("/undo")
+
+    assert (file.parent.stat().st_mode, file.read_text()) == (mode, "old")

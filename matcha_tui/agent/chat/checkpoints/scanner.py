@@ -88,7 +88,9 @@ class FileScanner:
             if new_roots and root not in self.folders:
                 self.folders[root], suspects[root] = {}, None
                 self._edited.add(root)
-        self._visit(suspects)
+        # The kernel tells of a hard link's change under one of its names only.
+        if any(status.st_nlink > 1 for status in self._visit(suspects).values()) and suspects is not whole:
+            self._visit(whole)
 
     def apply_new_rules(self) -> None:
         """If a .gitignore has changed, ask again about every path."""
@@ -112,8 +114,8 @@ class FileScanner:
             self._visit(suspects)
         self._store.set_fact("rules", f"[{rules}]")
 
-    def _visit(self, suspects: Suspects) -> None:
-        """One level of new folders at a time, so that git is asked once about each."""
+    def _visit(self, suspects: Suspects) -> _Found:
+        """Gives the changed files. One level of new folders at a time, so git is asked once about each."""
         changed: _Found = {}
         while suspects:
             new: _Found = {}
@@ -134,6 +136,7 @@ class FileScanner:
         while self._edited:
             folder = self._edited.pop()
             self._store.set_folder(folder, self.folders.get(folder))
+        return changed
 
     def _compare(self, folder: str, names: set[str] | None, new: _Found, changed: _Found) -> None:
         self._check()
@@ -150,6 +153,7 @@ class FileScanner:
             if name not in known:
                 new[path] = status
             elif entry == _FOLDER:
+                self._store.record(path, FileState(status.st_mode))
                 if names is not None:  # another folder may have taken its place
                     self._compare_below(path, new, changed)
             elif not was_folder and self._store.state(path).left_out == IGNORED:
