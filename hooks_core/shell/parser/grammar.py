@@ -33,6 +33,7 @@ _OPENING, _BAR = token(r"\("), token(r"\|")
 _END_OF_CASE = token(r";;&?|;&")
 _FUNCTION = token(r"[ \t]*\([ \t]*\)")
 _ASSIGNMENT = token(r"([A-Za-z_]\w*+)(?:\[[^]\n(`]*+\])?\+?=")
+_PLAIN_WORD = token(r"[\w./:@%+,-]++(?![^ \t\n|&;)])")
 
 
 @lazy_dataclass()
@@ -241,7 +242,12 @@ class LineReader:
         scanner, start, words = self._scanner, self._scanner.position, list[Word]()
         command = Command(words)
         self._commands.append((command, self._subshells[-1]))
-        while self._redirection(command) or self._assignment(command, words) or self._argument(words):
+        while (
+            self._plain_argument(words)
+            or self._redirection(command)
+            or self._assignment(command, words)
+            or self._argument(words)
+        ):
             if len(words) == 1 and scanner.take(_FUNCTION):
                 name = words.pop().text
                 return Block("function", [self._function_body()], name)
@@ -256,6 +262,12 @@ class LineReader:
     def _redirection(self, command: Command) -> bool:
         if found := self._redirections.redirection():
             command.redirections.append(found)
+        return found is not None
+
+    def _plain_argument(self, words: list[Word]) -> bool:
+        """Most words have nothing special in them, and every call of a hook waits for this reading."""
+        if found := self._scanner.take(_PLAIN_WORD):
+            words.append(Word(found[0].decode(), span=found.span() if self._scanner.is_in_line else (0, 0)))
         return found is not None
 
     def _argument(self, words: list[Word]) -> bool:
