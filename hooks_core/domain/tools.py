@@ -24,7 +24,8 @@ UPDATE_TASK = "update_task"
 LIST_TASKS = "list_tasks"
 ASK_USER = "ask_user"
 EXIT_PLAN = "exit_plan_mode"
-HOOK_TOOLS = ("list_hooks", "create_hook", "change_hook", "delete_hook", "test_hook")
+HOOK_WRITING_TOOLS = ("create_hook", "change_hook", "delete_hook")
+HOOK_TOOLS = ("list_hooks", *HOOK_WRITING_TOOLS, "test_hook")
 
 
 @lazy_dataclass(frozen=True)

@@ -8,6 +8,7 @@ from textwrap import indent
 from hooks_core.domain.facts import Fact, HookFinished, Notice
 from hooks_core.domain.questions import Question
 from hooks_core.domain.runs import HookRun
+from hooks_core.domain.tools import HOOK_WRITING_TOOLS
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
@@ -106,6 +107,9 @@ class Printer:
                 return "\n".join([f"Refused, with nobody to ask: {question.title}", *details])
             case ToolFinished(call, ToolStatus.REFUSED, output) if call.id not in self._carded_calls:
                 return f"{call.name}: {output}"
+            # A model may go on to say that the hook is in place.
+            case ToolFinished(call, ToolStatus.FAILED, output, _, shown) if call.name in HOOK_WRITING_TOOLS:
+                return f"{call.name} failed: {shown or output}"
             case Compacted():
                 return "The chat was compacted."
         return ""

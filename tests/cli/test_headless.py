@@ -10,7 +10,7 @@ import pytest
 from tests.support.chat import json_lines
 from tests.support.model_server import ModelServer
 from tests.support.real_terminal import RealTerminal
-from tests.support.scripted import say, shell
+from tests.support.scripted import call, say, shell
 from tests.support.waiting import wait_until
 from tests.support.workspace import MATCHA, PROJECT_FILE
 
@@ -24,6 +24,15 @@ def test_the_answer_goes_to_stdout_and_refusals_to_stderr(workspace):
     assert "Sure" in done.stderr
     assert "\x1b" not in done.stderr
     assert server.saw("review\n\nPIPED")
+
+
+@pytest.mark.parametrize("fields", [{"matcher": "git push", "reason": "No"}, {"event": "Push"}])
+def test_a_hook_that_was_sent_back_is_told_whatever_the_model_says(workspace, fields):
+    given = {"scope": "user", "event": "PreToolUse", "type": "block"} | fields
+    with ModelServer([call("create_hook", **given), say("Created it.")]) as server:
+        done = workspace.matcha("-p", "go", "--permission-mode", "full-access", env=server.environment())
+    assert done.stderr.startswith("create_hook failed: Nothing was written")
+    assert "How to write a hook" not in done.stderr
 
 
 @pytest.mark.parametrize(

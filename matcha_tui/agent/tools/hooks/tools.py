@@ -106,7 +106,7 @@ class _WritingTool(HookTool):
             async with Proposal(self._hooks, edit) as proposal:
                 return await self._write(edit, proposal, call, context)
         except InvalidHookError as error:
-            why = masked_message(str(error))
+            why = f"Nothing was written, since the hook would not work.\n{masked_message(str(error))}"
             return ToolResult(text=f"{why}{self._guide.once(context)}", shown=why, failed=True)
         except HookError as error:
             raise ToolError(masked_message(str(error))) from None
@@ -188,9 +188,7 @@ def _scripts(text: object, fields: Json) -> dict[str, str]:
 
 def _send_back_if_faulty(proposal: "Proposal") -> None:
     if proposal.faults:
-        raise InvalidHookError(
-            "\n".join(["Nothing was written, since the hook would not work.", *proposal.faults])
-        )
+        raise InvalidHookError("\n".join(proposal.faults))
 
 
 def _joined(*sentences: str) -> str:
