@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hooks_core.domain.runs import HookRun, Outcome
     from hooks_core.domain.verdict import Decision, Verdict
     from hooks_core.facade import Hooks
+    from hooks_core.shell.for_hooks import ShellCommand, shell_commands
     from hooks_core.support.errors import HookConflictError, HookError, HookNotFoundError, InvalidHookError
 
 __all__ = [
@@ -38,16 +39,24 @@ __all__ = [
     "Outcome",
     "Problem",
     "Question",
+    "ShellCommand",
     "State",
     "Subscription",
     "ToolCall",
     "ToolResult",
     "Verdict",
+    "shell_commands",
 ]
 
 # Lightest first. They load on first use, so that importing one submodule does not import the engine.
-_DOMAIN = ("python_hook", "events", "runs", "verdict", "facts", "questions", "hook", "bus")
-_MODULES = ("support.errors", *(f"domain.{name}" for name in _DOMAIN), "facade")
+_DOMAIN = ("events", "runs", "verdict", "facts", "questions", "hook", "bus")
+_MODULES = (
+    "domain.python_hook",
+    "support.errors",
+    "shell.for_hooks",
+    *(f"domain.{name}" for name in _DOMAIN),
+    "facade",
+)
 
 
 if not TYPE_CHECKING:  # or type checkers would accept any name

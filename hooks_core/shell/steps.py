@@ -78,10 +78,10 @@ class _Ends(NamedTuple):
         return _distinct(self.passed + self.failed)
 
 
-def read_steps(line: str, folder: Path, variables: Mapping[str, str]) -> ShellReading:
-    """`variables` holds those that are known at the start, such as HOME."""
+def read_steps(line: str, folder: Path, variables: Mapping[str, str], *, globs: bool = True) -> ShellReading:
+    """`variables` holds those that are known at the start, such as HOME. Without `globs`, `*` stays."""
     start = ShellState(folder).assigning(variables)
-    walk = _Walk()
+    walk = _Walk(globs)
     reading = walk.reading
     reading.is_parsed = not parse_as_written(line).has_error
     try:
@@ -117,8 +117,8 @@ def _distinct(states: Iterable[ShellState]) -> list[ShellState]:
 
 
 class _Walk:
-    def __init__(self) -> None:
-        self.reading = ShellReading()
+    def __init__(self, globs: bool) -> None:
+        self.reading, self._globs = ShellReading(), globs
         self._steps = self.reading.steps
         """Where steps go: the line's list, or a wrapper's."""
         self._input: str | None = None
@@ -220,7 +220,8 @@ class _Walk:
             redirections += [
                 replace(each, target=word) for word in expand(each.target, variables, state.folder)
             ]
-        words = [found for word in command.words for found in expand(word, variables, state.folder)]
+        folder = state.folder if self._globs else None
+        words = [found for word in command.words for found in expand(word, variables, folder)]
         step = Step(words, command.words, state.folder, command.assigned, redirections)
         assigned = state.assigning(
             {name: value_of(word, variables) for name, word in command.assigned.items()}

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from hooks_core import HookAnswer, HookPayload
+from hooks_core import HookAnswer, HookPayload, ShellCommand, shell_commands
 
 TEMPORARY = ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", os.environ.get("TMPDIR") or "/tmp"]
 DISK = r"/dev/(?:[shv]d|xvd|nvme|mmcblk|r?disk|md|loop|mapper/)"
@@ -24,16 +24,12 @@ def operands(arguments: list[str]) -> list[str]:
     return [word for word in arguments if word and not word.startswith("-")]
 
 
-def spellings(word: str) -> list[str]:
-    """`a/{b,c}` is `a/b` and `a/c`."""
-    found = re.search(r"(?<!\$)\{([^{}]*,[^{}]*)\}", word)
-    return [word.replace(found[0], choice, 1) for choice in found[1].split(",")] if found else [word]
+def hides_commands(tree: list[dict[str, Any]] | None) -> bool:
+    return tree is None or any(hides_commands(command["runs"]) for command in tree)
 
 
-def git_danger(arguments: list[str]) -> str:
-    while arguments and arguments[0].startswith("-"):
-        arguments = arguments[2 if arguments[0] in ("-C", "-c", "--git-dir", "--work-tree") else 1 :]
-    verb, *rest = arguments or [""]
+def git_danger(subcommand: list[str]) -> str:
+    verb, *rest = subcommand or [""]
     rest = [word for word in rest if not re.match("-[bBcC].", word)]  # -bfix names a branch
     forced, dry = has_flag(rest, "f", "--force", "--discard-changes"), has_flag(rest, "n", "--dry-run")
     if verb == "push" and not dry and (forced or "--mirror" in rest or any(w[:1] == "+" for w in rest)):
@@ -56,56 +52,45 @@ def disk_danger(program: str, arguments: list[str]) -> str:
 
 
 class Guard:
-    def __init__(self, root: Path, folder: Path) -> None:
-        self.root, self.folder, self.last_folder = root, folder, folder
-        self.previous: list[str] = []
+    def __init__(self, root: Path) -> None:
+        self.root = self.folder = root
+        self.feeder = [""]
+        """The last command that may have listed files for xargs or -exec."""
         self.denials: list[str] = []
         self.doubts: list[str] = []
 
-    def inspect(self, command: dict[str, Any]) -> None:
-        words, runs = command["words"], command["runs"]
-        written = [*chain(*command["wrappers"]), *words]
-        program, arguments = Path(words[0]).name, words[1:]
-        if runs is None:
-            self.doubts.append(f"{shlex.join(written)} runs commands that cannot be read from the line.")
-        elif program == "find":
-            self.inspect_find(written, arguments, [Path(run["words"][0]).name for run in runs])
-        elif runs:
-            for run in runs:
-                self.inspect(run)
-        elif program in ("cd", "pushd", "popd"):
-            goes_back = program == "popd" or arguments == ["-"]
-            new = self.last_folder if goes_back else self.resolve([*operands(arguments), "~"][0])
-            self.folder, self.last_folder = new, self.folder
-        elif program == "rm" and "xargs" in written and self.previous[:1] == ["find"]:
-            self.inspect_find(written, [*self.previous[1:], "-delete"], [])
+    def inspect(self, command: ShellCommand) -> None:
+        written = [*chain(*command.wrappers), *command.words]
+        program, arguments = Path(command.words[0]).name, command.words[1:]
+        is_fed = any(Path(word).name in ("xargs", "find") for word in chain(*command.wrappers))
+        self.folder = command.cwd or self.root / "…"
+        if program in ("find", "ls", "echo", "printf", "cat"):
+            self.feeder = [program, *arguments]
+        if (program == "find" and "-delete" in arguments) or (
+            program == "rm" and is_fed and self.feeder[0] == "find"
+        ):
+            self.inspect_find(written, self.feeder[1:])
         elif program == "rm":
-            self.inspect_rm(written, arguments)
+            lists_all = is_fed and self.feeder[0] == "ls" and not operands(self.feeder[1:])
+            for target in operands(arguments) + ["*"] * lists_all:
+                if has_flag(arguments, "rR", "--recursive") or Path(target).name == "*":
+                    self.inspect_target(written, target, deletes=True)
         elif program in ("chmod", "chown", "chgrp") and has_flag(arguments, "R", "--recursive"):
             for target in operands(arguments)[1:]:
                 self.inspect_target(written, target, deletes=False)
-        elif danger := git_danger(arguments) if program == "git" else disk_danger(program, arguments):
+        elif (
+            danger := git_danger(command.subcommand) if program == "git" else disk_danger(program, arguments)
+        ):
             self.deny(written, danger)
-        self.previous = words
 
-    def inspect_rm(self, written: list[str], arguments: list[str]) -> None:
-        feeder, *fed = self.previous if "xargs" in written and self.previous else [""]
-        piped = {"echo": fed, "ls": operands(fed) or ["*"]}.get(feeder, [])
-        for target in operands(arguments + piped):
-            if has_flag(arguments, "rR", "--recursive") or Path(target).name == "*":
-                for spelling in spellings(target):
-                    self.inspect_target(written, spelling, deletes=True)
-
-    def inspect_find(self, written: list[str], arguments: list[str], programs: list[str]) -> None:
-        if "-delete" not in arguments and "rm" not in programs:
-            return
-        first_test = next(n for n, word in enumerate(arguments) if re.match(r"-..|[(!]", word))
+    def inspect_find(self, written: list[str], arguments: list[str]) -> None:
+        first_test = next((n for n, word in enumerate(arguments) if re.match(r"-..|[(!]", word)), None)
         some = "/…" if any(map(FIND_FILTER.match, arguments)) else ""
         for start in operands(arguments[:first_test]) or ["."]:
             self.inspect_target(written, start + some, deletes=True)
 
     def inspect_target(self, written: list[str], target: str, *, deletes: bool) -> None:
-        path, home = self.resolve(target), Path.home()
+        path, home = Path(os.path.normpath(self.folder / re.sub("/+", "/", target))), Path.home()
         if re.fullmatch(r"\.?(\[.*\]|\?+)?\*+", path.name):
             path = path.parent
         in_project = self.root != home and path.is_relative_to(self.root)
@@ -120,24 +105,19 @@ class Guard:
         elif not in_project and (path.is_relative_to(home) or not any(map(path.is_relative_to, TEMPORARY))):
             self.doubts.append(f"{shlex.join(written)} reaches {path}, outside the project.")
 
-    def resolve(self, word: str) -> Path:
-        word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\b[^}]*\})", lambda _: str(Path.home()), word)
-        word = re.sub(r"^(\$PWD\b|\$\{PWD\b[^}]*\}|\$\(pwd\)|`pwd`)", ".", word)
-        word = re.sub(r"^\$\(git rev-parse --show-toplevel\)", lambda _: str(self.root), word)
-        return Path(os.path.normpath(self.folder / re.sub("/+", "/", word)))
-
     def deny(self, written: list[str], danger: str) -> None:
         self.denials.append(f"{shlex.join(written)} {danger}.")
 
 
 def check(payload: HookPayload) -> HookAnswer | None:
-    guard = Guard(Path(payload["workspaceRoot"]), Path(payload["cwd"]))
-    if payload["command_tree"] is None:
-        guard.doubts.append("The command cannot be parsed, so it was not checked.")
-    if any(re.match(DISK, file) for file in payload["redirected"]["writes"]):
-        guard.denials.append("Its redirection overwrites a disk.")
-    for command in payload["command_tree"] or []:
-        guard.inspect(command)
+    guard = Guard(Path(payload["workspaceRoot"]))
+    if hides_commands(payload["command_tree"]):
+        guard.doubts.append("It runs commands that cannot be read from the line, so they were not checked.")
+    for command in shell_commands(payload):
+        if any(re.match(DISK, file) for file in command.writes):
+            guard.denials.append("Its redirection overwrites a disk.")
+        if command.words:
+            guard.inspect(command)
     if reasons := dict.fromkeys(guard.denials or guard.doubts):
         return {"decision": "deny" if guard.denials else "ask", "reason": "\n".join(reasons)}
     return None

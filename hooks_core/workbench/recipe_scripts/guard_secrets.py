@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from hooks_core import HookAnswer, HookPayload
+from hooks_core import HookAnswer, HookPayload, ShellCommand, shell_commands
 
 # Each is tried on the end of a path.
 SECRETS = """
@@ -50,10 +49,10 @@ def spellings(word: str) -> list[str]:
     return [word.replace(found[0], choice, 1) for choice in found[1].split(",")] if found else [word]
 
 
-def opened_by(command: dict[str, Any]) -> Iterator[str]:
-    words = command["words"]
+def opened_by(command: ShellCommand) -> Iterator[str]:
+    words = ["git", *command.subcommand] if Path(command.words[0]).name == "git" else command.words
     if Path(words[0]).name not in NEVER_OPEN | PATTERN_FIRST | {"git"}:
-        words = [*chain(*command["wrappers"]), *words]  # a wrapper's own words can name a file too
+        words = [*chain(*command.wrappers), *words]  # a wrapper's own words can name a file too
     names = [Path(word).name for word in words]
     end = 2 if names[0] == "git" else 1
     program, arguments = " ".join(names[:end]), words[end:]
@@ -85,15 +84,12 @@ def without_text(arguments: list[str], *, has_pattern: bool, in_git: bool) -> It
 
 
 def shell_paths(payload: HookPayload) -> Iterator[str]:
-    line, folder = payload["tool_input"]["command"], payload["cwd"]
-    commands = payload["command_tree"] or [{"wrappers": [], "words": ["sh", line]}]
-    named = [word for command in commands for word in opened_by(command)]
-    redirected = payload["redirected"]["reads"] + payload["redirected"]["writes"]
-    for word in filter(None, named + redirected):
-        word = re.sub(r"^(~(?=/|$)|\$HOME\b|\$\{HOME\})", lambda _: str(Path.home()), word)
-        found = glob.glob(str(Path(glob.escape(folder), word)))  # noqa: PTH207 (it takes absolute patterns)
-        # Words with spaces that name no file are prose, such as a commit message.
-        yield from found or ([] if " " in word else [str(Path(folder, word))])
+    for command in shell_commands(payload):
+        folder = str(command.cwd or payload["cwd"])
+        for word in filter(None, [*(command.words and opened_by(command)), *command.reads, *command.writes]):
+            found = glob.glob(str(Path(glob.escape(folder), word)))  # noqa: PTH207 (it takes absolute patterns)
+            # Words with spaces that name no file are prose, such as a commit message.
+            yield from found or ([] if " " in word else [str(Path(folder, word))])
 
 
 def check(payload: HookPayload) -> HookAnswer | None:
