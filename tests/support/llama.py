@@ -35,7 +35,9 @@ def llama_server(home, *arguments):
         *f"--host 127.0.0.1 --port {port} -np 1 -t 1 --temp 0".split(),
         *arguments,
     ]
-    with subprocess.Popen(words, env={"HOME": str(home)}, stderr=subprocess.DEVNULL) as server:
+    # A BLAS library has threads of its own, which only wait for each other on a busy machine.
+    env = {"HOME": str(home), "OMP_NUM_THREADS": "1"}
+    with (home / "llama.log").open("w") as log, subprocess.Popen(words, env=env, stderr=log) as server:
         try:
             wait_until(lambda: _is_up(f"http://127.0.0.1:{port}"), 300)
             yield f"http://127.0.0.1:{port}"

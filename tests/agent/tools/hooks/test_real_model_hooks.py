@@ -15,7 +15,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support.llama import llama_server, needs_llama
-from tests.support.workspace import MATCHA
+from tests.support.workspace import MATCHA, Workspace
 
 PROGRAM = os.environ.get("MATCHA_TEST_PROGRAM", MATCHA)
 ARGUMENTS = shlex.split(os.environ.get("MATCHA_TEST_LLAMA_ARGS", ""))
@@ -112,6 +112,14 @@ def url(tmp_path_factory):
     home = tmp_path_factory.mktemp("llama")
     with llama_server(home, *"--jinja -c 8192 -n 300".split(), *ARGUMENTS) as address:
         yield address
+
+
+@pytest.fixture
+def workspace(tmp_path, tmp_path_factory):
+    """Always at one path: the system prompt names it, and the server reads a changed prompt all over again."""
+    folder = tmp_path_factory.getbasetemp() / "asked"
+    yield Workspace.create(folder)
+    folder.rename(tmp_path / "asked")
 
 
 @pytest.fixture(scope="module")
