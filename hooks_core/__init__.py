@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hooks_core.domain.runs import HookRun, Outcome
     from hooks_core.domain.verdict import Decision, Verdict
     from hooks_core.facade import Hooks
-    from hooks_core.shell.for_hooks import ShellCommand, shell_commands
+    from hooks_core.rules.shell_commands import ShellCommand, shell_commands
     from hooks_core.support.errors import HookConflictError, HookError, HookNotFoundError, InvalidHookError
 
 __all__ = [
@@ -53,7 +53,7 @@ _DOMAIN = ("events", "runs", "verdict", "facts", "questions", "hook", "bus")
 _MODULES = (
     "domain.python_hook",
     "support.errors",
-    "shell.for_hooks",
+    "rules.shell_commands",
     *(f"domain.{name}" for name in _DOMAIN),
     "facade",
 )

@@ -116,7 +116,7 @@ def url(tmp_path_factory):
 
 @pytest.fixture
 def workspace(tmp_path, tmp_path_factory):
-    """Always at one path: the system prompt names it, and the server reads a changed prompt all over again."""
+    """Always at one path: the system prompt names it, and the server reads a changed prompt again."""
     folder = tmp_path_factory.getbasetemp() / "asked"
     yield Workspace.create(folder)
     folder.rename(tmp_path / "asked")
