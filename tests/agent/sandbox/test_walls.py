@@ -265,6 +265,8 @@ if __name__ == "__main__":
         assert pool.apply(abs, [-2]) == 2
     with tempfile.TemporaryFile(dir=".") as file:
         file.write(b"x")
+    unnamed = os.open(".", os.O_TMPFILE | os.O_WRONLY)
+    os.link(f"/proc/self/fd/{unnamed}", "named", dst_dir_fd=os.open(".", 0)), os.fchmod(unnamed, 0o600)
     assert open("/proc/self/stat").read().split()[0] == str(os.getpid())
     assert pty.spawn(["sh", "-c", "echo tty > /dev/tty"]) == 0
     with open("/bin/true", "rb") as file:

@@ -10,7 +10,7 @@ from matcha_tui.agent.sandbox.inside.fences import CREDENTIALS, EMPTY_FOLDER, LI
 from matcha_tui.agent.sandbox.inside.hard_links import SHARED, has_name_outside
 from matcha_tui.agent.sandbox.inside.kernel import AT_FDCWD, Syscall, failure, pin, syscall
 from matcha_tui.agent.sandbox.inside.paths import Located, descriptor_link, locate
-from matcha_tui.agent.sandbox.inside.waiting import WaitingCalls
+from matcha_tui.agent.sandbox.inside.waiting import Answer, WaitingCalls
 
 _NO_FOLLOW, _REMOVE_FOLDER, _FOLLOW, _EMPTY_PATH, _EXCHANGE = 0x100, 0x200, 0x400, 0x1000, 2
 _READ_AS_EMPTY = ("/.npmrc", "/.yarnrc.yml", "/gradle.properties")
@@ -80,7 +80,7 @@ class FileCalls:
                     raise
                 self._report(fenced.path, fenced.why)
                 source = os.devnull if is_optional else EMPTY_FOLDER
-        if writes and has_name_outside(found.path, status):
+        if writes and not found.is_nameless and has_name_outside(found.path, status):
             raise FencedError(found.path, SHARED)
         if not stat.S_ISFIFO(kind):
             self._call.answer_with(os.open(source, own_flags, mode), flags)
@@ -89,10 +89,10 @@ class FileCalls:
             raise failure(errno.EROFS)
         kept = os.dup(pinned)
 
-        def wait_for_other_end() -> None:
+        def wait_for_other_end() -> Answer:
             # Not `os.open`, which would go on waiting after a signal.
             opened = syscall("openat", AT_FDCWD, own_link(kept).encode(), own_flags | os.O_CLOEXEC, 0)
-            self._call.answer_with(opened, flags)
+            return lambda: self._call.answer_with(opened, flags)
 
         self._waiting.start(self._call, wait_for_other_end, kept)
 
@@ -182,7 +182,7 @@ class FileCalls:
 
     def truncate(self, name: int, length: int, *_: int) -> None:
         with self._existing(found := self._locate(AT_FDCWD, name, follow=True)) as file:
-            if has_name_outside(found.path, os.stat(file)):
+            if not found.is_nameless and has_name_outside(found.path, os.stat(file)):
                 raise FencedError(found.path, SHARED)
             os.truncate(file, length)
         self._call.answer()
@@ -210,7 +210,11 @@ class FileCalls:
         pinned = os.open(found.path, os.O_PATH)
         status = os.fstat(pinned)
         was_called = os.readlink(own_link(pinned)).removesuffix(" (deleted)")
-        if (status.st_nlink and was_called[0] == "/") or self._fences.against(READ, was_called):
+        # One made with O_TMPFILE is called by its number, also after it has been given a name.
+        has_other_name = (
+            status.st_nlink and was_called[0] == "/" and not was_called.endswith(f"/#{status.st_ino}")
+        )
+        if has_other_name or self._fences.against(WRITE if status.st_nlink else READ, was_called):
             os.close(pinned)
             raise failure(errno.EACCES)
         return pinned

@@ -142,8 +142,8 @@ class Syscall:
 
     def answer_with(self, descriptor: int, flags: int) -> None:
         """Give the caller an open file, and close it here."""
-        # A file that is still open here for writing cannot be run, so its caller waits until it is closed.
-        answers_too = 0 if flags & os.O_ACCMODE else _ANSWER_TOO
+        # A program cannot be run while it is open here for writing, so that caller waits for the close.
+        answers_too = 0 if flags & os.O_ACCMODE and os.fstat(descriptor).st_mode & 0o111 else _ANSWER_TOO
         try:
             request = struct.pack("QIIII", self._id, answers_too, descriptor, 0, flags & os.O_CLOEXEC)
             theirs = fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(request))

@@ -10,7 +10,7 @@ from matcha_tui.agent.sandbox.inside.fences import WRITE
 from matcha_tui.agent.sandbox.inside.files import FencedError, FileCalls, closing, own_link
 from matcha_tui.agent.sandbox.inside.kernel import AT_FDCWD, Syscall, as_int, failure, pin, syscall
 from matcha_tui.agent.sandbox.inside.paths import descriptor_link, locate
-from matcha_tui.agent.sandbox.inside.waiting import WaitingCalls
+from matcha_tui.agent.sandbox.inside.waiting import Answer, WaitingCalls
 
 NO_NETWORK = "The sandbox has no network."
 _OUTSIDE = "That socket belongs to a program outside the sandbox."
@@ -58,9 +58,9 @@ class Sockets:
             report("", NO_NETWORK)
         held.append(theirs := _socket_of(call))
 
-        def connect() -> None:
+        def connect() -> Answer:
             syscall("connect", theirs, address, len(address))
-            call.answer()
+            return call.answer
 
         self._waiting.start(call, connect, *held)
 

@@ -6,9 +6,11 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from matcha_tui.agent.sandbox.inside.kernel import Syscall, syscall
 
+Answer = Callable[[], None]
 CHECK_SECONDS = 0.05
 _RESTART = 512
 """The kernel's own code for a call that met a signal. It then repeats the call, or fails it with EINTR."""
@@ -21,8 +23,8 @@ class WaitingCalls:
     def __bool__(self) -> bool:
         return bool(self._threads)
 
-    def start(self, call: Syscall, work: Callable[[], None], *held: int) -> None:
-        """`work` answers the call, unless it fails. The descriptors in `held` are closed after it."""
+    def start(self, call: Syscall, work: Callable[[], Answer], *held: int) -> None:
+        """`work` makes the call, and returns how to answer it. `held` are closed in between."""
         self.check()  # a reader that has been killed must not take this writer's data
         thread = threading.Thread(target=_run, args=(call, work, held), daemon=True)
         thread.start()
@@ -39,17 +41,16 @@ class WaitingCalls:
                 thread.join(CHECK_SECONDS)
 
 
-def _run(call: Syscall, work: Callable[[], None], held: tuple[int, ...]) -> None:
-    with suppress(OSError):  # the caller has been killed
+def _run(call: Syscall, work: Callable[[], Answer], held: tuple[int, ...]) -> None:
+    answer: Answer | None = None
+    while answer is None:
         try:
-            while True:
-                with suppress(InterruptedError):
-                    work()
-                    break
-                if call.is_interrupted():
-                    call.answer(_RESTART)
-                    break
+            answer = work()
+        except InterruptedError:
+            answer = partial(call.answer, _RESTART) if call.is_interrupted() else None
         except OSError as error:
-            call.answer(error.errno or errno.EIO)
-    for descriptor in held:
+            answer = partial(call.answer, error.errno or errno.EIO)
+    for descriptor in held:  # first, so that a socket which the caller closes is closed
         os.close(descriptor)
+    with suppress(OSError):  # the caller has been killed
+        answer()
