@@ -39,6 +39,10 @@ class Switch:
     managed_only: str = ""
     """The name of a setting that lets only managed hooks run. It counts in a managed file."""
 
+    @property
+    def says_anything(self) -> bool:
+        return self.off is not None or bool(self.keys or self.managed_only)
+
 
 class Dialect(ABC):
     name: ClassVar[str]

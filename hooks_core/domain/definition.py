@@ -12,7 +12,7 @@ DefinitionKind = Literal["command", "skill", "agent"]
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@lazy_dataclass(kw_only=True)  # not frozen, which would make hundreds of them slow to build
 class Definition:
     kind: DefinitionKind
     name: str

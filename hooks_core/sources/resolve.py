@@ -4,7 +4,6 @@ import json
 from dataclasses import field, replace
 from pathlib import Path
 
-from hooks_core.dialects.base import Switch
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
@@ -66,7 +65,7 @@ class Resolver:
 
     def resolve(self, files: list[LoadedFile], declarations: list[Declaration]) -> Resolution:
         hooks = [self._with_granted_modules(hook) for file in files for hook in file.hooks]
-        switches = [(file.origin, file.switch) for file in files if file.switch != Switch()]
+        switches = [(file.origin, file.switch) for file in files if file.switch.says_anything]
         offs = {hook.id: switched_off(hook, switches, self.places) for hook in hooks}
         resolution = Resolution(
             problems=self._problems(files, hooks), broken=[f.origin.path for f in files if f.is_broken]

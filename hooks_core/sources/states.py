@@ -39,7 +39,6 @@ def switched_off(hook: Hook, switches: Sequence[tuple[Origin, Switch]], places: 
             or origin.plugin
             or (origin.scope, hook.scope) == ("project", "user")
             or origin.managed != hook.origin.managed
-            or (switch.off is None and not switch.keys)
         ):
             continue
         off = Off(

@@ -182,7 +182,7 @@ class Definitions:
                 continue
             else:
                 words = (*path.parts[len(top.parts) : -1], path.stem)
-            name = ":".join("-".join(word.split()) for word in ((plugin.name, *words) if plugin else words))
+            name = "-".join(":".join(map(str.strip, (plugin.name, *words) if plugin else words)).split())
             yield Definition(
                 kind=kind, name=name, path=path, scope=scope, dialect=dialect, folder=folder, plugin=plugin
             )

@@ -61,9 +61,7 @@ class Scan:
 
     def note(self, path: Path) -> Stamp:
         """How it stood when this scan first met it."""
-        if path not in self.stamps:
-            self.stamps[path] = stamp(path)
-        return self.stamps[path]
+        return self.stamps.get(path) or self.stamps.setdefault(path, stamp(path))
 
     def is_stale(self) -> bool:
         return any(stamp(path) != seen for path, seen in self.stamps.items())

@@ -69,7 +69,7 @@ def _read(outline: Definition, places: Places) -> Definition:
         fields.faults += filter(None, [misplaced_front_matter(text), NOT_UTF8 if "\ufffd" in text else ""])
         # Broken front matter still counts as a hook file, which keeps its last good hooks.
         has_hooks = bool(fields.get("hooks") or (fields.broke and _HOOKS_KEY.search(source)))
-    model, body = fields.text("model"), body.strip()
+    model, effort, body = fields.text("model"), _effort(fields), body.strip()
     if has_hooks and outline.kind == "agent" and outline.plugin:
         has_hooks = False
         fields.notes.append("hooks is ignored: as in Claude Code, a plugin's agent has none of its own.")
@@ -78,16 +78,15 @@ def _read(outline: Definition, places: Places) -> Definition:
         if outline.kind == "agent"
         else _skill_settings(outline, fields, body)
     )
-    return replace(
-        outline,
-        body=body,
-        has_hooks=has_hooks,
-        model="" if model.lower() == "inherit" else model,
-        effort=_effort(fields),
-        faults=tuple(fields.faults),
-        ignored=fields.ignored(),
-        **settings,
-    )
+    settings |= {
+        "body": body,
+        "has_hooks": has_hooks,
+        "model": "" if model.lower() == "inherit" else model,
+        "effort": effort,
+        "faults": tuple(fields.faults),
+        "ignored": fields.ignored(),
+    }
+    return Definition(**vars(outline) | settings)
 
 
 def _effort(fields: "_Fields") -> str:
@@ -116,18 +115,22 @@ def _front_matter(source: str, *, is_needed: bool) -> "_Fields":
 def _skill_settings(outline: Definition, fields: "_Fields", body: str) -> Json:
     if not (body or fields.peek("description") or fields.peek("hooks")):
         raise UnreadableFileError("It has no text.")
-    if fields.text("shell").lower() == "powershell":
-        fields.notes.append("shell is ignored: its shell lines run with bash.")
     about = (fields.text("description") or _first_line(body), fields.text("when_to_use"))
     prefix, _, own_name = outline.name.rpartition(":")
     named = fields.text("name") if outline.kind == "skill" else ""
     alias = f"{prefix}:{named}".removeprefix(":") if _NAME.fullmatch(named) and named != own_name else ""
-    hint, agent = fields.get("argument-hint"), fields.text("agent")
     name, alias = (alias, outline.name) if alias and outline.dialect == "codex" else (outline.name, alias)
+    description = one_line(" - ".join(filter(None, about)), MAX_DESCRIPTION)
+    is_plain = not fields.has_unread and outline.dialect != "codex"  # as most are
+    options = {} if is_plain else _skill_options(outline, fields)
+    return {"name": name, "alias": alias, "description": description, **options}
+
+
+def _skill_options(outline: Definition, fields: "_Fields") -> Json:
+    if fields.text("shell").lower() == "powershell":
+        fields.notes.append("shell is ignored: its shell lines run with bash.")
+    hint, agent = fields.get("argument-hint"), fields.text("agent")
     return {
-        "name": name,
-        "alias": alias,
-        "description": one_line(" - ".join(filter(None, about)), MAX_DESCRIPTION),
         # Unquoted, `[file]` is a list to YAML.
         "argument_hint": one_line(
             f"[{', '.join(items_of(hint))}]" if isinstance(hint, list) else str(hint or "")
@@ -213,6 +216,10 @@ class _Fields:
         self.broke = False
         self.faults: list[str] = []
         self.notes: list[str] = []
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._unread)
 
     def peek(self, key: str) -> object:
         return self._values.get(_folded(key))

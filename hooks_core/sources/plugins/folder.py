@@ -163,7 +163,7 @@ class PluginFolder:
                 listing.fields.get(key) or object_at(listing.fields, "experimental").get(key)
                 for listing in self._listings
             )
-            if is_named or (place and os.path.exists(f"{self._root}/{place}")):
+            if is_named or (place and os.access(f"{self._root}/{place}", os.F_OK)):
                 yield why
 
 
