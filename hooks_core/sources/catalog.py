@@ -35,7 +35,7 @@ from hooks_core.sources.trust.grants import (
 )
 from hooks_core.sources.trust.protection import is_protected, protected_paths
 from hooks_core.support.errors import HookNotFoundError, UnreadableFileError
-from hooks_core.support.fingerprints import Stamp, content, stamp
+from hooks_core.support.fingerprints import Stamp, any_changed, content, stamp
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -144,9 +144,7 @@ class Catalog:
         return changed
 
     def is_stale(self) -> bool:
-        return self.definitions.scan.is_stale() or any(
-            stamp(path) != seen for path, seen in self._stamps.items()
-        )
+        return self.definitions.scan.is_stale() or any_changed(self._stamps)
 
     def still_holds(self, hook: Hook) -> bool:
         """Whether the hook's trust is what it was at the last load. Ask before each run."""

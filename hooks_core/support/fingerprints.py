@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -30,6 +31,16 @@ def stamp(path: Path) -> Stamp:
     except (OSError, ValueError):
         return None
     return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino, found.st_mode
+
+
+def any_changed(stamps: Mapping[Path, Stamp]) -> bool:
+    try:
+        # Most are places where nothing is, and `access` says so in half the time.
+        return any(
+            os.access(path, os.F_OK) if seen is None else stamp(path) != seen for path, seen in stamps.items()
+        )
+    except ValueError:  # one of them is a path that no file can have
+        return any(stamp(path) != seen for path, seen in stamps.items())
 
 
 def modified_at(path: Path) -> int:

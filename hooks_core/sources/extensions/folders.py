@@ -7,7 +7,7 @@ from pathlib import Path
 from hooks_core.dialects import dialect_named
 from hooks_core.domain.definition import DefinitionKind
 from hooks_core.domain.hook import OWN_DIALECT, Problem
-from hooks_core.support.fingerprints import Stamp, stamp
+from hooks_core.support.fingerprints import Stamp, any_changed, stamp
 from hooks_core.support.places import Places
 
 MAX_DEPTH = 6
@@ -64,7 +64,7 @@ class Scan:
         return self.stamps.get(path) or self.stamps.setdefault(path, stamp(path))
 
     def is_stale(self) -> bool:
-        return any(stamp(path) != seen for path, seen in self.stamps.items())
+        return any_changed(self.stamps)
 
     def files(self, top: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
         """`top` if it is a file, else the files at any depth below it."""
