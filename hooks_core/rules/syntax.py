@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from hooks_core.domain.events import ToolCall
-from hooks_core.domain.tools import GLOB, GREP, WRITE, claude_names
+from hooks_core.domain.tools import GLOB, GREP, HOOK_TOOLS, TOOLS, WRITE, claude_names
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -57,3 +57,16 @@ def parse_rule(text: str) -> Rule:
         )
     pattern = re.sub(r"\\([()])", r"\1", found[2] or "").strip()
     return Rule(found[1], "" if pattern == "*" else pattern)
+
+
+def parse_allow_rule(text: str) -> Rule:
+    """Also refuses a program's name where a tool's belongs, since such a rule would allow nothing."""
+    rule = parse_rule(text)
+    if (
+        rule.tool[0].islower()
+        and not re.search(r"__|\*", rule.tool)
+        and rule.tool not in (*TOOLS, *HOOK_TOOLS)
+    ):
+        meant = f"{rule.tool.title()}({rule.pattern})" if rule.pattern else f"Bash({rule.tool} *)"
+        raise InvalidHookError(f"No tool is named {rule.tool}. Did you mean {one_line(meant)}?")
+    return rule

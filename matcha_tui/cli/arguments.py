@@ -41,11 +41,11 @@ def _folder(typed: str) -> str:
 
 
 def _rule(typed: str) -> str:
-    from hooks_core.rules import parse_rule
+    from hooks_core.rules.syntax import parse_allow_rule
     from hooks_core.support.errors import InvalidHookError
 
     try:
-        parse_rule(typed)
+        parse_allow_rule(typed)
     except InvalidHookError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     return typed

@@ -84,7 +84,7 @@ def _declared(
 ) -> list[Declaration]:
     if not rules:
         return []
-    from hooks_core.rules import parse_rule
+    from hooks_core.rules.syntax import parse_allow_rule
 
     if not isinstance(rules, list):
         problems.append(Problem(path, "permissions.allow: It must be a list. Put the rule inside [ ]."))
@@ -95,7 +95,7 @@ def _declared(
         try:
             if not isinstance(rule, str):
                 raise InvalidHookError('A rule must be text, such as "Bash(pytest *)".')
-            parse_rule(rule)
+            parse_allow_rule(rule)
         except InvalidHookError as error:
             state, reason = State.INVALID, encodable(str(error))
             problems.append(Problem(path, f"permissions.allow[{index}]: {reason}"))

@@ -54,7 +54,9 @@ class LostGuards:
             return []
         from hooks_core.sources.trust.imports import loaded_code
 
-        return [*hook.launch.scripts, *loaded_code(hook, self._places).files]
+        files = [*hook.launch.scripts, *loaded_code(hook, self._places).files]
+        # A "type" in the nearest package.json decides whether `require` or `import` works.
+        return files + [up / "package.json" for file in files if file.suffix == ".js" for up in file.parents]
 
     def still_missing(self, now: Resolution) -> list[InactiveGuard]:
         """Forgets those that run again."""

@@ -52,7 +52,7 @@ def flowed(parts: Iterable[Content], gap: str, width: int) -> Content:
         if lines and lines[-1].cell_length + len(gap) + part.cell_length <= width:
             lines[-1] += gap + part
         else:
-            lines.append(part)
+            lines += _fitted(part, max(width, _NARROWEST), exact=False)
     return NEWLINE.join(lines)
 
 

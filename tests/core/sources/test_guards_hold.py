@@ -47,6 +47,13 @@ def test_allow_rules_must_cover_the_whole_line(workspace, line, is_allowed):
     assert HookSystem(workspace.places).permissions.allows(bash(line), rules) == is_allowed
 
 
+@pytest.mark.parametrize(("rule", "meant"), [("pytest", "Bash(pytest *)"), ("bash(ls *)", "Bash(ls *)")])
+def test_an_allow_rule_for_no_tool_is_reported(workspace, rule, meant):
+    workspace.write("~/.matcha/config.toml", f"[permissions]\nallow = ['{rule}', 'grep', 'db__query']")
+    (problem,) = HookSystem(workspace.places).catalog.problems
+    assert problem.message.endswith(f"Did you mean {meant}?")
+
+
 def test_a_projects_allow_rules_need_trust(workspace):
     workspace.write(".claude/settings.json", {"permissions": {"allow": ["Bash(make *)"]}})
     assert not HookSystem(workspace.places).permissions.allows(bash("make"))
@@ -175,6 +182,15 @@ async def test_a_guard_whose_code_a_call_removed_asks_when_it_fails(workspace, n
     with system.keeping_guards():
         workspace.path(f"~/{name}").unlink()
     assert "nobody agreed to go on" in (await system.dispatch(event("PreToolUse"))).reason
+
+
+def test_a_new_package_type_puts_a_node_guard_in_doubt(workspace):
+    workspace.write(".claude/hooks/g.js", "require('fs')")
+    workspace.hook("PreToolUse", "node .claude/hooks/g.js", file=OWN)
+    system = trusted(workspace)
+    with system.keeping_guards():
+        workspace.write("package.json", {"type": "module"})
+    assert [hook.on_failure for hook in system.catalog.for_event("PreToolUse")] == ["ask"]
 
 
 @pytest.mark.parametrize("file", [OWN, "~/.matcha/hooks/g.json"])

@@ -39,14 +39,14 @@ async def test_a_command(matcha, workspace):
 
 @pytest.mark.parametrize("size", [(80, 24), SMALL], ids=["80x24", "60x20"])
 async def test_always_allow_saves_a_rule(matcha, workspace, size):
-    lines = ("mkdir a && touch a/b", "touch c", "touch d && rm c")
+    lines = ("mkdir a && touch a/b", "touch c", "touch d && rm -f c a-file-with-a-very-long-name its-end")
     async with matcha([shell(line) for line in lines], size=size) as ui:
         await ui.send("go")
         await ui.card()
         await ui.sees("p Always allow")
         await ui.picture("card")
         await ui.press("p")
-        await ui.sees("`rm c`")
+        await ui.sees("`rm -f c", "its-end`")
         await ui.answer("escape")
         await ui.idle()
         assert [workspace.path(name).exists() for name in ("a/b", "c", "d")] == [True, True, False]

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.matching import MAX_LENGTH, MatcherError
 from hooks_core.domain.questions import Section
-from hooks_core.domain.tools import GLOB, GREP, target_path
-from hooks_core.rules import read_denial
+from hooks_core.domain.tools import GLOB, GREP, READ, target_path
+from hooks_core.rules import file_rules, read_denial
+from hooks_core.rules.paths import PathPattern
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, encodable, is_path, listed
@@ -66,14 +67,25 @@ class _SearchTool(Tool):
             except OSError as error:
                 raise ToolError(f"Cannot search {search.folder}: {error.strerror}.") from error
 
+    def _unapproved(self, input: Json, context: ToolContext) -> list[PathPattern]:
+        """The rules that ask before a file is read, but for those that have just asked about this search."""
+        rules = file_rules(self._catalog.hooks, context.places, context.agent, context.chat.in_use or ())
+        top = context.places.launch / (input.get("path") or "")
+        asking = (rule.pattern for rule in rules if rule.hides and rule.hook.type == "ask")
+        aimed_at = (top, top / (input.get("glob") or ""))
+        return [one for one in asking if self.spec.name == GREP and not any(map(one.matches, aimed_at))]
+
     def _search(self, search: "Search", input: Json, context: ToolContext) -> ToolResult:
         is_denied = read_denial(self._catalog.hooks, context.places, context.agent, context.chat.in_use or ())
         is_hidden = cache(lambda path: is_denied(search.folder / path))
+        unapproved = self._unapproved(input, context)
         found: set[Hit] = set()
         notes = []
         try:
             for hit in self._hits(search, input):
-                if not is_hidden(hit.path):
+                if any(pattern.matches(search.folder / hit.path) for pattern in unapproved):
+                    search.skipped[hit.path] = f"a rule asks first, so use {READ}"
+                elif not is_hidden(hit.path):
                     found.add(hit)
                 if len(found) >= _SORTED_HITS:
                     break

@@ -178,6 +178,16 @@ async def test_a_file_that_may_not_be_read_is_left_out(toolbox, workspace, tool,
     assert (await toolbox.run(tool, pattern=pattern)).files == (str(sample),)
 
 
+async def test_a_file_that_takes_a_card_is_searched_only_by_name(toolbox, workspace):
+    workspace.hook("PreToolUse", type="ask", **{"if": "Read(private)"})
+    workspace.write("private", "tea 42")
+    toolbox.hooks.catalog.reload()
+    result = await toolbox.run(GREP, pattern="tea")
+    assert result.text == "No matches.\n[Left out: private (a rule asks first, so use read_file).]"
+    assert await found(toolbox, GREP, pattern="tea", path="private") == ["private:1:tea 42"]
+    assert await found(toolbox, GLOB, pattern="priv*") == ["private"]
+
+
 async def test_look_around_works_or_is_named(toolbox, workspace, engine):
     workspace.write("a", "ab")
     if engine == "git":
