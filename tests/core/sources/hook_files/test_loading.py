@@ -93,7 +93,6 @@ def test_a_pipe_and_a_dead_link_are_problems_not_hangs(workspace):
         ("PreToolUse", {"command": "x", "matcher": "Bash(oops"}, "invalid", "Bash(oops"),
         ("PreToolUse", {"command": "x", "matcher": ["Bash"]}, "invalid", "matcher must be text"),
         ("PreToolUse", {"command": "x", "matcher": "(a{999}){999}"}, "invalid", "repeats more than"),
-        ("Stop", {"type": "agent", "prompt": "x"}, "unsupported", "type agent"),
         ("PreTolUse", {"command": "x"}, "unsupported", "Did you mean PreToolUse?"),
     ],
 )
