@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import Event, EventName, McpTool, ToolCall
-from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin
+from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, permission_rule
 from hooks_core.domain.tools import claude_names
 from hooks_core.rules import holds
 from hooks_core.sources.catalog import Catalog
@@ -41,13 +41,6 @@ def why_forbidden(file: Definition, call: ToolCall, catalog: Catalog) -> str:
 
 
 def _deny_rule(rule: str, file: Definition) -> Hook:
-    event = EventName.PRE_TOOL_USE.value
-    return Hook(
-        origin=Origin(file.path, file.scope, OWN_DIALECT, file.folder),
-        entry=Entry(event, None, {}),
-        event=event,
-        native_event=event,
-        type="block",
-        condition=rule,
-        is_permission_rule=True,
-    )
+    entry = Entry(EventName.PRE_TOOL_USE.value, None, {"type": "block"})
+    origin = Origin(file.path, file.scope, OWN_DIALECT, file.folder)
+    return permission_rule(entry, origin, label="", reason="", rule=rule)

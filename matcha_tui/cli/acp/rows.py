@@ -28,6 +28,7 @@ _KINDS = {
     tools.EDIT: "edit",
     tools.GLOB: "search",
     tools.GREP: "search",
+    tools.WEB_FETCH: "fetch",
     tools.SUBAGENT: "think",
     tools.EXIT_PLAN: "switch_mode",
 }

@@ -1,6 +1,7 @@
 """The chat pane: it follows the facts, and the keyboard can walk and open its rows."""
 
 import asyncio
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual import events
@@ -127,14 +128,14 @@ class ChatPane(ChatWindow):
             await self._go_to(self.current)
 
     def action_example(self) -> None:
-        if call := self.current_call:
-            self.post_message(self.ExampleWanted(call))
-        else:
-            self.notify("Choose a tool call, or a hook that ran for one.")
+        self._ask_about_call(self.ExampleWanted)
 
     def action_why(self) -> None:
+        self._ask_about_call(self.WhyWanted)
+
+    def _ask_about_call(self, message: Callable[[ToolCall], Message]) -> None:
         if call := self.current_call:
-            self.post_message(self.WhyWanted(call))
+            self.post_message(message(call))
         else:
             self.notify("Choose a tool call, or a hook that ran for one.")
 
