@@ -18,9 +18,11 @@ from tests.support.scripted import say, shell
 
 FILES = 40
 # Each file is replaced in one step, so that only Matcha could leave half of one.
-CHANGE = (
-    "import os\nfor n in range(%d): open('../t', 'w').write(f'agent {n} ' * 999); os.rename('../t', f'f{n}')"
-)
+# It holds the lock while it works, and does not begin once its session is dead.
+CHANGE = """import fcntl, os, sys
+fcntl.flock(lock := open('../lock', 'a'), fcntl.LOCK_EX)
+os.kill(int(sys.argv[1]), 0)
+for n in range(%d): open('../t', 'w').write(f'agent {n} ' * 999); os.rename('../t', f'f{n}')"""
 
 
 def tree(folder):
