@@ -4,6 +4,7 @@ A block is saved as a file when the paragraph before it ends with the file's nam
 Each page starts in a new home and project, and is followed from top to bottom.
 """
 
+import asyncio
 import json
 import re
 import shlex
@@ -17,6 +18,7 @@ import pytest
 from hooks_core import EventName, Hooks
 from hooks_core.domain.tools import HOOK_TOOLS, TOOLS
 from matcha_tui.agent.session.config import Config
+from matcha_tui.cli import hooks as hooks_command
 from matcha_tui.cli.arguments import parse_arguments
 from matcha_tui.commands.table import COMMANDS
 from tests.support.model_server import ModelServer
@@ -27,6 +29,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
     r"^(?:[^\n]*`(?P<file>[\w~./-]+\.\w+)`:\n\n)?```(?P<kind>\w*)\n(?P<text>.*?)^```", re.S | re.M
 )
+SHELL_SYNTAX = re.compile(r"[&|<>~$]")
 # These install something, start another program or run this suite.
 NOT_RUN = ("uv ", "sudo apt ", "claude plugin ", "llama-server ", "export ", ".ci/run")
 
@@ -78,6 +81,11 @@ def needs_model_or_terminal(words, monkeypatch):
     return not (arguments.print and arguments.prompt.startswith(("/", "!")))
 
 
+async def problems(workspace):
+    async with Hooks(workspace=workspace.project) as hooks:
+        return [*hooks.problems(), *Config(workspace.places).problems]
+
+
 def without_ids_and_times(output):
     return re.sub(r"\b[0-9a-f]{12}\b|[\d.]+ m?s(?= ·)", "_", output).strip()
 
@@ -111,7 +119,7 @@ def test_the_architecture_page_names_paths_that_exist():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-async def test_a_page_works_as_written(page, workspace, monkeypatch):
+def test_a_page_works_as_written(page, workspace, monkeypatch, capsys):
     workspace.path("~/.cache").mkdir()
     for block in BLOCK.finditer(page.read_text()):
         file, kind, text = block.group("file", "kind", "text")
@@ -125,14 +133,15 @@ async def test_a_page_works_as_written(page, workspace, monkeypatch):
                 words = matcha_words(line)
                 if words is None:
                     assert line.startswith(NOT_RUN)
+                elif words[:1] == ["hooks"] and page.stem != "README" and not SHELL_SYNTAX.search(line):
+                    # A process for each would triple the time.
+                    assert hooks_command.main(words[1:]) == 0, f"{line}\n{capsys.readouterr()}"
                 elif not needs_model_or_terminal(words, monkeypatch):
                     done = run(workspace, line)
                     assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
         elif file:
             workspace.write(file, text)
-            async with Hooks(workspace=workspace.project) as hooks:
-                assert hooks.problems() == []
-            assert Config(workspace.places).problems == []
+            assert asyncio.run(problems(workspace)) == []
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/headless.md"])
