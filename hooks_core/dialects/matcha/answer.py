@@ -25,6 +25,10 @@ _NO_OBJECTION = ("", "allow", "approve")
 
 def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
     reply, plain = last_json_object(output.stdout)
+    # A command's JSON may be a tool's stray output, but what a function returns is meant as its answer.
+    if hook.type == "python" and reply and _KEYS.isdisjoint(reply.keys() - {"reason"}):
+        keys = one_line(", ".join(reply), 200)
+        return Answer(failure=f'Its answer ({keys}) does nothing. To block, return {{"decision": "block"}}.')
     answer = Answer() if reply is None else _read_json(reply, event)
     denies = answer.decision is Decision.BLOCK
     if output.exit_code == 2 and (denies or event.name is not EventName.SESSION_START):

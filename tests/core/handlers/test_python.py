@@ -49,6 +49,14 @@ async def test_a_crash_harms_no_other_hook_and_no_later_call(system):
     assert (await system.dispatch(before_shell("pass"))).reason == "alive"
 
 
+@pytest.mark.parametrize("answer", [{"block": True}, {"decison": "block", "reason": "No"}, {"reason": "No"}])
+async def test_an_answer_that_does_nothing_is_a_failure(workspace, answer):
+    workspace.write("~/.matcha/hooks/guard.py", f"def check(payload):\n    return {answer}\n")
+    workspace.hook("PreToolUse", type="python", function="guard.py:check")
+    async with aclosing(HookSystem(workspace.places, log=False)) as system:
+        assert "does nothing" in (await system.dispatch(before_shell("ls"))).runs[0].failure
+
+
 async def test_a_call_that_waits_behind_a_hang_is_still_judged(system):
     hung, next_one = await asyncio.gather(*(system.dispatch(before_shell(c)) for c in ("while 1: 1", "pass")))
     assert "timed out after 3 s" in hung.runs[1].failure
