@@ -26,9 +26,9 @@ def test_the_answer_goes_to_stdout_and_refusals_to_stderr(workspace):
     assert server.saw("review\n\nPIPED")
 
 
-@pytest.mark.parametrize("fields", [{"matcher": "git push", "reason": "No"}, {"event": "Push"}])
+@pytest.mark.parametrize("fields", [{"matcher": "git push"}, {"if": "Bash(read_file)"}, {"event": "Push"}])
 def test_a_hook_that_was_sent_back_is_told_whatever_the_model_says(workspace, fields):
-    given = {"scope": "user", "event": "PreToolUse", "type": "block"} | fields
+    given = {"scope": "user", "event": "PreToolUse", "type": "block", "reason": "No"} | fields
     with ModelServer([call("create_hook", **given), say("Created it.")]) as server:
         done = workspace.matcha("-p", "go", "--permission-mode", "full-access", env=server.environment())
     assert done.stderr.startswith("create_hook failed: Nothing was written")

@@ -41,6 +41,11 @@ def _rule_faults(hook: Hook, places: Places) -> Iterator[str]:
     rule = parse_rule(hook.condition)
     if "__" in rule.tool or "*" in rule.tool or rule.tool in only_elsewhere(hook.dialect):
         return
+    # Small models write Bash(read_file). A plain word, such as grep, may well be a program too.
+    inner = re.fullmatch(r"Bash\(([a-z]+_\w+|[A-Z]\w+)(?:[ :].*)?\)", hook.condition)
+    if inner and inner[1] in tools_by_name():
+        tool = tools.claude_names(ToolCall(tools_by_name()[inner[1]], {}))[0]
+        yield f"{never}: {inner[1]} is a tool, not a program. Write {tool}(...) with what it should match."
     any_call, events = replace(hook, condition=rule.tool), possible_events(hook)
     covered = [event for event in events if holds(any_call, event, places)]
     if not covered:
