@@ -41,7 +41,7 @@ async def test_a_turn_streams_asks_and_is_replayed_by_a_load(workspace):
 
         (command, options), (edit, _), _ = editor.cards
         assert shown(command) == "```sh\necho hello\\x1b[2K; touch ran\n```"
-        assert [option.kind for option in options] == ["allow_once", *["allow_always"] * 2, "reject_once"]
+        assert [option.kind for option in options] == ["allow_once", *["allow_always"] * 3, "reject_once"]
         diff = edit.content[-1]
         assert (diff.path, diff.old_text, diff.new_text) == (str(menu), "tea\ncoffee\n", "tea\nmatcha\n")
 

@@ -1,6 +1,7 @@
 """The app's approver: cards above the prompt, one at a time."""
 
 import asyncio
+from itertools import takewhile
 
 from textual import work
 from textual.containers import VerticalGroup
@@ -45,7 +46,8 @@ class CardSlot(VerticalGroup):
 
     def _room(self) -> int:
         """All but the other widgets beneath the chat, and a line of that."""
-        beneath = self.screen.children[self.screen.children.index(self._chat) + 1 :]
+        # At quit the chat can be gone before the card is.
+        beneath = takewhile(lambda widget: widget is not self._chat, reversed(self.screen.children))
         others = (widget for widget in beneath if widget is not self and widget.display)
         return self.app.size.height - sum(widget.outer_size.height for widget in others) - 1
 

@@ -113,7 +113,7 @@ def test_gemini_and_cursor_plugins_are_read_in_their_own_dialects(workspace):
 
 
 def test_doctor_names_what_works_waits_or_is_ignored(workspace):
-    workspace.write("~/.claude/commands/mine.md", "---\neffort: high\n---\nText")
+    workspace.write("~/.claude/commands/mine.md", "---\nbackground: true\n---\nText")
     workspace.write(".claude/commands/mine.md", "Text")
     workspace.write(FILE, "!`date`")
     workspace.write("CLAUDE.md", "@missing.md")
