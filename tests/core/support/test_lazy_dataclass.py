@@ -40,3 +40,13 @@ def test_a_subclass_of_an_unused_class_inherits_its_fields(Tin, decorator):
         to: str
 
     assert dataclasses.astuple(Gift("matcha", to="a friend")) == ("matcha", 30, (), "a friend")
+
+
+def test_one_that_can_change_is_compared_but_not_hashed():
+    @lazy_dataclass()
+    class Pot:
+        cups: int
+
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(Pot(1))
+    assert (Pot(1) == Pot(1), Pot(1) != Pot(2)) == (True, True)
