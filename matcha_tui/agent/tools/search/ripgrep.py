@@ -7,9 +7,13 @@ import subprocess
 import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
+from hooks_core.support.errors import HookError
 from hooks_core.support.fingerprints import content
+from hooks_core.support.git.ignore import IgnoreRules
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.search.engine import Hit, Query, SearchEngine
 
@@ -19,6 +23,7 @@ _FOR_LINES = (
     "--crlf --binary --with-filename --line-number --no-heading --no-context-separator "
     "--max-columns=2000 --max-columns-preview"
 ).split()
+_FEW = 2_000
 _ERROR_BYTES = 20_000
 _FILES_A_RUN = 500
 _OUTPUT = re.compile(r"\./([^\0]+?)(?:\0(\d+)([:-]?)(.*)|: binary file matches \(found .*)\n")
@@ -46,7 +51,26 @@ class Ripgrep(SearchEngine):
             self._process.kill()
 
     def files(self, below: str, name: str) -> Iterator[list[str]]:
-        for piece in self._run(["--files", *self._walk(below, name)], b"\0"):
+        few = self._few_named(below, name)
+        return self._listed(self._walk(below, name)) if few is None else iter([few])
+
+    def _few_named(self, below: str, name: str) -> list[str] | None:
+        """`--glob` is twice as quick, but overrules the ignore rules, so git checks what it finds."""
+        if not (self.root and name.strip("*")):
+            return None
+        found = list(
+            islice(chain.from_iterable(self._listed([f"--glob={name}", "--glob=!.git", f"./{below}"])), _FEW)
+        )
+        inner = self.folder.relative_to(self.root)
+        with suppress(HookError):
+            if len(found) < _FEW and not IgnoreRules(self.root).ignored(
+                [f"./{inner / path}" for path in found]
+            ):
+                return found
+        return None
+
+    def _listed(self, places: list[str]) -> Iterator[list[str]]:
+        for piece in self._run(["--files", *places], b"\0"):
             yield [path[2:] for path in piece.split("\0")[:-1]]
 
     def lines(self, query: Query, below: str, name: str, is_wanted: Callable[[str], bool]) -> Iterator[Hit]:

@@ -211,3 +211,15 @@ async def test_a_projects_own_rg_does_not_run(toolbox, workspace, monkeypatch):
 
     assert await found(toolbox, GLOB, pattern="rg") == ["bin/rg"]
     assert not workspace.path("ran").exists()
+
+
+async def test_a_glob_does_not_bring_back_an_ignored_file(toolbox, workspace):
+    for name, text in {
+        ".gitignore": "made.py\nout.py/",
+        "made.py": "",
+        "out.py/a.py": "",
+        "own.py": "",
+    }.items():
+        workspace.write(name, text)
+
+    assert await found(toolbox, GLOB, pattern="*.py") == ["own.py"]
