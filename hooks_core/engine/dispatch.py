@@ -18,7 +18,7 @@ from hooks_core.engine.background import Background
 from hooks_core.engine.broken_guards import BrokenGuards
 from hooks_core.engine.rounds import InputCheck, Rounds
 from hooks_core.engine.runner import Runner
-from hooks_core.engine.selection import AT_LOOP_LIMIT, Selection, select
+from hooks_core.engine.selection import AT_LOOP_LIMIT, Selection, Shortlist, select
 from hooks_core.engine.stop_limits import StopLimits
 from hooks_core.handlers.context import AskModel, HookHost, RunContext
 from hooks_core.sources.allow.permissions import Permissions
@@ -52,6 +52,7 @@ class Engine:
         self._guards = BrokenGuards(catalog, trust, self._runner, approver, bus)
         self._background = Background(self._runner, bus)
         self._turns = StopLimits()
+        self._shortlists: dict[EventName, Shortlist] = {}
         self._spent: set[tuple[str, str]] = set()
         """The chat and id of each skill's `once` hook that has passed."""
 
@@ -63,7 +64,7 @@ class Engine:
         return self._background.take_reminders(agent_id)
 
     def explain(self, event: Event) -> list[Selection]:
-        return self._select(self._with_absolute_path(event), only=None)
+        return self._select(self._with_absolute_path(event), only=None, with_idle=True)
 
     async def dispatch(
         self, event: Event, *, input_error: InputCheck | None = None, only: str | Hook | None = None
@@ -160,18 +161,25 @@ class Engine:
             guards_only=guards_only,
         )
 
-    def _select(self, event: Event, only: str | Hook | None) -> list[Selection]:
+    def _select(self, event: Event, only: str | Hook | None, *, with_idle: bool = False) -> list[Selection]:
         if isinstance(only, Hook):
             return select([only], event, self._places)
-        catalog = self._catalog
-        if not all(catalog.still_holds(hook) for hook in catalog.for_event(event.name)):
-            reload_and_tell(catalog, self._bus)
-        hooks = catalog.for_event(event.name)
+        if not all(map(self._catalog.still_holds, self._hooks_for(event, with_idle))):
+            reload_and_tell(self._catalog, self._bus)
+        hooks = self._hooks_for(event, with_idle)
         if self._spent:
             hooks = [hook for hook in hooks if (event.chat.session_id, hook.id) not in self._spent]
         return select(
             hooks if only is None else [hook for hook in hooks if hook.id == only], event, self._places
         )
+
+    def _hooks_for(self, event: Event, with_idle: bool) -> list[Hook]:
+        hooks, shortlist = self._catalog.for_event(event.name), self._shortlists.get(event.name)
+        if with_idle or not hooks:
+            return hooks
+        if shortlist is None or shortlist.hooks is not hooks:
+            shortlist = self._shortlists[event.name] = Shortlist(hooks)
+        return shortlist.for_event(event)
 
     async def _recheck_rewrite(self, verdict: Verdict, event: Event) -> Verdict:
         """A rewrite made while granting an approval must still get past the guards."""

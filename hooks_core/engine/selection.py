@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,31 @@ class Selection(NamedTuple):
     detail: str = ""
     failure: str = ""
     """Its matcher could not be tested. That counts as a failed run."""
+
+
+class Shortlist:
+    """One event's hooks, less those whose matcher rules a call out. Hundreds of them then cost nothing."""
+
+    def __init__(self, hooks: list[Hook]) -> None:
+        self.hooks = hooks
+        self._kinds = {(hook.dialect, hook.native_event): hook for hook in hooks}
+        """Hooks of one kind have the same subjects."""
+        self._matching = lru_cache(maxsize=64)(self._match)
+
+    def for_event(self, event: Event) -> list[Hook]:
+        kinds = self._kinds.values()
+        return self._matching(tuple(dialect_named(hook.dialect).subjects(hook, event) for hook in kinds))
+
+    def _match(self, subjects: tuple[tuple[str, ...] | None, ...]) -> list[Hook]:
+        of_kind = dict(zip(self._kinds, subjects, strict=True))
+        return [hook for hook in self.hooks if _may_match(hook, of_kind[hook.dialect, hook.native_event])]
+
+
+def _may_match(hook: Hook, subjects: tuple[str, ...] | None) -> bool:
+    try:
+        return _matcher_fits(hook, subjects)
+    except MatcherError:
+        return True  # `select` reports it
 
 
 def select(hooks: Iterable[Hook], event: Event, places: Places) -> list[Selection]:
@@ -87,9 +113,7 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     if hook.origin.owner and (why := _out_of_use(hook, event)):
         return why
     subjects = dialect.subjects(hook, event) if hook.matcher else None
-    if subjects is not None and not (
-        matches(hook.matcher, hook.match_style, subjects) or _rule_decides(hook)
-    ):
+    if subjects is not None and not _matcher_fits(hook, subjects):
         return f"Its matcher {hook.matcher} does not match {' or '.join(subjects)[:200]}."
     if hook.agents is not None and not event.agent.is_among(hook.agents):
         return f"It is for {', '.join(hook.agents) or 'no agent'}, and this is {event.agent.name}."
@@ -101,6 +125,10 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     if hook.paths is not None and not _touches(hook.paths, _files_of(event), places):
         return f"No changed file matches {', '.join(hook.paths)}."
     return ""
+
+
+def _matcher_fits(hook: Hook, subjects: tuple[str, ...] | None) -> bool:
+    return subjects is None or matches(hook.matcher, hook.match_style, subjects) or _rule_decides(hook)
 
 
 def _rule_decides(hook: Hook) -> bool:
