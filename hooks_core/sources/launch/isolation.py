@@ -60,12 +60,13 @@ def isolated(
     folder: Path,
     places: Places,
     *,
-    scripts: Sequence[Path] = (),
+    scripts: Sequence[Path] | None = None,
     at_launch: bool,
 ) -> tuple[list[str], dict[str, str]]:
     """The words and environment to start with. What starts `at_launch` never means the project's tools."""
     argv, env = list(argv), dict(env)
-    scripts = scripts or [folder / word for word in argv[:2] if "/" in word and os.path.isfile(folder / word)]
+    if scripts is None:
+        scripts = [folder / word for word in argv[:2] if "/" in word and os.path.isfile(folder / word)]
     if not places.has_project or any(map(places.in_project, scripts)):
         return argv, env  # the project's script was reviewed, with what it imports
     for name in ("PATH", "PYTHONPATH", "NODE_PATH"):
@@ -79,7 +80,9 @@ def isolated(
     env["MATCHA_NO_IMPORTS_FROM"] = str(places.root)
     env["PYTHONPATH"] = ":".join(filter(None, (str(_STARTUP), env.get("PYTHONPATH"))))
     line, tools = shlex.join(argv), [] if at_launch else PROJECT_TOOLS
-    texts = {script: (content(script).data or b"").decode(errors="replace") for script in scripts}
+    # A compiled program holds any short word by chance, and searching it would slow each run.
+    sources = {script: content(script).data or b"" for script in scripts}
+    texts = {path: data.decode(errors="replace") for path, data in sources.items() if b"\0" not in data[:80]}
     if any(map(_NEEDS_READING.search, (line, *texts.values()))):
         env |= _for_steps(line, texts, folder, places, tools)
     if any(map(_NPM.search, (line, *texts.values()))):
