@@ -24,7 +24,6 @@ from hooks_core.sources.allow.permissions import Permissions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.sources.extensions.folders import subfolders_above
 from hooks_core.sources.live import notices
-from hooks_core.sources.live.watching import watch
 from hooks_core.sources.preferences import changing_preferences
 from hooks_core.sources.states import GUARD_EVENTS
 from hooks_core.sources.trust.review import Trust
@@ -36,6 +35,12 @@ if TYPE_CHECKING:
     from hooks_core.editing.versions import Versions
     from hooks_core.records.runlog import RunLog
     from hooks_core.worktree.tracker import ChangeTracker
+
+# Looking is cheaper than listening. Most of these files do not exist, so a watch would be on /etc and
+# the home folder, and wake at every program that starts on the machine.
+_LOOK_SECONDS = 0.25
+# For the editor that is saving to finish.
+_SETTLE_SECONDS = 0.05
 
 
 class HookSystem:
@@ -152,8 +157,12 @@ class HookSystem:
 
     async def _watch(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(watch(self.catalog, self.reload_if_stale))
             tasks.create_task(self._change_events.keep_announcing())
+            while True:
+                await asyncio.sleep(_LOOK_SECONDS)
+                if self.catalog.is_stale():
+                    await asyncio.sleep(_SETTLE_SECONDS)
+                    self.reload_if_stale()
 
     def look_above(self, path: Path) -> None:
         """Load the commands and skills of the subfolders that hold `path`."""
