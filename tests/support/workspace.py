@@ -24,7 +24,7 @@ class Workspace:
     def create(cls, folder, name="shop"):
         place = cls(folder.resolve() / "home", folder.resolve() / "home" / name)
         place.project.mkdir(parents=True)
-        subprocess.run(["git", "init", "-q", "--template=", place.project], check=True, env=place.environment)
+        place.git("init", "-q", "--template=")
         return place
 
     @property
@@ -62,6 +62,11 @@ class Workspace:
         group = ({} if matcher is None else {"matcher": matcher}) | {"hooks": [handler]}
         document.setdefault("hooks", {}).setdefault(event, []).append(group)
         return self.write(file, document)
+
+    def git(self, *words):
+        """Run git in the project, and give what it prints."""
+        who = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+        return subprocess.check_output(["git", *who, *words], cwd=self.project, env=self.environment)
 
     def matcha(self, *words, env=None, cwd=".", input=""):
         """Run the installed program."""

@@ -1,7 +1,6 @@
 import asyncio
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -15,10 +14,6 @@ from tests.support.undo_kills import kill_and_check, tree
 from tests.support.waiting import until
 
 LINES = "".join(f"{number}\n" for number in range(20))
-
-
-def git(*words):
-    subprocess.check_output(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words])
 
 
 @pytest.mark.parametrize("is_repository", [True, False])
@@ -53,11 +48,11 @@ async def test_undo_and_redo_put_back_whatever_the_shell_did(workspace, is_repos
 
 async def test_git_is_left_alone_and_nothing_that_it_names_runs(workspace):
     workspace.write("a", "old\n")
-    git("add", "a")
-    git("commit", "-m", "a")
+    workspace.git("add", "a")
+    workspace.git("commit", "-m", "a")
     workspace.write(".gitattributes", "* filter=x diff=x text eol=crlf\n")
     for key in ("core.fsmonitor", "filter.x.clean", "filter.x.smudge", "diff.x.textconv"):
-        git("config", key, f"touch {workspace.path('~/ran')}")
+        workspace.git("config", key, f"touch {workspace.path('~/ran')}")
     inside = tree(workspace.path(".git"))
     async with chatting(workspace, call(WRITE, file_path="b", content="x"), say("done")) as chat:
         workspace.path("~/ran").unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """What the model is told before the first message."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -11,16 +10,11 @@ from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
-def git(workspace):
-    def run(*words):
-        who = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
-        subprocess.run(["git", *who, *words], cwd=workspace.places.root, check=True, capture_output=True)
-
+def checkout(workspace):
     workspace.write("a", "old")
     for words in (["init"], ["checkout", "-b", "mend"], ["add", "a"], ["commit", "-m", "a"]):
-        run(*words)
+        workspace.git(*words)
     workspace.write("a", "new")
-    return run
 
 
 def test_the_first_request_with_all_tools_is_small(workspace):
@@ -31,26 +25,26 @@ def test_the_first_request_with_all_tools_is_small(workspace):
     assert len(json.dumps(server.requests[0].body, separators=(",", ":"))) < 12_000
 
 
-async def test_the_checkout_is_described(workspace, git):
+async def test_the_checkout_is_described(workspace, checkout):
     root = workspace.places.root
     assert (describe_checkout(root), await count_changed_files(root)) == ("Git branch: mend", 1)
-    git("checkout", "--detach")
+    workspace.git("checkout", "--detach")
     workspace.write(".git/MERGE_HEAD", "")
     assert describe_checkout(root) == "Git's HEAD is detached. (a merge is under way)"
 
 
 @pytest.mark.parametrize("setting", ["filter.x.clean", "core.fsmonitor"])
-async def test_looking_runs_nothing_that_the_repository_names(workspace, git, setting):
+async def test_looking_runs_nothing_that_the_repository_names(workspace, checkout, setting):
     workspace.write(".gitattributes", "* filter=x")
-    git("config", setting, "touch ran")
+    workspace.git("config", setting, "touch ran")
     await count_changed_files(workspace.places.root)
     assert not workspace.path("ran").exists()
 
 
-async def test_a_new_branch_is_news_and_the_start_stays(workspace, git):
+async def test_a_new_branch_is_news_and_the_start_stays(workspace, checkout):
     async with chatting(workspace) as chat:
         await chat.type()
-        git("checkout", "-b", "other")
+        workspace.git("checkout", "-b", "other")
         await chat.type()
         first, second = chat.model.requests
         assert first.instructions == second.instructions

@@ -19,10 +19,6 @@ def engine(request, monkeypatch):
     return request.param
 
 
-async def git(*words):
-    await asyncio.to_thread(subprocess.check_call, ["git", *words])
-
-
 async def found(toolbox, tool, **input):
     return (await toolbox.run(tool, **input)).text.split("\n")
 
@@ -92,7 +88,7 @@ async def test_links_do_not_lead_out_of_the_searched_folder(toolbox, workspace):
     workspace.path("folder").symlink_to(secret.parent)
     workspace.write("own", "tea")
     workspace.write(".gitignore", "file\n")
-    await git("add", "-f", "file")
+    workspace.git("add", "-f", "file")
 
     assert await found(toolbox, GREP, pattern="tea") == ["own:1:tea"]
     assert await found(toolbox, GREP, pattern="tea", glob="folder/*") == ["No matches."]
@@ -152,9 +148,9 @@ async def test_a_tracked_file_is_found_though_a_rule_fits_it(toolbox, workspace,
     workspace.write(".gitignore", "tools/*\n")
     for name in ("tracked", "gone", "untracked"):
         workspace.write(f"tools/{name}.py", "tea")
-    await git("add", "-f", "tools/tracked.py", "tools/gone.py")
+    workspace.git("add", "-f", "tools/tracked.py", "tools/gone.py")
     workspace.path("tools/gone.py").unlink()
-    await git("config", "core.fsmonitor", f"touch {workspace.path('ran')}")
+    workspace.git("config", "core.fsmonitor", f"touch {workspace.path('ran')}")
 
     assert await found(toolbox, GREP, pattern="tea", path=folder) == ["tools/tracked.py:1:tea"]
     assert await found(toolbox, GLOB, pattern="*.{py,ts}", path=folder) == ["tools/tracked.py"]
@@ -200,7 +196,7 @@ async def test_look_around_works_or_is_named(toolbox, workspace, engine):
 async def test_a_nested_repository_is_searched_under_its_own_rules(toolbox, workspace):
     for name, text in {"lib/.gitignore": "*.log", "lib/a.log": "tea", "lib/a.txt": "tea"}.items():
         workspace.write(name, text)
-    await git("init", "-q", "lib")
+    workspace.git("init", "-q", "lib")
 
     assert await found(toolbox, GREP, pattern="tea") == ["lib/a.txt:1:tea"]
 
