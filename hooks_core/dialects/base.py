@@ -11,7 +11,7 @@ from hooks_core.dialects.common.nested import Report, nested_entries
 from hooks_core.dialects.common.settings import files_named
 from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, State
+from hooks_core.domain.hook import Entry, Hook, Origin, State, permission_rule
 from hooks_core.domain.matching import MatcherError, MatchStyle
 from hooks_core.domain.plain_handler import handler_fields
 from hooks_core.domain.verdict import Answer, Decision, Output
@@ -84,9 +84,9 @@ class Dialect(ABC):
         return parse_document(data, origin.path.suffix, on_repeat)
 
     def entries(self, document: Json, report: Report) -> Iterator[Entry]:
-        return nested_entries(
-            document, report, is_event=lambda key: bool(self.native_event(key)), not_events=self.not_events
-        )
+        for key in filter(self.native_event, document):
+            report(key, f'Events belong inside "hooks". Write {{"hooks": {{"{key}": [...]}}}}.')
+        return nested_entries(document, report, self.not_events)
 
     def switch(self, document: Json) -> Switch:
         return Switch()
@@ -219,6 +219,28 @@ class Dialect(ABC):
         close = get_close_matches(hook.native_event[:100].lower(), known, n=1, cutoff=0.75)
         hint = f" Did you mean {known[close[0]]}?" if close else ""
         raise UnsupportedError(f"{one_line(hook.native_event)} is not an event in {self.title} files.{hint}")
+
+
+def restriction(entry: Entry, origin: Origin, listed_in: str) -> Hook:
+    """A deny or ask rule as a hook, `invalid` if it does not parse. `listed_in` says where it is."""
+    from hooks_core.rules import parse_rule
+
+    written, why = entry.handler["if"], _text(entry.handler.get("reason"))
+    rule = encodable(written) if isinstance(written, str) else repr(written)
+    hook = permission_rule(
+        entry,
+        origin,
+        rule=rule,
+        label=f"{'Deny' if entry.handler['type'] == 'block' else 'Ask'} rule {rule}",
+        reason=f"It matches {one_line(rule, 300)} in {listed_in}. {why}".strip(),
+    )
+    try:
+        if not isinstance(written, str):
+            raise InvalidHookError('A rule must be text, such as "Read(.env)".')
+        parse_rule(rule)
+    except InvalidHookError as error:
+        return replace(hook, state=State.INVALID, state_reason=str(error))
+    return hook
 
 
 def _text(value: object) -> str:

@@ -1,11 +1,8 @@
 """Registering Matcha as a hook in another tool's user file, and taking it out again."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
-from functools import reduce
-from operator import getitem
 from pathlib import Path
-from typing import Any
 
 from hooks_core.dialects import FOREIGN_DIALECTS, dialect_named, host_named
 from hooks_core.dialects.common.connection import connection_command, is_connection
@@ -14,12 +11,12 @@ from hooks_core.domain.events import POWERS, EventName
 from hooks_core.domain.hook import Entry
 from hooks_core.domain.questions import Question, Section
 from hooks_core.editing.document import refuse_repeat
-from hooks_core.editing.json_text import appended, removed
+from hooks_core.editing.json_text import Pointer, appended, holds_only_one, removed
 from hooks_core.editing.targets import Target, conflict_error, naming_file, target_at, write_target
 from hooks_core.editing.versions import Versions
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.atomic import locked
-from hooks_core.support.documents import parse_document, without_comments
+from hooks_core.support.documents import object_at, parse_document, without_comments
 from hooks_core.support.errors import HookError, UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places, refuse_inside_session
@@ -48,8 +45,7 @@ def host_file(host: str, places: Places) -> Path:
 
 
 def connection_entries(document: Json) -> list[Entry]:
-    entries = nested_entries(document, lambda place, fault: None, is_event=lambda key: False)
-    return [entry for entry in entries if is_connection(entry.handler)]
+    return [entry for entry in nested_entries(document) if is_connection(entry.handler)]
 
 
 class Connections:
@@ -103,21 +99,25 @@ class Connections:
     def _disconnected(self, host: str, target: Target) -> bytes | None:
         if target.seen is None or not connection_entries(parse_document(target.seen)):
             return target.seen
+        before = list(self._before_connecting(target.path))
+        own = _own_holders(before)
         # If nothing else has changed, the file goes back to the very bytes that it had, or away.
-        for version in self._versions.of(target.path):
+        for old in before:
             with suppress(HookError):
-                if (
-                    version.cause == _CONNECTING
-                    and _connected(host, old := self._versions.read(version)) == target.seen
-                ):
-                    return old and _without_connection(old.decode()).encode()
-        return _without_connection(target.seen.decode()).encode()
+                if _connected(host, old) == target.seen:
+                    return old and _without_connection(old.decode(), own).encode()
+        return _without_connection(target.seen.decode(), own).encode()
+
+    def _before_connecting(self, path: Path) -> Iterator[bytes | None]:
+        """The file as each connecting found it, newest first."""
+        for version in self._versions.of(path):
+            with suppress(HookError):
+                if version.cause == _CONNECTING:
+                    yield self._versions.read(version)
 
     def _limits(self, name: str) -> Iterator[str]:
-        host, own = (
-            host_named(name),
-            [hook for hook in self._catalog.hooks if hook.is_own and hook.runs and not hook.origin.owner],
-        )
+        host = host_named(name)
+        own = [hook for hook in self._catalog.hooks if hook.is_own and hook.runs and not hook.origin.owner]
         fired = {event for events in host.events.values() for event in events}
         where = "Except at a tool call, an" if host.asks_at else "An"
         yield f"{where} ask becomes a deny with the reason."
@@ -164,15 +164,23 @@ def _connected(name: str, data: bytes | None) -> bytes:
     return text.encode()
 
 
-def _without_connection(text: str) -> str:
-    """Each entry goes with whatever holds nothing else: its group, its event, `hooks`."""
-    while entries := connection_entries(document := parse_document(text.encode())):
-        pointer = list(entries[0].pointer)
-        while len(pointer) > 1 and len(_at(document, pointer[:-1])) == 1:
-            del pointer[-2 if len(pointer) == 5 else -1 :]
+def _own_holders(before: list[bytes | None]) -> list[Pointer]:
+    """`hooks` and the events in it, as far as the file had them when it was last not connected."""
+    for data in before:
+        if not connection_entries(document := parse_document(data or b"")):
+            events = [("hooks", event) for event in object_at(document, "hooks")]
+            return [("hooks",), *events] if "hooks" in document else []
+    return []
+
+
+def _without_connection(text: str, own: Container[Pointer] = ()) -> str:
+    """Each entry goes with its group, its event and `hooks`, but for those that hold more or are `own`."""
+    while entries := connection_entries(parse_document(text.encode())):
+        pointer = entries[0].pointer
+        while len(pointer) > 1 and holds_only_one(text, pointer[:-1]):
+            holder = pointer[: -2 if len(pointer) == 5 else -1]  # a group's list goes with the group
+            if holder in own:
+                break
+            pointer = holder
         text = removed(text, pointer)
     return text
-
-
-def _at(document: Json, pointer: list[str | int]) -> Any:
-    return reduce(getitem, pointer, document)  # type: ignore[arg-type]

@@ -30,7 +30,7 @@ class HookDocument:
         return f"{layout(self._root, self._indent)}\n".encode(errors="backslashreplace")
 
     def entries(self) -> Iterator[Entry]:
-        return nested_entries(self._root, lambda place, fault: None, is_event=lambda key: False)
+        return nested_entries(self._root)
 
     def spelling(self, event: str) -> str:
         """The key that this file already has for the event, if any."""

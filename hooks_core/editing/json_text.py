@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hooks_core.support.documents import without_comments
+from hooks_core.support.documents import has_comments, without_comments
 
 Pointer = Sequence[str | int]
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -50,6 +50,14 @@ def removed(text: str, pointer: Pointer) -> str:
         after = text[member.end : comma] + text[comma + 1 :]
     is_emptied = start == opening + 1 and after.lstrip()[0] in "]}"
     return before + (after.lstrip() if is_emptied else after)
+
+
+def holds_only_one(text: str, pointer: Pointer) -> bool:
+    """Whether the list or object at `pointer` has a single member, and no comment."""
+    strict = without_comments(text)
+    opening = _position(strict, pointer)
+    members, end = _DECODER.raw_decode(strict, opening)
+    return len(members) == 1 and not has_comments(text[opening:end].encode())
 
 
 def _position(strict: str, pointer: Pointer) -> int:

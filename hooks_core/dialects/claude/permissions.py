@@ -6,13 +6,14 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from hooks_core.dialects.base import restriction
 from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, State, permission_rule
+from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.tools import HOOK_TOOLS, TOOLS
-from hooks_core.support.errors import HookError, InvalidHookError
-from hooks_core.support.text import Json, encodable, one_line
+from hooks_core.support.errors import HookError
+from hooks_core.support.text import Json, one_line
 
 PERMISSIONS = "permissions"
 
@@ -45,21 +46,10 @@ def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
 def rule_hook(entry: Entry, origin: Origin) -> Hook:
     from hooks_core.rules import parse_rule
 
-    written, (_, key, _) = entry.handler["if"], entry.pointer
-    rule = encodable(written) if isinstance(written, str) else repr(written)
-    hook = permission_rule(
-        entry,
-        origin,
-        rule=rule,
-        label=f"{str(key).title()} rule {rule}",
-        reason=f"It matches {one_line(rule, 300)} in Claude Code's {PERMISSIONS}.{key}.",
-    )
-    try:
-        if not isinstance(written, str):
-            raise InvalidHookError('A rule must be text, such as "Read(.env)".')
-        tool = parse_rule(rule).tool
-    except InvalidHookError as error:
-        return replace(hook, state=State.INVALID, state_reason=str(error))
+    hook = restriction(entry, origin, f"Claude Code's {PERMISSIONS}.{entry.pointer[1]}")
+    if hook.state is State.INVALID:
+        return hook
+    tool = parse_rule(hook.condition).tool
     if tool.startswith("mcp_") or any(fnmatchcase(name, tool) for name in _TOOL_NAMES):
         return hook
     return replace(hook, state=State.UNSUPPORTED, state_reason=f"Matcha has no {one_line(tool)} tool.")

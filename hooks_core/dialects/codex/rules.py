@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from hooks_core.dialects.base import restriction
 from hooks_core.dialects.common.nested import Report
 from hooks_core.domain.events import EventName
-from hooks_core.domain.hook import Entry, Hook, Origin, State, permission_rule
+from hooks_core.domain.hook import Entry, Hook, Origin, State, describe_place, permission_rule
 from hooks_core.support.documents import decode_text, object_at
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -80,7 +81,7 @@ def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
     for index, written in enumerate(rules if isinstance(rules, list) else [rules]):
         rule = object_at(written)
         pointer = (f"line {rule['line']}",) if "line" in rule else ("rules", "prefix_rules", index)
-        place = RuleEntry("", None, None, pointer).place
+        place = describe_place(pointer)
         decision, choices = rule.get("decision", "allow"), _choices(rule.get("pattern"))
         if "unread" in rule:
             yield RuleEntry(_EVENT.value, None, {"type": "ask", "unread": rule["unread"]}, pointer)
@@ -126,16 +127,8 @@ def _choices(pattern: object) -> list[list[str]]:
 
 
 def rule_hook(entry: Entry, origin: Origin) -> Hook:
-    handler = {key: encodable(value) for key, value in entry.handler.items()}
-    rule = handler.get("if", "")
-    hook = permission_rule(
-        entry,
-        origin,
-        rule=rule,
-        label=f"{'Deny' if handler['type'] == 'block' else 'Ask'} rule {rule}",
-        reason=f"It matches {one_line(rule, 300)} in Codex's rules. {handler.get('reason', '')}".strip(),
-    )
-    if "unread" not in handler:
-        return hook
+    if "unread" not in entry.handler:
+        return restriction(entry, origin, "Codex's rules")
+    hook = permission_rule(entry, origin, label=encodable(entry.handler["unread"]), reason="")
     why = "Matcha reads only prefix_rule calls whose values are written out."
-    return replace(hook, status_message=handler["unread"], state=State.UNSUPPORTED, state_reason=why)
+    return replace(hook, state=State.UNSUPPORTED, state_reason=why)

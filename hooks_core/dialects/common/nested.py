@@ -10,12 +10,9 @@ Report = Callable[[str, str], None]
 
 
 def nested_entries(
-    document: Json, report: Report, *, is_event: Callable[[str], bool], not_events: Collection[str] = ()
+    document: Json, report: Report = lambda place, fault: None, not_events: Collection[str] = ()
 ) -> Iterator[Entry]:
     """Every handler under `hooks`, in file order. What cannot be walked is reported with its place."""
-    for key in document:
-        if is_event(key):
-            report(key, f'Events belong inside "hooks". Write {{"hooks": {{"{key}": [...]}}}}.')
     events = document.get("hooks", {})
     if not isinstance(events, dict):
         report("hooks", 'It must be an object whose keys are events, such as {"Stop": [...]}.')

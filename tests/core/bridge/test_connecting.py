@@ -19,6 +19,9 @@ FILES = [
     '{"theme":"x"}',
     '\ufeff{\r\n\t"a": 1, // why\r\n\t"hooks": {"BeforeTool": [{"command": "mine"},],},\r\n}\r\n',
     '// mine\n{\n  "hooks": {\n    "AfterTool": [\n      {"command": "mine"} // last\n    ]\n  }\n}\n',
+    '{"hooks": {}}',
+    '{"hooks": {"BeforeTool": [], "Other": []}}',
+    '{\n  "hooks": {\n    "AfterTool": [\n      // {"command": "mine"}\n    ]\n  }\n}\n',
 ]
 
 
@@ -33,7 +36,7 @@ def test_connecting_changes_nothing_else_and_disconnecting_undoes_it(workspace, 
     file = workspace.write(SETTINGS, text)
     change_connection(workspace, "gemini")
     connected = file.read_bytes()
-    assert len(parse_document(connected)["hooks"]) == 8
+    assert len(parse_document(connected)["hooks"].keys() - {"Other"}) == 8
     assert all(kept.encode() in connected for kept in ("// why", "// last", '"mine"') if kept in text)
     change_connection(workspace, "gemini")
     assert file.read_bytes() == connected
@@ -41,6 +44,14 @@ def test_connecting_changes_nothing_else_and_disconnecting_undoes_it(workspace, 
     file.write_bytes(connected + b"// later\n")
     change_connection(workspace, "gemini", connect=False)
     assert file.read_bytes() == f"{text}// later\n".encode()
+
+
+def test_disconnecting_keeps_a_comment_that_was_put_beside_an_entry(workspace):
+    file = change_connection(workspace, "gemini")
+    file.write_text(file.read_text().replace('"AfterTool": [', '"AfterTool": [ /* mine */'))
+    change_connection(workspace, "gemini", connect=False)
+    assert "/* mine */" in file.read_text()
+    assert parse_document(file.read_bytes()) == {"hooks": {"AfterTool": []}}
 
 
 def test_a_file_that_connecting_made_goes_again_and_a_version_can_be_restored(workspace):
