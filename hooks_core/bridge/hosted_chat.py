@@ -13,7 +13,7 @@ from hooks_core.domain.events import STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.domain.facts import HookFinished, Notice
 from hooks_core.domain.hook import OWN_DIALECT
 from hooks_core.domain.tools import target_path, with_absolute_path
-from hooks_core.domain.verdict import Decision, Verdict
+from hooks_core.domain.verdict import Decision, Verdict, strongest
 from hooks_core.support.text import Json, count, one_line
 from hooks_core.system import HookSystem
 
@@ -65,7 +65,7 @@ class HostedChat:
         """No host lets a hook stop a session, so each prompt is blocked until the start is let through."""
         if self._blocked_start:
             verdict = await self._system.dispatch(self._blocked_start)
-            if verdict.decision in (Decision.BLOCK, Decision.HALT, Decision.ASK):
+            if verdict.blocked or verdict.decision is Decision.ASK:
                 return HostReply(
                     decision=Decision.BLOCK, reason=f"Blocked by SessionStart hook: {verdict.reason}"
                 )
@@ -107,11 +107,9 @@ class HostedChat:
             )
         if reply.decision is Decision.BLOCK and name is EventName.STOP:
             self._sent_back = reply.reason.strip()
-        return (
-            replace(reply, reason=reply.reason or "A hook objected and gave no reason.")
-            if reply.blocked
-            else reply
-        )
+        if reply.blocked and not reply.reason:
+            return replace(reply, reason="A hook objected and gave no reason.")
+        return reply
 
     def _with_news(self, reply: HostReply, event: Event) -> HostReply:
         """With the reminders that can go now, and all that Matcha's own chat would have shown the user."""
@@ -157,8 +155,7 @@ class HostedChat:
 
 def _joined(events: Sequence[Event], verdicts: Sequence[Verdict]) -> HostReply:
     """The strongest decision on any file of the call. An allow must be for all of them."""
-    order = list(Decision)
-    decision = max((verdict.decision for verdict in verdicts), key=order.index)
+    decision = strongest(verdict.decision for verdict in verdicts)
     if decision is Decision.ALLOW and any(verdict.decision is Decision.PASS for verdict in verdicts):
         decision = Decision.PASS
     reasons = []

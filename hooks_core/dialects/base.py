@@ -76,8 +76,15 @@ class Dialect(ABC):
     def project_files(self, folder: Path) -> list[Path]:
         """Where its files may be in a project folder, in order."""
 
+    def user_folder(self, places: Places) -> Path:
+        """Such as `~/.claude`."""
+        return self.user_files(places)[0].parent
+
+    def system_folder(self) -> Path:
+        return system_folder(*self.system_names)
+
     def managed_files(self) -> list[Path]:
-        folder = system_folder(*self.system_names)
+        folder = self.system_folder()
         return [path for name in self.managed for path in files_named(folder / name)]
 
     def parse(self, data: bytes, origin: Origin, on_repeat: Callable[[str], None]) -> Json:
@@ -103,6 +110,9 @@ class Dialect(ABC):
 
     def native_event(self, spelling: str) -> str | None:
         return spelling if spelling in self.events else None
+
+    def events_named(self, names: str) -> dict[str, tuple[EventName, ...]]:
+        return {name: self.events[name] for name in names.split()}
 
     def match_style(self, native_event: str) -> MatchStyle:
         return MatchStyle.LIST_OR_REGEX

@@ -17,13 +17,12 @@ from hooks_core.domain.events import (
     ToolCall,
     ToolResult,
 )
-from hooks_core.domain.verdict import Decision
+from hooks_core.domain.verdict import BLOCKING, Decision
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, is_path
 
 # As long as any hook that Matcha writes may take. Each hook's own timeout is Matcha's to enforce.
 LONG_SECONDS = 3600
-ONE_CALL_ONLY = "this call stands for several, so it cannot be rewritten"
 _MODES = {
     "acceptEdits": PermissionMode.ACCEPT_EDITS,
     "plan": PermissionMode.PLAN,
@@ -46,7 +45,12 @@ class HostReply:
 
     @property
     def blocked(self) -> bool:
-        return self.decision in (Decision.BLOCK, Decision.HALT)
+        return self.decision in BLOCKING
+
+    @property
+    def reason_and_reminder(self) -> str:
+        """After a tool, a block is only text beside the result."""
+        return f"{self.reason}\n{self.reminder}".strip()
 
 
 class HostDialect(ABC):
@@ -155,7 +159,7 @@ def folder_at(payload: Json, *keys: str) -> Path | None:
 
 def only_call(calls: Sequence[ToolCall]) -> ToolCall:
     if len(calls) != 1:
-        raise BadRewriteError(ONE_CALL_ONLY)
+        raise BadRewriteError("this call stands for several, so it cannot be rewritten")
     return calls[0]
 
 

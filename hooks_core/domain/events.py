@@ -216,6 +216,10 @@ class Chat:
     in_use: frozenset[str] | None = frozenset()
     """The skills and agent files whose hooks run now, such as `skill deploy`. None, for a test, is all."""
 
+    @property
+    def context_percent(self) -> float:
+        return 100 * self.context_tokens / self.context_window if self.context_window else 0
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Agent:

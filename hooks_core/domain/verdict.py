@@ -1,10 +1,10 @@
 """What one hook answered, and what all of an event's hooks decided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from hooks_core.domain.runs import HookRun
+from hooks_core.domain.runs import HookRun, Outcome
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
@@ -22,7 +22,22 @@ class Decision(StrEnum):
     """Block, and end the turn."""
 
 
+BLOCKING = (Decision.BLOCK, Decision.HALT)
 _STRENGTH = {decision: strength for strength, decision in enumerate(Decision)}
+_DECIDED = {
+    **dict.fromkeys((Outcome.BLOCKED, Outcome.HALTED, Outcome.WOULD_BLOCK), Decision.BLOCK),
+    **dict.fromkeys((Outcome.ASKED, Outcome.WOULD_ASK), Decision.ASK),
+    Outcome.ALLOWED: Decision.ALLOW,
+}
+
+
+def strongest(decisions: Iterable[Decision]) -> Decision:
+    return max(decisions, key=_STRENGTH.__getitem__, default=Decision.PASS)
+
+
+def decision_of(run: HookRun) -> Decision:
+    """What the run decided, or would have were its hook not watch-only. A halt counts as a block."""
+    return _DECIDED.get(run.outcome, Decision.PASS)
 
 
 @lazy_dataclass(frozen=True, kw_only=True)
@@ -75,7 +90,7 @@ class Verdict:
 
     @property
     def blocked(self) -> bool:
-        return self.decision in (Decision.BLOCK, Decision.HALT)
+        return self.decision in BLOCKING
 
     @property
     def reason(self) -> str:
@@ -97,7 +112,7 @@ def combine(answers: Sequence[Answer], runs: Sequence[HookRun] = ()) -> Verdict:
     watched = [answer.watch_paths for answer in answers if answer.watch_paths is not None]
     return Verdict(
         watch_paths=tuple(path for paths in watched for path in paths) if watched else None,
-        decision=max(decisions, key=_STRENGTH.__getitem__, default=Decision.PASS),
+        decision=strongest(decisions),
         reasons=tuple(dict.fromkeys(reasons)),
         reminders=tuple(answer.reminder for answer in answers if answer.reminder),
         updated_output=next(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hooks_core.dialects import dialect_named
+from hooks_core.dialects.codex.files import config_files
 from hooks_core.dialects.common.plugins import PluginReader, path_in
 from hooks_core.dialects.common.settings import moved_folder, read_settings
 from hooks_core.domain.hook import Scope, State
@@ -42,10 +42,7 @@ def _of_claude(places: Places, reader: PluginReader) -> Iterator[Declaration]:
 
 
 def _of_codex(places: Places, reader: PluginReader) -> Iterator[Declaration]:
-    codex = dialect_named("codex")
-    configs: list[tuple[Path, Scope, Path]] = [(codex.user_files(places)[-1], "user", places.root)]
-    configs += [(codex.project_files(folder)[-1], "project", folder) for folder in places.project_folders]
-    for path, scope, folder in configs:
+    for path, scope, folder in config_files(places):
         servers = object_at(reader.document(path, quietly=True), "mcp_servers")
         yield from _servers(servers, path, scope, folder, reader)
 

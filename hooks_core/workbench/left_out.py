@@ -12,7 +12,6 @@ from hooks_core.sources.foreign_servers import claude_state_file
 from hooks_core.sources.plugins.added import marked_dialects
 from hooks_core.support.documents import object_at
 from hooks_core.support.errors import UnreadableFileError
-from hooks_core.support.places import system_folder
 from hooks_core.support.text import Json, encodable, one_line
 
 _OWN_MODEL = "Matcha has its own model setting."
@@ -52,11 +51,8 @@ def left_out(catalog: Catalog) -> Iterator[tuple[Path, str, str]]:
             if key in document:
                 yield origin.path, key, why
         if origin.dialect in _USED and (keys := _unused_keys(document, origin.dialect)):
-            yield (
-                origin.path,
-                "Other settings",
-                f"Matcha does not use {one_line(encodable(', '.join(keys)), 1_000)}.",
-            )
+            unused = one_line(encodable(", ".join(keys)), 1_000)
+            yield origin.path, "Other settings", f"Matcha does not use {unused}."
     declared = {found.name for found in catalog.declarations if found.kind == "mcp"}
     for path, servers in _server_tables(catalog):
         for name in sorted(servers.keys() - declared):
@@ -72,9 +68,7 @@ def left_out(catalog: Catalog) -> Iterator[tuple[Path, str, str]]:
         name = one_line(encodable(written), 80)
         yield record, f"Plugin {name}", f"No settings file switches it on here: claude plugin enable {name}"
     loaded = {plugin.root for plugin in catalog.plugins}
-    gemini, cursor = (
-        dialect_named(name).user_files(catalog.places)[0].parent for name in ("gemini", "cursor")
-    )
+    gemini, cursor = (dialect_named(name).user_folder(catalog.places) for name in ("gemini", "cursor"))
     for folder in (gemini / "extensions", cursor / "plugins" / "local"):
         for root in PluginReader().children(folder):
             if root not in loaded and marked_dialects(root):
@@ -86,7 +80,7 @@ def _server_tables(catalog: Catalog) -> Iterator[tuple[Path, Json]]:
     places = catalog.places
     paths = [folder / ".cursor" / "mcp.json" for folder in (places.home, *places.project_folders)]
     paths += [origin.path for origin in catalog.origins if origin.dialect == "gemini" and not origin.plugin]
-    paths.append(system_folder(*dialect_named("claude").system_names) / "managed-mcp.json")
+    paths.append(dialect_named("claude").system_folder() / "managed-mcp.json")
     return ((path, object_at(read_settings(path), "mcpServers")) for path in paths)
 
 

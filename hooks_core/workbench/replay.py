@@ -9,8 +9,9 @@ from pathlib import Path
 
 from hooks_core.domain.events import Chat, Event, EventName
 from hooks_core.domain.hook import Hook, Problem, State
-from hooks_core.domain.runs import HookRun, Outcome
+from hooks_core.domain.runs import HookRun
 from hooks_core.domain.tools import claude_names
+from hooks_core.domain.verdict import Decision, decision_of
 from hooks_core.support.errors import HookError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
@@ -24,11 +25,7 @@ SIDE_EFFECTS_WARNING = (
     "No tool runs, but the hooks' own side effects will happen: files written, requests and messages sent."
 )
 _AT_ONCE = min(32, 2 * (os.cpu_count() or 1))
-# A watch-only hook is replayed to learn what it would do.
-_KINDS = {
-    "blocked": (Outcome.BLOCKED, Outcome.HALTED, Outcome.WOULD_BLOCK),
-    "asked": (Outcome.ASKED, Outcome.WOULD_ASK),
-}
+_KINDS = {Decision.BLOCK: "blocked", Decision.ASK: "asked"}
 
 
 @lazy_dataclass(frozen=True)
@@ -55,7 +52,7 @@ class ReplayedCall:
 class Replay:
     calls: int = 0
     findings: dict[str, list[ReplayedCall]] = field(
-        default_factory=lambda: {kind: [] for kind in (*_KINDS, "rewritten", "failed")}
+        default_factory=lambda: {kind: [] for kind in (*_KINDS.values(), "rewritten", "failed")}
     )
     """Under `blocked`, `asked`, `rewritten` and `failed`, in the transcripts' order."""
     skipped: int = 0
@@ -149,9 +146,8 @@ def _reasons(runs: tuple[HookRun, ...]) -> dict[str, list[str]]:
             found.setdefault("failed", []).append(run.failure)
         if run.rewrite:
             found["rewritten"] = [run.rewrite]
-        for kind, outcomes in _KINDS.items():
-            if run.outcome in outcomes:
-                found.setdefault(kind, []).append(run.reason or f"The hook {run.label} gave no reason.")
+        if kind := _KINDS.get(decision_of(run)):
+            found.setdefault(kind, []).append(run.reason or f"The hook {run.label} gave no reason.")
     if "blocked" in found:
         found.pop("asked", None)
         found.pop("rewritten", None)

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from hooks_core.dialects.claude.payload import tool_response
 from hooks_core.dialects.common.printed import output_text
-from hooks_core.dialects.common.views import BadRewriteError, argument
+from hooks_core.dialects.common.views import BadRewriteError, argument, edited
 from hooks_core.dialects.host import (
     LONG_SECONDS,
     HostDialect,
@@ -54,7 +54,8 @@ class ClaudeHost(HostDialect):
         return [] if "cursor_version" in payload else super().read(payload)
 
     def calls(self, payload: Json) -> list[ToolCall]:
-        name, given, id = text_at(payload, "tool_name"), object_at(payload, "tool_input"), _call_id(payload)
+        name, given = text_at(payload, "tool_name"), object_at(payload, "tool_input")
+        id = text_at(payload, "tool_use_id")
         if name == "NotebookEdit":
             edit = {"old_string": "", "new_string": text_at(given, "new_source")}
             return [ToolCall(tools.EDIT, {"file_path": text_at(given, "notebook_path"), **edit}, id)]
@@ -100,7 +101,7 @@ class ClaudeHost(HostDialect):
             decision = present(behavior=word, message=reply.reason, updatedInput=reply.updated_input)
             specific["decision"] = decision
         elif reply.blocked and event.name is EventName.POST_TOOL_USE_FAILURE:
-            specific["additionalContext"] = f"{reply.reason}\n{reply.reminder}".strip()
+            specific["additionalContext"] = reply.reason_and_reminder
         elif reply.decision is Decision.BLOCK:
             answer |= {"decision": "block", "reason": reply.reason}
         if event.tool and reply.updated_output is not None:
@@ -108,12 +109,8 @@ class ClaudeHost(HostDialect):
         return with_specific(event.name.value, answer, specific)
 
 
-def _call_id(payload: Json) -> str:
-    return text_at(payload, "tool_use_id")
-
-
 def _success(call: ToolCall, response: object, result: ToolResult) -> ToolResult:
-    fields = response if isinstance(response, dict) else {}
+    fields = object_at(response)
     match call.name:
         case tools.SHELL:
             stdout, stderr = text_at(fields, "stdout"), text_at(fields, "stderr")
@@ -127,9 +124,7 @@ def _success(call: ToolCall, response: object, result: ToolResult) -> ToolResult
             )
         case tools.WRITE | tools.EDIT:
             before = fields["originalFile"] if isinstance(fields.get("originalFile"), str) else None
-            old, new = argument(call, "old_string"), argument(call, "new_string")
-            edited = (before or "").replace(old, new, -1 if call.input.get("replace_all") else 1)
-            content = argument(call, "content") if call.name == tools.WRITE else edited
+            content = argument(call, "content") if call.name == tools.WRITE else edited(call, before or "")
             return replace(result, before=before, content=content)
         case tools.GLOB | tools.GREP:
             files = tuple(map(str, fields.get("filenames") or ()))

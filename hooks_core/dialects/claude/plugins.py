@@ -34,7 +34,7 @@ _NOT_ON_DISK = ("builtin", "inline", "synced")
 
 
 def plugin_store(places: Places) -> Path:
-    return moved_folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", DIALECT.user_files(places)[0].parent / "plugins")
+    return moved_folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", DIALECT.user_folder(places) / "plugins")
 
 
 class ClaudePlugins(PluginFormat):

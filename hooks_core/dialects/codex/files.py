@@ -12,11 +12,11 @@ from hooks_core.dialects.codex import payload as codex_payload
 from hooks_core.dialects.codex import rules
 from hooks_core.dialects.codex.answer import BLOCKABLE, read_answer
 from hooks_core.dialects.common.nested import Report
-from hooks_core.dialects.common.reply import Fields
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.domain.events import POWERS, Event, EventName
-from hooks_core.domain.hook import Entry, Hook, Origin
+from hooks_core.domain.hook import Entry, Hook, Origin, Scope
 from hooks_core.domain.matching import MatchStyle
+from hooks_core.support.documents import object_at
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -79,11 +79,10 @@ class Codex(Dialect):
         return super().build(entry, origin, default_timeout)
 
     def switch(self, document: Json) -> Switch:
-        settings = Fields(document)
-        features, states = settings.part("features").written, settings.part("hooks").part("state")
+        features, states = object_at(document, "features"), object_at(document, "hooks", "state")
         enabled = features.get("hooks", features.get("codex_hooks"))
         off = not enabled if isinstance(enabled, bool) else None
-        keys = frozenset(key for key in states.written if states.part(key).get("enabled") is False)
+        keys = frozenset(key for key in states if object_at(states, key).get("enabled") is False)
         only = "allow_managed_hooks_only" if document.get("allow_managed_hooks_only") is True else ""
         return Switch(off, keys, "[features] hooks" if off else "[hooks.state]", only)
 
@@ -121,6 +120,13 @@ class Codex(Dialect):
         if event.tool:
             return codex_payload.tool_names(event.tool)
         return ("other",) if event.name is EventName.SESSION_END else claude_subjects(event)
+
+
+def config_files(places: Places) -> Iterator[tuple[Path, Scope, Path]]:
+    """The user's `config.toml` and each of the project's, with the folder that it belongs to."""
+    yield DIALECT.user_files(places)[-1], "user", places.root
+    for folder in places.project_folders:
+        yield DIALECT.project_files(folder)[-1], "project", folder
 
 
 def _state_key(hook: Hook) -> str:

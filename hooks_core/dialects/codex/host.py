@@ -99,7 +99,7 @@ class CodexHost(HostDialect):
                 )
         elif event.name in AFTER_TOOL_EVENTS:
             # Here a block replaces the result, so Matcha's block, which goes beside it, is a reminder.
-            specific = present(additionalContext=f"{reply.reason}\n{reply.reminder}".strip())
+            specific = present(additionalContext=reply.reason_and_reminder)
             if reply.updated_output is not None:
                 answer |= {"decision": "block", "reason": reply.updated_output.strip() or "(no output)"}
         elif reply.decision is Decision.HALT or (reply.blocked and event.name is EventName.PRE_COMPACT):

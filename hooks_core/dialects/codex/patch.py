@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hooks_core.dialects.common.views import BadRewriteError, argument, file_text
+from hooks_core.dialects.common.views import BadRewriteError, argument, edited, file_text
 from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.tools import EDIT, WRITE
 from hooks_core.support.text import Json, split_lines, unified_diff
@@ -71,9 +71,8 @@ def _whole_lines(call: ToolCall, before: str) -> tuple[str, str]:
     old, new = argument(call, "old_string"), argument(call, "new_string")
     if not old or (first := before.find(old)) < 0:
         return old, new
-    everywhere = bool(call.input.get("replace_all"))
-    end = (before.rfind(old) if everywhere else first) + len(old)
+    end = (before.rfind(old) if call.input.get("replace_all") else first) + len(old)
     if not (old.endswith("\n") and (new.endswith("\n") or not new)):
         end = before.find("\n", end) + 1 or len(before)
     span = before[before.rfind("\n", 0, first) + 1 : end]
-    return span, span.replace(old, new, -1 if everywhere else 1)
+    return span, edited(call, span)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from hooks_core.dialects.codex.files import DIALECT
+from hooks_core.dialects.codex.files import DIALECT, config_files
 from hooks_core.dialects.common.plugins import Install, PluginFormat, PluginReader, PluginSwitch, split_id
-from hooks_core.domain.hook import Scope
 from hooks_core.support.documents import object_at
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -32,17 +31,14 @@ class CodexPlugins(PluginFormat):
     }
 
     def installed(self, places: Places, reader: PluginReader) -> Iterator[Install]:
-        user_config = DIALECT.user_files(places)[-1]
-        configs: list[tuple[Path, Scope]] = [(user_config, "user")]
-        configs += [(DIALECT.project_files(folder)[-1], "project") for folder in places.project_folders]
         switches: dict[str, list[PluginSwitch]] = {}
-        for path, scope in configs:
+        for path, scope, _ in config_files(places):
             config = reader.document(path, quietly=True)
             all_off = scope == "user" and object_at(config, "features").get("plugins") is False
             for plugin_id, fields in object_at(config, "plugins").items():
                 on = not all_off and object_at(fields).get("enabled", True) is not False
                 switches.setdefault(plugin_id, []).append(PluginSwitch(on, path, scope))
-        store = user_config.parent / "plugins"
+        store = DIALECT.user_folder(places) / "plugins"
         for plugin_id, said in switches.items():
             if not (halves := split_id(plugin_id)):
                 wrong = f"plugins: {one_line(plugin_id, 80)} is not of the form name@marketplace."

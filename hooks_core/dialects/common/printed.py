@@ -46,14 +46,12 @@ def exit_failure(output: Output) -> str:
 
 def paths_of(value: object) -> tuple[str, ...] | None:
     """The usable paths in a `watchPaths` list."""
-    return (
-        tuple(p for p in value[:1_000] if isinstance(p, str) and is_path(p))
-        if isinstance(value, list)
-        else None
-    )
+    if not isinstance(value, list):
+        return None
+    return tuple(path for path in value[:1_000] if isinstance(path, str) and is_path(path))
 
 
-def text_of(value: object) -> str:
+def field_text(value: object) -> str:
     """A field that should be text, whatever the hook put there."""
     return "" if value is None else value.strip() if isinstance(value, str) else compact_json(value)
 
@@ -64,10 +62,10 @@ def output_text(value: object) -> str:
         case str():
             return value
         case {"stdout": str(stdout), **rest}:
-            return "\n".join(filter(None, (stdout, text_of(rest.get("stderr")))))
+            return "\n".join(filter(None, (stdout, field_text(rest.get("stderr")))))
         case {"file": {"content": str(text)}} | {"type": "text", "text": str(text)} | {"content": str(text)}:
             return text
         case {"content": list(blocks)} | list(blocks):
             if all(isinstance(block, dict) and "text" in block for block in blocks):
-                return "\n".join(text_of(block["text"]) for block in blocks)
+                return "\n".join(field_text(block["text"]) for block in blocks)
     return compact_json(value)

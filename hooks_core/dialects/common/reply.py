@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from hooks_core.dialects.common.printed import exit_failure, last_json_object, text_of
+from hooks_core.dialects.common.printed import exit_failure, field_text, last_json_object
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.support.text import Json, one_line
@@ -38,7 +38,7 @@ class Fields:
 
     def text(self, *keys: str) -> str:
         """The first of `keys` that has a value."""
-        return text_of(next(filter(None, [self.get(key) for key in keys]), None))
+        return field_text(next(filter(None, [self.get(key) for key in keys]), None))
 
     def accept(self, *keys: str) -> None:
         """Count as read the keys that are allowed here but change nothing."""

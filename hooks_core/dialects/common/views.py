@@ -34,6 +34,12 @@ def argument(call: ToolCall, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def edited(call: ToolCall, text: str) -> str:
+    """`text` as the edit `call` would leave it."""
+    count = -1 if call.input.get("replace_all") else 1
+    return text.replace(argument(call, "old_string"), argument(call, "new_string"), count)
+
+
 def path_or_null(path: Path | None) -> str | None:
     return str(path) if path else None
 

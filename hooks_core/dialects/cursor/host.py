@@ -1,15 +1,15 @@
 """Cursor as the agent that calls Matcha."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from hooks_core.dialects.common.printed import output_text
-from hooks_core.dialects.common.views import BadRewriteError, file_text, renamed
-from hooks_core.dialects.cursor.payload import FOLDER_KEYS
+from hooks_core.dialects.common.views import BadRewriteError, file_text, inverted, renamed
+from hooks_core.dialects.cursor.files import DIALECT
+from hooks_core.dialects.cursor.payload import FOLDER_KEYS, GREP_ARGUMENTS, STATUSES
 from hooks_core.dialects.host import (
     LONG_SECONDS,
     HostDialect,
@@ -26,27 +26,17 @@ from hooks_core.support.documents import object_at
 from hooks_core.support.text import Json
 
 _OURS = {"Shell": "Bash", "Fetch": "WebFetch", "Delete": "Write"}
-_ENDINGS = {"aborted": EventName.INTERRUPT, "error": EventName.STOP_FAILURE}
+_ENDINGS = {status: name for name, status in STATUSES.items()}
 _GATES = frozenset({EventName.PRE_TOOL_USE, EventName.SUBAGENT_START})
 _MCP = "MCP:"
 
 
 class CursorHost(HostDialect):
     # Only the events that are about MCP name the server, so those calls are taken there and nowhere else.
-    events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
-        "sessionStart": (EventName.SESSION_START,),
-        "beforeSubmitPrompt": (EventName.USER_PROMPT_SUBMIT,),
-        "preToolUse": (EventName.PRE_TOOL_USE,),
-        "beforeMCPExecution": (EventName.PRE_TOOL_USE,),
-        "postToolUse": (EventName.POST_TOOL_USE,),
-        "postToolUseFailure": (EventName.POST_TOOL_USE_FAILURE,),
-        "afterMCPExecution": (EventName.POST_TOOL_USE,),
-        "stop": (EventName.STOP, EventName.INTERRUPT, EventName.STOP_FAILURE),
-        "subagentStart": (EventName.SUBAGENT_START,),
-        "subagentStop": (EventName.SUBAGENT_STOP,),
-        "preCompact": (EventName.PRE_COMPACT,),
-        "sessionEnd": (EventName.SESSION_END,),
-    }
+    events = DIALECT.events_named(
+        "sessionStart beforeSubmitPrompt preToolUse beforeMCPExecution postToolUse postToolUseFailure "
+        "afterMCPExecution stop subagentStart subagentStop preCompact sessionEnd"
+    )
     blocks_at = _GATES | STOP_EVENTS | AFTER_TOOL_EVENTS | {EventName.USER_PROMPT_SUBMIT}
     reminds_at = AFTER_TOOL_EVENTS | {EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT}
     limits = (
@@ -71,11 +61,8 @@ class CursorHost(HostDialect):
         is_elsewhere = (
             text_at(payload, "tool_name").startswith(_MCP) and "Failure" not in payload["hook_event_name"]
         )
-        return (
-            []
-            if is_elsewhere or payload.get("failure_type") == "permission_denied"
-            else super().read(payload)
-        )
+        never_ran = payload.get("failure_type") == "permission_denied"
+        return [] if is_elsewhere or never_ran else super().read(payload)
 
     def event(self, name: EventName, payload: Json) -> Event:
         if name is EventName.STOP:
@@ -101,10 +88,11 @@ class CursorHost(HostDialect):
             return [tools.call_named(f"mcp__{server}__{name.removeprefix(_MCP)}", given, id)]
         if name == "Shell":
             given = {key: value for key, value in given.items() if key not in FOLDER_KEYS}
-        given = renamed(given, {"file_path": "path"}) if name == "Grep" else given
-        return [
-            tools.call_named(_OURS.get(name, name), given | ({"content": ""} if name == "Delete" else {}), id)
-        ]
+        elif name == "Grep":
+            given = renamed(given, inverted(GREP_ARGUMENTS))
+        elif name == "Delete":
+            given = given | {"content": ""}
+        return [tools.call_named(_OURS.get(name, name), given, id)]
 
     def result(self, payload: Json, call: ToolCall) -> ToolResult:
         took = payload.get("duration")
@@ -127,7 +115,7 @@ class CursorHost(HostDialect):
         call = only_call(calls)
         if call.mcp or payload.get("tool_name") == "Delete":
             raise BadRewriteError("Cursor takes no rewrite of this call")
-        return renamed(call.input, {"path": "file_path"}) if call.name == tools.GREP else call.input
+        return renamed(call.input, GREP_ARGUMENTS) if call.name == tools.GREP else call.input
 
     def can_replace_output(self, event: Event) -> bool:
         return False
@@ -152,7 +140,7 @@ class CursorHost(HostDialect):
             )
         if event.name in STOP_EVENTS:
             return {"followup_message": reply.reason} if reply.decision is Decision.BLOCK else {}
-        return present(additional_context=f"{reply.reason}\n{reply.reminder}".strip())
+        return present(additional_context=reply.reason_and_reminder)
 
 
 def _decoded(value: object) -> Json:
@@ -160,7 +148,7 @@ def _decoded(value: object) -> Json:
     if isinstance(value, str):
         with suppress(ValueError):
             value = json.loads(value)
-    return value if isinstance(value, dict) else {}
+    return object_at(value)
 
 
 HOST = CursorHost()

@@ -6,8 +6,10 @@ from pathlib import Path
 from hooks_core.dialects.common.views import (
     argument,
     changes,
+    edited,
     file_text,
     in_folder,
+    inverted,
     merged,
     path_or_null,
     renamed,
@@ -29,8 +31,9 @@ _NAMES = {
     SUBAGENT: "Task",
     WEB_FETCH: "WebFetch",
 }
-_STATUSES = {EventName.INTERRUPT: "aborted", EventName.STOP_FAILURE: "error"}
+STATUSES = {EventName.INTERRUPT: "aborted", EventName.STOP_FAILURE: "error"}
 FOLDER_KEYS = ("cwd", "working_directory")
+GREP_ARGUMENTS = {"path": "file_path"}
 
 
 def tool_name(call: ToolCall) -> str:
@@ -67,7 +70,7 @@ def restore_input(call: ToolCall, rewrite: Json) -> Json:
     if call.name == EDIT and "content" in changed:
         whole = {"old_string": file_text(call) or "", "new_string": changed.pop("content")}
         changed |= whole | {"replace_all": False}
-    return merged(call, renamed(changed, {"file_path": "path"}) if call.name == GREP else changed)
+    return merged(call, renamed(changed, inverted(GREP_ARGUMENTS)) if call.name == GREP else changed)
 
 
 def _event_fields(native_event: str, event: Event) -> Json:
@@ -82,7 +85,7 @@ def _event_fields(native_event: str, event: Event) -> Json:
         case "afterAgentThought":
             return {"text": event.details.get("reasoning", "")}
         case "stop":
-            return {"status": _STATUSES.get(event.name, "completed"), "loop_count": event.continuations}
+            return {"status": STATUSES.get(event.name, "completed"), "loop_count": event.continuations}
         case "preCompact":
             return _compaction_fields(event)
         case "sessionEnd":
@@ -100,9 +103,7 @@ def _compaction_fields(event: Event) -> Json:
     chat = event.chat
     return {
         "trigger": event.subject,
-        "context_usage_percent": round(100 * chat.context_tokens / chat.context_window)
-        if chat.context_window
-        else 0,
+        "context_usage_percent": round(chat.context_percent),
         "context_tokens": chat.context_tokens,
         "context_window_size": chat.context_window,
         "message_count": chat.message_count,
@@ -185,16 +186,14 @@ def _tool_input(call: ToolCall, result: ToolResult | None, folder: str) -> Json:
         content = result.content if result and not result.failed else _edited_text(call)
         return {"file_path": argument(call, "file_path"), "content": content}
     if call.name == GREP:
-        return {"file_path": folder, "output_mode": "content"} | renamed(call.input, {"path": "file_path"})
+        return {"file_path": folder, "output_mode": "content"} | renamed(call.input, GREP_ARGUMENTS)
     return call.input
 
 
 def _edited_text(call: ToolCall) -> str:
     """The whole file as an edit would leave it; just the new text, if the edit finds no place."""
-    old, new, before = argument(call, "old_string"), argument(call, "new_string"), file_text(call) or ""
-    return (
-        before.replace(old, new, -1 if call.input.get("replace_all") else 1) if old and old in before else new
-    )
+    old, before = argument(call, "old_string"), file_text(call) or ""
+    return edited(call, before) if old and old in before else argument(call, "new_string")
 
 
 def _result_fields(call: ToolCall, result: ToolResult) -> Json:

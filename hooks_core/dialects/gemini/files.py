@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from hooks_core.dialects.base import Dialect, Switch
 from hooks_core.dialects.common.nested import Report
-from hooks_core.dialects.common.reply import Fields
 from hooks_core.dialects.common.settings import moved_folder
 from hooks_core.dialects.gemini import payload as gemini_payload
 from hooks_core.dialects.gemini.answer import read_answer
@@ -16,6 +15,7 @@ from hooks_core.domain import matching
 from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Entry, Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle
+from hooks_core.support.documents import object_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
@@ -62,12 +62,12 @@ class Gemini(Dialect):
 
     def entries(self, document: Json, report: Report) -> Iterator[Entry]:
         for entry in super().entries(document, report):
-            group = Fields(document["hooks"][entry.event][entry.pointer[2]])
+            group = object_at(document["hooks"][entry.event][entry.pointer[2]])
             kind = SequentialEntry if group.get("sequential") is True else Entry
             yield kind(entry.event, entry.matcher, entry.handler, entry.pointer)
 
     def switch(self, document: Json) -> Switch:
-        config = Fields(document.get("hooksConfig"))
+        config = object_at(document, "hooksConfig")
         enabled, disabled = config.get("enabled"), config.get("disabled")
         off = not enabled if isinstance(enabled, bool) else None
         keys = frozenset(map(str, disabled if isinstance(disabled, list) else ()))

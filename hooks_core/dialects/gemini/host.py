@@ -1,13 +1,13 @@
 """Gemini CLI as the agent that calls Matcha."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
 
 from hooks_core.dialects.common.printed import output_text
 from hooks_core.dialects.common.views import BadRewriteError, file_text, inverted, renamed
+from hooks_core.dialects.gemini.files import DIALECT
 from hooks_core.dialects.gemini.payload import ARGUMENTS, NAMES, tool_input
 from hooks_core.dialects.host import (
     LONG_SECONDS,
@@ -35,16 +35,9 @@ _WRAPPING = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 
 
 class GeminiHost(HostDialect):
-    events: ClassVar[Mapping[str, tuple[EventName, ...]]] = {
-        "SessionStart": (EventName.SESSION_START,),
-        "BeforeAgent": (EventName.USER_PROMPT_SUBMIT,),
-        "BeforeTool": (EventName.PRE_TOOL_USE,),
-        "AfterTool": (EventName.POST_TOOL_USE, EventName.POST_TOOL_USE_FAILURE),
-        "AfterAgent": (EventName.STOP,),
-        "PreCompress": (EventName.PRE_COMPACT,),
-        "Notification": (EventName.NOTIFICATION,),
-        "SessionEnd": (EventName.SESSION_END,),
-    }
+    events = DIALECT.events_named(
+        "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent PreCompress Notification SessionEnd"
+    )
     blocks_at = AFTER_TOOL_EVENTS | {EventName.USER_PROMPT_SUBMIT, EventName.PRE_TOOL_USE, EventName.STOP}
     reminds_at = AFTER_TOOL_EVENTS | {EventName.SESSION_START, EventName.USER_PROMPT_SUBMIT}
     limits = (
@@ -107,7 +100,7 @@ class GeminiHost(HostDialect):
             answer |= {"continue": False, "stopReason": reply.reason}
         if event.name in AFTER_TOOL_EVENTS:
             # Here a deny replaces the result, so Matcha's block, which goes beside it, is a reminder.
-            specific = present(additionalContext=f"{reply.reason}\n{reply.reminder}".strip())
+            specific = present(additionalContext=reply.reason_and_reminder)
             if reply.updated_output is not None:
                 answer |= {"decision": "deny", "reason": reply.updated_output.strip() or "(no output)"}
         elif reply.decision is Decision.BLOCK or (reply.blocked and event.name is not EventName.STOP):

@@ -3,7 +3,13 @@
 import re
 from dataclasses import replace
 
-from hooks_core.dialects.common.printed import exit_failure, last_json_object, output_text, paths_of, text_of
+from hooks_core.dialects.common.printed import (
+    exit_failure,
+    field_text,
+    last_json_object,
+    output_text,
+    paths_of,
+)
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
@@ -70,13 +76,13 @@ def _read_json(reply: Json, event: Event) -> Answer:
     unknown = [key for key in fields if key not in _KEYS]
     answer = Answer(
         decision=_decision(words, explicit),
-        reason=text_of(
+        reason=field_text(
             fields.get("permissionDecisionReason") or fields.get("reason") or nested.get("message")
         ),
         halt=fields.get("continue") is False or nested.get("interrupt") is True,
-        halt_reason=text_of(fields.get("stopReason")),
-        reminder=text_of(fields.get("additionalContext")),
-        message=text_of(fields.get("systemMessage")),
+        halt_reason=field_text(fields.get("stopReason")),
+        reminder=field_text(fields.get("additionalContext")),
+        message=field_text(fields.get("systemMessage")),
         updated_input=rewrite if isinstance(rewrite, dict) else None,
         updated_output=None if replacement is None else output_text(replacement),
         watch_paths=paths_of(fields.get("watchPaths")),
@@ -100,4 +106,4 @@ def _decision(words: list[str], explicit: list[str]) -> Decision:
 
 
 def _word(value: object) -> str:
-    return text_of(value).lower()
+    return field_text(value).lower()

@@ -18,29 +18,15 @@ from hooks_core.support.text import Json
 _NEEDS = {"block": "block", "ask": "ask", "inject_context": "remind"}
 
 
-class MatchaDialect(Dialect):
+class Matcha(Dialect):
     name = OWN_DIALECT
     title = "Matcha"
     events = {name.value: (name,) for name in EventName}  # noqa: RUF012
-    types = frozenset(
-        {
-            "command",
-            "python",
-            "http",
-            "prompt",
-            "agent",
-            "mcp_tool",
-            "block",
-            "ask",
-            "inject_context",
-            "notify",
-        }
-    )
+    types = frozenset("command python http prompt agent mcp_tool block ask inject_context notify".split())
     keys = frozenset(
-        "type name description enabled statusMessage timeout if onFailure agents paths watchOnly "
-        "examples function "
-        "command args env async url headers allowedEnvVars prompt model reason halt message "
-        "server tool input".split()
+        "type name description enabled statusMessage timeout if onFailure agents paths watchOnly examples "
+        "command args env async function url headers allowedEnvVars prompt model server tool input "
+        "reason halt message".split()
     )
     hears_async = True
     system_names = ("matcha", "")
@@ -79,4 +65,4 @@ class MatchaDialect(Dialect):
     decode = staticmethod(read_answer)
 
 
-DIALECT = MatchaDialect()
+DIALECT = Matcha()

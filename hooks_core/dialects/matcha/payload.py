@@ -12,8 +12,7 @@ from hooks_core.support.text import Json
 
 def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
     chat, call, result = event.chat, event.tool, event.result
-    tokens, window = chat.context_tokens, chat.context_window
-    percent = round(100 * tokens / window, 1) if window else 0
+    tokens, window, percent = chat.context_tokens, chat.context_window, round(chat.context_percent, 1)
     payload = claude_payload(event, places) | {
         "hookEventName": event.name.value,
         "sessionId": chat.session_id,

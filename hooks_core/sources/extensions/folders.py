@@ -42,7 +42,7 @@ def user_folder(name: str, places: Places) -> Path:
         return places.matcha_home
     if name == ".agents":
         return places.home / name
-    return dialect_named(TOOL_FOLDERS[name][0]).user_files(places)[0].parent
+    return dialect_named(TOOL_FOLDERS[name][0]).user_folder(places)
 
 
 def subfolders_above(path: Path, places: Places) -> list[Path]:

@@ -18,7 +18,7 @@ from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.fingerprints import Stamp
 from hooks_core.support.front_matter import decode_markdown, items_of, parse_front_matter, split_front_matter
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.support.places import Places, path_from, system_folder
+from hooks_core.support.places import Places, path_from
 from hooks_core.support.text import cut, is_path, one_line
 
 MAX_HOPS = 4
@@ -113,7 +113,7 @@ class Instructions:
     def _candidates(self) -> Iterator[InstructionFile]:
         places = self._places
         user = InstructionFile(path=places.home, kind="User", folder=places.root)
-        systems = [system_folder(*dialect_named(name).system_names) for name in (OWN_DIALECT, "claude")]
+        systems = [dialect_named(name).system_folder() for name in (OWN_DIALECT, "claude")]
         managed = [folder / name for folder in systems for name in (_AGENTS, _CLAUDE)]
         yield from self._present(replace(user, kind="Managed"), managed)
         for name in (".matcha", ".claude", ".codex"):

@@ -11,7 +11,7 @@ from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope
 from hooks_core.sources.plugins.added import plugin_dialect
 from hooks_core.sources.preferences import Preferences
 from hooks_core.support.lazy_dataclass import lazy_dataclass
-from hooks_core.support.places import Places, real_paths, system_folder
+from hooks_core.support.places import Places, real_paths
 
 
 @lazy_dataclass()
@@ -57,7 +57,7 @@ def discover(places: Places, preferences: Preferences, of_plugins: Sequence[Orig
 
 def _managed(name: str, places: Places, found: Discovery) -> list[Origin]:
     dialect = dialect_named(name)
-    folder = system_folder(*dialect.system_names)
+    folder = dialect.system_folder()
     found.folders.append(folder)
     if not os.path.isdir(folder):
         return []

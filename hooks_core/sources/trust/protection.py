@@ -18,7 +18,7 @@ def protected_paths(places: Places, in_use: Iterable[Path]) -> list[Path]:
     """This project's and this user's. A folder stands for all that is in it; links are not followed."""
     found = [places.matcha_home, claude_state_file(places)]
     found += [path for root in (places.root, *places.added) for path in git_controls(root, places.home)]
-    found += [dialect_named(name).user_files(places)[0].parent / "plugins" for name in ("claude", "codex")]
+    found += [dialect_named(name).user_folder(places) / "plugins" for name in ("claude", "codex")]
     for dialect in map(dialect_named, DIALECT_NAMES):
         found += dialect.user_files(places)
         found += [path for folder in places.project_folders for path in dialect.project_files(folder)]

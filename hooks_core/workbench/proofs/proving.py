@@ -10,8 +10,8 @@ from pathlib import Path
 from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import Event
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Problem, State
-from hooks_core.domain.runs import HookRun, Outcome
-from hooks_core.domain.verdict import Decision, Verdict
+from hooks_core.domain.runs import HookRun
+from hooks_core.domain.verdict import Decision, Verdict, decision_of, strongest
 from hooks_core.engine.selection import select
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, one_line
@@ -22,8 +22,6 @@ from hooks_core.workbench.proofs.spellings import other_spellings
 from hooks_core.workbench.trial import detail_of, spare_engine, unheeded_output
 
 _AT_ONCE = 8
-# A watch-only hook is tested to learn what it would do.
-_WOULD = {Outcome.WOULD_BLOCK: Decision.BLOCK, Outcome.WOULD_ASK: Decision.ASK}
 _DID = {
     Decision.BLOCK: "was blocked",
     Decision.ASK: "was asked about",
@@ -160,11 +158,8 @@ class _Trials:
 
     async def _holes(self, result: ExampleResult) -> tuple[tuple[str, str], ...]:
         example, event = result.example, result.example.event
-        if (
-            result.miss
-            or example.expect is not Decision.BLOCK
-            or not (event and event.tool and example.command)
-        ):
+        is_blocked = example.expect is Decision.BLOCK and not result.miss
+        if not (is_blocked and event and event.tool and example.command):
             return ()
         call, spellings = event.tool, other_spellings(example.command)
         events = (replace(event, tool=replace(call, input=call.input | {"command": s})) for _, s in spellings)
@@ -185,8 +180,9 @@ class _Trials:
         return verdict
 
     def _decision(self, verdict: Verdict) -> Decision:
-        watched = (_WOULD[run.outcome] for run in verdict.runs if self._hook and run.outcome in _WOULD)
-        return Decision.BLOCK if verdict.blocked else next(watched, verdict.decision)
+        if self._hook and self._hook.watch_only:  # it is tested to learn what it would do
+            return strongest(map(decision_of, verdict.runs))
+        return Decision.BLOCK if verdict.blocked else verdict.decision
 
     def _explain(self, event: Event, runs: Sequence[HookRun], expect: Decision) -> str:
         if told := [
