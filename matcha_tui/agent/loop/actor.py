@@ -8,7 +8,7 @@ from typing import Any
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import Agent, Chat, Event, EventName, McpTool, PermissionMode, ToolCall
-from hooks_core.domain.questions import REFUSE, Approver, Question, Section
+from hooks_core.domain.questions import REFUSE, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
@@ -56,8 +56,7 @@ def asked_because(verdict: Verdict) -> Section:
 @lazy_dataclass(kw_only=True)
 class SessionState:
     hooks: HookSystem
-    approver: Approver
-    refusals: Refusals
+    approver: Refusals
     budget: Budget
     appended_prompt: str = ""
     changed_at_start: int = 0
@@ -69,6 +68,8 @@ class SessionState:
     mode: PermissionMode
     keep_mode: Callable[[PermissionMode], None]
     """Switches to a mode, and saves it for next time."""
+    has_message: Callable[[], bool]
+    """Whether the user has typed one that waits for the chat's next request."""
     keeps_checkpoints: bool = True
     has_offered_sandbox: bool = False
     turn_id: str = ""
@@ -92,6 +93,8 @@ class Actor:
     prompt: str = ""
     """The message or task that it is working on."""
     last_reply: str = ""
+    gives_way: bool = True
+    """A waiting message cuts its work short. Not so when it works for a hook or a skill."""
     seen: SeenFiles = field(default_factory=SeenFiles)
     starting: list[str] = field(default_factory=list)
     """The keys of the skills whose shell lines are running."""
@@ -109,7 +112,9 @@ class Actor:
         hooks = self.state.hooks
         return Checkpoints(hooks.places, hooks.bus, self.conversation, enabled=self.state.keeps_checkpoints)
 
-    def spawn(self, profile: Profile, prompt: str, call_id: str, description: str) -> "Actor":
+    def spawn(
+        self, profile: Profile, prompt: str, call_id: str, description: str, *, gives_way: bool
+    ) -> "Actor":
         """An agent with a transcript of its own, beside this one's. Its rows go under `call_id`."""
         id = os.urandom(8).hex()
         path = self.conversation.path.with_suffix("") / f"{id}.jsonl"
@@ -119,11 +124,15 @@ class Actor:
         conversation = Conversation(
             self.state.hooks.bus, self.conversation.session_id, path, parent_id=call_id
         )
-        return Actor(self.state, conversation, agent, profile, self, prompt)
+        return Actor(self.state, conversation, agent, profile, self, prompt, gives_way=gives_way)
 
     @property
     def main(self) -> "Actor":
         return self.parent or self
+
+    @property
+    def must_give_way(self) -> bool:
+        return self.gives_way and self.state.has_message()
 
     @property
     def model(self) -> Model | None:

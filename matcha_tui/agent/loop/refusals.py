@@ -29,26 +29,26 @@ class Refusals:
         self._by_call: dict[str, Refusal] = {}
 
     @contextmanager
-    def among(self, call_ids: Iterable[str]) -> Iterator[Refusal]:
-        calls = dict.fromkeys(call_ids, refusal := Refusal())
-        self._by_call |= calls
+    def one_reply(self, call_ids: Iterable[str]) -> Iterator[None]:
+        self._by_call |= dict.fromkeys(call_ids, refusal := Refusal())
         try:
-            yield refusal
+            yield
         finally:
             self._by_call = {id: other for id, other in self._by_call.items() if other is not refusal}
 
-    def of(self, call_id: str) -> Refusal | None:
+    def refusal_beside(self, call_id: str) -> Refusal | None:
         """The refusal in this call's reply, if there was one."""
         refusal = self._by_call.get(call_id)
         return refusal if refusal and refusal.call_id else None
 
     async def ask(self, question: Question) -> str:
         async with self._one_at_a_time:
-            if self.of(question.call_id):
+            if self.refusal_beside(question.call_id):
                 return REFUSE.id
             answer = await self._approver.ask(question)
             is_refusal = answer == REFUSE.id and question.kind != "question" and not self.unattended
-            if refusal := self._by_call.get(question.call_id) if is_refusal else None:
+            refusal = self._by_call.get(question.call_id) if is_refusal else None
+            if refusal:
                 refusal.call_id = question.call_id
         # Outside the lock, since a hook may ask in its turn.
         if (words := reason_of(answer)) and not await self._admit(words):

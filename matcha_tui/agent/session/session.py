@@ -74,10 +74,10 @@ class Session:
         )
         self.models = ModelChoice(self.config, self.bus, self._main_actor)
         self.shell = ShellHost(self.hooks, self.config.sandbox)
+        self._work = WorkQueue(lambda: self.bus.publish(StatusChanged()))
         self._state = SessionState(
             hooks=self.hooks,
             approver=refusals,
-            refusals=refusals,
             budget=self.budget,
             appended_prompt=options.appended_prompt,
             models=self.models.pool,
@@ -86,10 +86,10 @@ class Session:
             shell=self.shell,
             mode=mode,
             keep_mode=self._keep_mode,
+            has_message=self._work.has_message,
             keeps_checkpoints=self.config.checkpoints,
         )
         self.hooks.lend(host)
-        self._work = WorkQueue(lambda: self.bus.publish(StatusChanged()))
         self._agent: MainAgent | None = None
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None

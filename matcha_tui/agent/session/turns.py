@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
@@ -38,6 +39,13 @@ _INTERRUPTED = "The user interrupted the turn."
 _KILL_SWITCH = (
     "A SessionStart hook blocks this chat, so nothing goes to the model. It runs again at the next message."
 )
+
+
+class _Message(NamedTuple):
+    typed: str
+    text: str
+    """With the material that follows it."""
+    files: tuple[Path, ...]
 
 
 async def _report_cut_short(actor: Actor, call: ToolCall, output: str) -> None:
@@ -138,18 +146,13 @@ class MainAgent:
         """Until the model has answered it, a message that goes no further returns to the prompt box."""
         is_sent = False
         try:
-            text = f"{typed}\n\n{material}" if material else typed
-            files = mentioned_files(typed, self._state.hooks.places.launch)
-            if not await self._admit(text, files):
+            if not (message := await self._admit(typed, material)):
                 return Ending.BLOCKED
             skill = find_command(self._state.hooks.catalog, command) if command else None
             if skill and not await self._skills.admit(skill, typed):
                 return Ending.BLOCKED
-            self._conversation.add_message(text)
-            is_sent, self.actor.prompt = True, text
-            for path in files:
-                await self._attach(path)
-            self._skills.use_mentioned(typed)
+            is_sent, self.actor.prompt = True, message.text
+            await self._add(message)
             if skill and await self._skills.run_typed(skill, typed):
                 return Ending.FINISHED
             return await self.go_on()
@@ -162,28 +165,32 @@ class MainAgent:
 
     async def steer(self, typed: str, material: str) -> bool:
         """Add a message to the running turn. False if a hook blocks it; the turn then goes on without it."""
-        text = f"{typed}\n\n{material}" if material else typed
-        files = mentioned_files(typed, self._state.hooks.places.launch)
-        if not await self._admit(text, files):
+        if not (message := await self._admit(typed, material)):
             self._bus.publish(PromptReturned(typed))
             return False
-        self._conversation.add_message(text)
-        self.actor.prompt += f"\n\n{text}"
+        self.actor.prompt += f"\n\n{message.text}"
+        await self._add(message)
         await self.actor.checkpoints.split()
-        self._skills.use_mentioned(typed)
-        for path in files:
-            await self._attach(path)
         return True
 
-    async def _admit(self, text: str, files: tuple[Path, ...]) -> bool:
+    async def _admit(self, typed: str, material: str) -> _Message | None:
+        """None if a hook blocks it."""
         if await self.start() is Ending.BLOCKED:
-            return False
+            return None
         required(self.actor.model)
         self._take_profile()
+        text = f"{typed}\n\n{material}" if material else typed
+        files = mentioned_files(typed, self._state.hooks.places.launch)
         verdict = await self.actor.admit(
             EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=tuple(filter(os.path.isfile, files))
         )
-        return not verdict.blocked
+        return None if verdict.blocked else _Message(typed, text, files)
+
+    async def _add(self, message: _Message) -> None:
+        self._conversation.add_message(message.text)
+        for path in message.files:
+            await self._attach(path)
+        self._skills.use_mentioned(message.typed)
 
     def _take_profile(self) -> None:
         if self.actor.agent.name != MAIN.name:  # with --agent, its file or its trust may have changed
@@ -202,14 +209,8 @@ class MainAgent:
             self._conversation.reminders.append(text)
 
     async def go_on(self) -> Ending:
-        own = self._own_tools()
         self.actor.last_reply = ""
-        self._loop = Loop(
-            self.actor,
-            lambda: [*self._delegable_tools(), *own, *self._skills.tools()],
-            self._after_compaction,
-            self._steer,
-        )
+        self._loop = Loop(self.actor, self._all_tools(), self._after_compaction, self._steer)
         return await self._loop.run()
 
     @property
@@ -219,15 +220,17 @@ class MainAgent:
 
     def context_use(self) -> list[ContextPart]:
         self._take_profile()
-        return context_use(self.actor, [*self._delegable_tools(), *self._own_tools(), *self._skills.tools()])
+        list_tools = self._all_tools()
+        return context_use(self.actor, list_tools())
 
-    def _own_tools(self) -> list[Tool]:
-        """Those that no sub-agent gets."""
-        return [
+    def _all_tools(self) -> Callable[[], list[Tool]]:
+        """Servers and skills come and go during a turn, so each step lists them anew."""
+        for_chat_only = [
             SubagentTool(self.actor, self._delegable_tools),
             *(tool(self.actor) for tool in (CreateTask, UpdateTask, ListTasks, ExitPlanTool)),
             AskUserTool(),
         ]
+        return lambda: [*self._delegable_tools(), *for_chat_only, *self._skills.tools()]
 
     def _delegable_tools(self) -> list[Tool]:
         return [*self._tools.values(), *self._state.mcp.tools()]

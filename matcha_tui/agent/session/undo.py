@@ -145,7 +145,7 @@ class Undo:
 
         plan, left_out = await self._checkpoints.use(prepare) if request.checkpoints else (ChangeSet(), [])
         answer = await self._ask(request, plan, left_out)
-        if answer == REFUSE.id and self._state.refusals.unattended:
+        if answer == REFUSE.id and self._state.approver.unattended:
             raise MatchaError("Nobody is here to approve it. Add --permission-mode full-access.")
         if answer == REFUSE.id:
             return UndoOutcome("Nothing was put back.")

@@ -25,7 +25,15 @@ from matcha_tui.agent.tools.output import trim
 
 _MAX_HOPS = 10
 _REWRITTEN = "A hook rewrote this call before it ran, so the file may differ from what you sent."
-_SKIPPED = "Not run, because the user refused another call of this reply."
+# Each has words for the model, and for the user.
+AFTER_REFUSAL = (
+    "Not run, because the user refused another call of this reply.",
+    "Skipped after your refusal.",
+)
+FOR_MESSAGE = (
+    "Not run, because the user has typed a message. Make the call again if it is still wanted.",
+    "Skipped for your message.",
+)
 
 
 @lazy_dataclass(frozen=True)
@@ -95,9 +103,10 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
     return CallOutcome(call, ToolStatus.FAILED, why)
 
 
-def skip_call(actor: Actor, call: ToolCall) -> CallOutcome:
-    actor.conversation.finish_call(call, ToolStatus.REFUSED, _SKIPPED, shown="Skipped after your refusal.")
-    return CallOutcome(call, ToolStatus.REFUSED, _SKIPPED)
+def skip_call(actor: Actor, call: ToolCall, why: tuple[str, str]) -> CallOutcome:
+    text, shown = why
+    actor.conversation.finish_call(call, ToolStatus.REFUSED, text, shown=shown)
+    return CallOutcome(call, ToolStatus.REFUSED, text)
 
 
 def _context(actor: Actor, call: ToolCall) -> ToolContext:
@@ -137,9 +146,9 @@ async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
 
 async def _deny(actor: Actor, call: ToolCall, denial: Denial) -> CallOutcome:
     shown = None
-    if (refusal := actor.state.refusals.of(call.id)) and denial.status is ToolStatus.REFUSED:
+    if (refusal := actor.state.approver.refusal_beside(call.id)) and denial.status is ToolStatus.REFUSED:
         if refusal.call_id != call.id:
-            return skip_call(actor, call)
+            return skip_call(actor, call, AFTER_REFUSAL)
         shown = refusal.reason and f"You said: {refusal.reason}"
     if refusal and refusal.reason:
         # The user's words take the place of the general advice that follows the first sentence.

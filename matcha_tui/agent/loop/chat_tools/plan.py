@@ -54,7 +54,7 @@ class ExitPlanTool(Tool):
             answer = await context.ask(Question("plan", "Carry out this plan?", sections, _CHOICES, call.id))
         if answer == REFUSE.id:
             return ToolResult(
-                text=_NOBODY if state.refusals.unattended else _NOT_APPROVED, failed=True, denied=True
+                text=_NOBODY if state.approver.unattended else _NOT_APPROVED, failed=True, denied=True
             )
         if state.mode is PermissionMode.PLAN:  # unless the user chose another while the card waited
             state.mode = PermissionMode(answer)
