@@ -86,6 +86,11 @@ async def problems(workspace):
         return [*hooks.problems(), *Config(workspace.places).problems]
 
 
+async def hooks_awaiting_review(workspace):
+    async with Hooks(workspace=workspace.project) as hooks:
+        return [hook.summary for hook in hooks.list() if hook.state.awaits_review]
+
+
 def without_ids_and_times(output):
     return re.sub(r"\b[0-9a-f]{12}\b|[\d.]+ m?s(?= ·)", "_", output).strip()
 
@@ -108,6 +113,17 @@ def test_every_event_tool_and_slash_command_is_named():
     manual = "".join(page.read_text() for page in PAGES)
     names = [*EventName, *TOOLS, *HOOK_TOOLS, *(f"/{command.name}" for command in COMMANDS)]
     assert [name for name in names if not re.search(f"`{name}[` ]", manual)] == []
+
+
+def test_every_flag_and_hooks_command_is_named(workspace):
+    manual = "".join(page.read_text() for page in PAGES)
+    flags = re.findall(r"(?<![\w-])--[a-z-]+", run(workspace, "matcha --help").stdout)
+    assert "--model" in flags
+    assert [flag for flag in flags if not re.search(f"`{flag}[` ]", manual)] == []
+    page = (ROOT / "docs" / "managing-hooks.md").read_text()
+    commands = re.findall(r"^  ([a-z]+)  ", run(workspace, "matcha hooks --help").stdout, re.M)
+    assert "check" in commands
+    assert [name for name in commands if not re.search(f"`{name}[` ]", page)] == []
 
 
 def test_the_architecture_page_names_paths_that_exist():
@@ -142,6 +158,8 @@ def test_a_page_works_as_written(page, workspace, monkeypatch, capsys):
         elif file:
             workspace.write(file, text)
             assert asyncio.run(problems(workspace)) == []
+    # A reader who follows the page must end with hooks that run.
+    assert asyncio.run(hooks_awaiting_review(workspace)) == []
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/headless.md"])
