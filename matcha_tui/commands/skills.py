@@ -5,7 +5,6 @@ from functools import partial
 
 from hooks_core.domain.definition import Definition
 from hooks_core.support.text import one_line, visible
-from matcha_tui.agent.extensions.overview import KIND_HEADINGS
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, SlashCommand
@@ -49,6 +48,8 @@ async def _use(skill: Definition, session: Session, frontend: Frontend, text: st
 
 
 async def skills(session: Session, frontend: Frontend, text: str) -> None:
+    from matcha_tui.agent.extensions.overview import KIND_HEADINGS
+
     if await frontend.show("skills"):
         return
     found, parts = session.extensions(), []

@@ -1,6 +1,5 @@
 """The one table of slash commands, and the routing of whatever the user submits."""
 
-import difflib
 import re
 
 from hooks_core.domain.facts import Notice
@@ -89,8 +88,10 @@ async def submit(session: Session, frontend: Frontend, text: str, material: str 
 async def _run(session: Session, frontend: Frontend, text: str, name: str, arguments: str) -> Ending:
     command = _BY_NAME.get(name.lower())
     if command is None:
+        from difflib import get_close_matches
+
         names = [*_BY_NAME, *(each.name for each in commands_of(session))]
-        close = difflib.get_close_matches(name.lower(), names, n=1)
+        close = get_close_matches(name.lower(), names, n=1)
         close = [each for each in names if each.endswith(f":{name}")] or close
         hint = f"Did you mean /{close[0]}?" if close else "/help lists them."
         return _misused(session, text, f"There is no command /{name}. {hint}")

@@ -1,17 +1,17 @@
 """Commands that show what a chat did to the files, and put it back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.questions import Section
 from hooks_core.support.text import one_line
-from matcha_tui.agent.facts import Ending
+from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
 from matcha_tui.commands.hooks_text import columns
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.session.undo import Scope, Undo
+    from matcha_tui.agent.session.undo import Scope, Undo, UndoOutcome
 
 _SCOPES: dict[str, "Scope"] = {"files": "files", "chat": "chat", "both": "both"}
 
@@ -20,6 +20,24 @@ def _undo_of(session: Session) -> "Undo":
     from matcha_tui.agent.session.undo import Undo
 
     return Undo(session.open().actor)
+
+
+async def _put_back(
+    session: Session,
+    say: Callable[[str], None],
+    typed: str,
+    work: Callable[["Undo"], Awaitable["UndoOutcome"]],
+) -> Ending:
+    async def run() -> Ending:
+        outcome = await work(_undo_of(session))
+        if outcome.chat_moved:
+            await session.reopen()
+        say(outcome.text)
+        if outcome.prompt and session.options.interactive:
+            session.bus.publish(PromptReturned(outcome.prompt))
+        return Ending.FINISHED
+
+    return await session.between_turns(run, typed)
 
 
 def _read_words(text: str, usage: str) -> tuple[int | None, "Scope | None", bool]:
@@ -63,14 +81,16 @@ async def undo(session: Session, frontend: Frontend, text: str) -> Ending:
         raise UsageError(f"Usage: {usage}. To go back further, use /rewind.")
     if scope in ("chat", "both"):
         return await go_back(session, frontend.say, None, scope, force=force)
-    return await session.put_back("/undo", lambda: _undo_of(session).undo(force=force), frontend.say)
+    return await _put_back(
+        session, frontend.say, "/undo" + " force" * force, lambda undo: undo.undo(force=force)
+    )
 
 
 async def go_back(
     session: Session, say: Callable[[str], None], number: int | None, scope: "Scope", *, force: bool = False
 ) -> Ending:
-    typed = f"/rewind {number} {scope}" if number else f"/undo {scope}"
-    return await session.put_back(typed, lambda: _undo_of(session).rewind(number, scope, force=force), say)
+    typed = (f"/rewind {number} {scope}" if number else f"/undo {scope}") + " force" * force
+    return await _put_back(session, say, typed, lambda undo: undo.rewind(number, scope, force=force))
 
 
 async def rewind(session: Session, frontend: Frontend, text: str) -> Ending | None:
@@ -84,7 +104,7 @@ async def rewind(session: Session, frontend: Frontend, text: str) -> Ending | No
 
 
 async def redo(session: Session, frontend: Frontend, text: str) -> Ending:
-    return await session.put_back("/redo", lambda: _undo_of(session).redo(), frontend.say)
+    return await _put_back(session, frontend.say, "/redo", lambda undo: undo.redo())
 
 
 UNDO_COMMANDS = (

@@ -5,9 +5,7 @@ from hooks_core.domain.facts import Fact, Notice
 from hooks_core.records.transcript import Transcript, find_chat, new_chat_id
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
-from matcha_tui.agent.chat.checkpoints.timeline import current_records
 from matcha_tui.agent.chat.conversation import Conversation
-from matcha_tui.agent.chat.restore import LOST_RESULT, Restored
 from matcha_tui.agent.facts import ReplyFinished
 
 
@@ -30,6 +28,9 @@ def new_chat(bus: Bus, places: Places) -> OpenedChat:
 
 def resumed_chat(bus: Bus, places: Places, id: str) -> OpenedChat:
     """Raises MatchaError."""
+    from matcha_tui.agent.chat.checkpoints.timeline import current_records
+    from matcha_tui.agent.chat.restore import LOST_RESULT, Restored
+
     path = find_chat(places, id)
     transcript, records = Transcript.reopen(path)
     restored = Restored(current_records(records), path.parent)

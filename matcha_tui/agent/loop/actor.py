@@ -11,6 +11,7 @@ from hooks_core.domain.events import Agent, Chat, Event, EventName, McpTool, Per
 from hooks_core.domain.questions import REFUSE, Question, Section
 from hooks_core.domain.verdict import Decision, Verdict
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.masking import redact
 from hooks_core.support.text import Json
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.checkpoints.recorder import Checkpoints
@@ -19,12 +20,14 @@ from matcha_tui.agent.extensions.agents import MAIN, Profile
 from matcha_tui.agent.extensions.briefing import Briefing
 from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.extensions.tool_lists import takes_tool, why_forbidden
+from matcha_tui.agent.facts import StatusChanged, ToolOutput
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.model.interface import Model, Usage
 from matcha_tui.agent.model.pool import ModelPool
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
+from matcha_tui.agent.tools.base import ToolContext
 from matcha_tui.agent.tools.seen import SeenFiles
 from matcha_tui.agent.tools.shell.host import ShellHost
 
@@ -66,8 +69,8 @@ class SessionState:
     lsp: LanguageServers
     shell: ShellHost
     mode: PermissionMode
-    keep_mode: Callable[[PermissionMode], None]
-    """Switches to a mode, and saves it for next time."""
+    save_mode: Callable[[PermissionMode], None]
+    """Makes it the one that the next session starts in."""
     has_message: Callable[[], bool]
     """Whether the user has typed one that waits for the chat's next request."""
     keeps_checkpoints: bool = True
@@ -81,6 +84,11 @@ class SessionState:
     """Tools that were interrupted as they ran. Each is owed a PostToolUseFailure."""
     printed: dict[str, str] = field(default_factory=dict)
     """By call, what those had printed."""
+
+    def set_mode(self, mode: PermissionMode) -> None:
+        self.mode = mode
+        self.hooks.set_full_access(mode is PermissionMode.FULL_ACCESS)
+        self.hooks.bus.publish(StatusChanged())
 
 
 @lazy_dataclass()
@@ -181,6 +189,18 @@ class Actor:
             context_window=model.context_window if model else 0,
             message_count=len(history.messages),
             in_use=self.in_use,
+        )
+
+    def tool_context(self, call: ToolCall) -> ToolContext:
+        hooks = self.state.hooks
+        return ToolContext(
+            places=hooks.places,
+            chat=self.chat,
+            agent=self.agent,
+            ask=self.state.approver.ask,
+            on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, redact(text))),
+            on_interrupt=lambda text: self.state.printed.update({call.id: text}),
+            seen=self.seen,
         )
 
     def spend(self, usage: Usage) -> None:

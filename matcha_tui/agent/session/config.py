@@ -1,6 +1,5 @@
 """The keys of the user's config.toml that are not about hooks. A project's file sets none of them."""
 
-import difflib
 import re
 
 from hooks_core.domain.definition import EFFORTS
@@ -43,7 +42,9 @@ class Config:
             self._note(key, fault)
         for key in document:
             if key not in _KEYS + _TABLES:
-                close = difflib.get_close_matches(key, _KEYS + _TABLES, n=1)
+                from difflib import get_close_matches
+
+                close = get_close_matches(key, _KEYS + _TABLES, n=1)
                 self._note(key, "is not a setting" + (f"; the nearest is {close[0]}" if close else ""))
 
     def save(self, key: str, value: str) -> None:

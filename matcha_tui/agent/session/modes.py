@@ -1,8 +1,12 @@
 """Changing the permission mode, which only the user can do."""
 
+from hooks_core.domain.bus import Bus
 from hooks_core.domain.events import PermissionMode
+from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import ALLOW, Approver, Question, Section
 from hooks_core.sources.catalog import Catalog
+from hooks_core.support.errors import MatchaError
+from matcha_tui.agent.session.config import Config
 
 MODE_MEANINGS = {
     PermissionMode.ASK: "Reads inside the project run; everything else shows a card.",
@@ -23,6 +27,14 @@ _CYCLE = {
 def next_mode(mode: PermissionMode) -> PermissionMode:
     """What Shift+Tab leads to, which is never Full access."""
     return _CYCLE.get(mode, PermissionMode.ASK)
+
+
+def save_mode(config: Config, bus: Bus, mode: PermissionMode) -> None:
+    try:
+        config.save("permission_mode", mode.value)
+        bus.publish(Notice(f"Mode: {mode.label}, saved for next time. {MODE_MEANINGS[mode]}"))
+    except (MatchaError, OSError) as error:
+        bus.publish(Notice(str(error), "warning"))
 
 
 async def user_accepts_full_access(catalog: Catalog, approver: Approver) -> bool:

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hooks_core.domain.bus import Bus
-from hooks_core.domain.events import Agent, EventName, PermissionMode
+from hooks_core.domain.events import EventName, PermissionMode
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.questions import Approver
 from hooks_core.records.kinds import TaskRecord
@@ -16,30 +16,29 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from matcha_tui.agent.chat.stored import OpenedChat, new_chat, resumed_chat
 from matcha_tui.agent.extensions.agents import profile_problems
-from matcha_tui.agent.extensions.overview import Extension, extensions
-from matcha_tui.agent.facts import ChatOpened, Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
+from matcha_tui.agent.facts import Ending, PromptReturned, StatusChanged, TurnEnded, TurnStarted
 from matcha_tui.agent.loop.actor import Actor, SessionState
 from matcha_tui.agent.loop.chat_tools.tasks import tasks_of
 from matcha_tui.agent.loop.hook_host import ChatHost
 from matcha_tui.agent.loop.limits import Budget
 from matcha_tui.agent.loop.refusals import Refusals
 from matcha_tui.agent.loop.request.git_state import count_changed_files
-from matcha_tui.agent.loop.request.instruction_files import instruction_notices
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.servers.lsp import LanguageServers
 from matcha_tui.agent.servers.mcp import McpServers
 from matcha_tui.agent.session.attention import Attention
+from matcha_tui.agent.session.chats import CurrentChat
 from matcha_tui.agent.session.config import Config
 from matcha_tui.agent.session.models import ModelChoice
-from matcha_tui.agent.session.modes import MODE_MEANINGS, next_mode, user_accepts_full_access
+from matcha_tui.agent.session.modes import next_mode, save_mode, user_accepts_full_access
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.turns import MainAgent
 from matcha_tui.agent.session.wakes import Wakes
-from matcha_tui.agent.session.work_queue import Steer, WorkQueue
+from matcha_tui.agent.session.work_queue import Steer, Work, WorkQueue
 from matcha_tui.agent.tools.shell.host import ShellHost
 
 if TYPE_CHECKING:
-    from matcha_tui.agent.session.undo import UndoOutcome
+    from matcha_tui.agent.extensions.overview import Extension
 
 
 class SessionUsage(NamedTuple):
@@ -68,10 +67,8 @@ class Session:
             full_access=mode is PermissionMode.FULL_ACCESS,
         )
         self.hooks.permissions.given += options.allow
-        self.mcp, self.lsp = (
-            McpServers(self.hooks.catalog, self.bus),
-            LanguageServers(self.hooks.catalog, self.bus),
-        )
+        self.mcp = McpServers(self.hooks.catalog, self.bus)
+        self.lsp = LanguageServers(self.hooks.catalog, self.bus)
         self.models = ModelChoice(self.config, self.bus, self._main_actor)
         self.shell = ShellHost(self.hooks, self.config.sandbox)
         self._work = WorkQueue(lambda: self.bus.publish(StatusChanged()))
@@ -85,12 +82,12 @@ class Session:
             lsp=self.lsp,
             shell=self.shell,
             mode=mode,
-            keep_mode=self._keep_mode,
+            save_mode=partial(save_mode, self.config, self.bus),
             has_message=self._work.has_message,
             keeps_checkpoints=self.config.checkpoints,
         )
         self.hooks.lend(host)
-        self._agent: MainAgent | None = None
+        self._chat = CurrentChat(self._state, options, self._work.steer)
         self._background: set[asyncio.Task[None]] = set()
         self._closing: asyncio.Task[None] | None = None
         self._session_end: asyncio.Task[None] | None = None
@@ -147,24 +144,7 @@ class Session:
 
     def open(self) -> MainAgent:
         """Open the chat that the options name, and run nothing. With no person there, raises MatchaError."""
-        if self._agent:
-            return self._agent
-        options, notices = self.options, [Notice(problem, "warning") for problem in self.config.problems]
-        wanted = options.resume
-        if options.continue_last:
-            wanted = next((chat.id for chat in stored_chats(self.places)), None)
-            notices += [] if wanted else [Notice("This project has no earlier chat, so this is a new one.")]
-        try:
-            chat = resumed_chat(self.bus, self.places, wanted) if wanted else None
-        except MatchaError as error:
-            if not options.interactive:
-                raise
-            chat = None
-            notices.append(Notice(str(error), "error"))
-        agent = self._enter(chat or new_chat(self.bus, self.places), "resume" if chat else "startup")
-        for notice in notices:
-            self.bus.publish(notice)
-        return agent
+        return self._agent or self._chat.open_first(self.config.problems)
 
     async def start(self, *, defer_hooks: bool = False) -> None:
         """With `defer_hooks`, SessionStart waits for `run_start_hooks` or the first message."""
@@ -179,17 +159,6 @@ class Session:
             self._background.add(asyncio.create_task(self._wakes.on_request()))
         if not defer_hooks:
             await self.run_start_hooks()
-
-    def _main_actor(self) -> Actor:
-        return self.open().actor
-
-    def _announce(self) -> None:
-        """Say what is broken or not trusted, once, before any hook could be skipped for it."""
-        if not self._has_announced:
-            self._has_announced = True
-            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks.catalog)]
-            for notice in (*self.hooks.launch_notices(), *problems):
-                self.bus.publish(notice)
 
     async def run_start_hooks(self) -> Ending:
         return Ending.INTERRUPTED if self._closing else await self._work.run(self.open().start)
@@ -209,10 +178,11 @@ class Session:
         await self._before_message()
         return await self._queue("Working", lambda agent: agent.message(typed, material, name), typed)
 
-    def extensions(self) -> list[Extension]:
-        return extensions(
-            self.hooks.catalog, self._agent.actor.briefing.instructions if self._agent else None
-        )
+    def extensions(self) -> list["Extension"]:
+        from matcha_tui.agent.extensions.overview import extensions
+
+        instructions = self._agent.actor.briefing.instructions if self._agent else None
+        return extensions(self.hooks.catalog, instructions)
 
     async def run_shell(self, command: str) -> Ending:
         return await self._queue("Running", lambda agent: agent.shell(command), f"!{command}")
@@ -234,49 +204,35 @@ class Session:
         self._attention.note_activity()
 
     async def clear(self) -> None:
-        await self._switch("clear", lambda: new_chat(self.bus, self.places))
+        await self._switch("clear", "/clear", lambda: new_chat(self.bus, self.places))
 
     async def resume(self, id: str) -> None:
         """Raises MatchaError, and the present chat goes on, if that one cannot be opened."""
         if id and self.id.startswith(id):
             raise MatchaError("That is the chat you are in.")
-        await self._switch("resume", lambda: resumed_chat(self.bus, self.places, id))
+        await self._switch("resume", f"/resume {id}", lambda: resumed_chat(self.bus, self.places, id))
 
-    async def put_back(
-        self, typed: str, work: Callable[[], Awaitable["UndoOutcome"]], say: Callable[[str], None]
-    ) -> Ending:
-        """Run an undo between turns. A chat that it rewinds is opened again, as a resumed one is."""
+    async def between_turns(self, work: Work, typed: str) -> Ending:
+        return await self._work.run(work, typed)
 
-        async def run() -> Ending:
-            outcome, left = await work(), self.open()
-            if outcome.for_model:
-                left.actor.conversation.tell(outcome.for_model)
-            if outcome.chat_moved:
-                await self._end_chat("resume")
-                left.close()
-                chat = resumed_chat(self.bus, self.places, self.id)
-                # An editor would show the past a second time.
-                self._enter(chat if self.options.interactive else replace(chat, past=()), "resume")
-            say(outcome.text)
-            if outcome.prompt and self.options.interactive:
-                self.bus.publish(PromptReturned(outcome.prompt))
-            return Ending.FINISHED
-
-        return await self._work.run(run, typed)
+    async def reopen(self) -> None:
+        """After a rewind. Only for work that runs `between_turns`."""
+        self._attention.stop_idling()
+        await self._chat.reopen(self.id)
 
     def chats(self) -> list[ChatSummary]:
         """The other chats of this project, newest first."""
         return [chat for chat in stored_chats(self.places) if chat.id != self.id]
 
     def cycle_mode(self) -> None:
-        self._apply_mode(next_mode(self.mode))
+        self._state.set_mode(next_mode(self.mode))
 
     async def set_mode(self, mode: PermissionMode) -> bool:
         """False if the user turns down the card for Full access."""
         needs_card = mode is PermissionMode.FULL_ACCESS and self.mode is not mode
         if needs_card and not await user_accepts_full_access(self.hooks.catalog, self._attention):
             return False
-        self._apply_mode(mode)
+        self._state.set_mode(mode)
         return True
 
     async def close(self, reason: str = "other") -> None:
@@ -289,6 +245,21 @@ class Session:
         if self._session_end:
             self._session_end.cancel()
 
+    @property
+    def _agent(self) -> MainAgent | None:
+        return self._chat.agent
+
+    def _main_actor(self) -> Actor:
+        return self.open().actor
+
+    def _announce(self) -> None:
+        """Say what is broken or not trusted, once, before any hook could be skipped for it."""
+        if not self._has_announced:
+            self._has_announced = True
+            problems = [Notice(problem, "warning") for problem in profile_problems(self.hooks.catalog)]
+            for notice in (*self.hooks.launch_notices(), *problems):
+                self.bus.publish(notice)
+
     async def _close(self, reason: str) -> None:
         for task in self._background:
             task.cancel()
@@ -297,13 +268,12 @@ class Session:
         try:
             await self._stop_shell()
             await self._attention.aclose()
-            self._session_end = asyncio.create_task(self._end_chat(reason))
+            self._session_end = asyncio.create_task(self._chat.end(reason))
             with suppress(asyncio.CancelledError):
                 await self._session_end
         finally:
             await asyncio.gather(self.hooks.aclose(), self.mcp.aclose(), self.lsp.aclose())
-            if self._agent:
-                self._agent.close()
+            self._chat.close()
             await self.models.pool.aclose()
 
     async def _stop_shell(self) -> None:
@@ -340,49 +310,15 @@ class Session:
             self._attention.start_idling()
         return ending
 
-    async def _switch(self, why: str, open_chat: Callable[[], OpenedChat]) -> None:
+    async def _switch(self, why: str, typed: str, open_chat: Callable[[], OpenedChat]) -> None:
         async def switch() -> Ending:
-            chat, left = open_chat(), self._agent
+            chat = open_chat()
             self._announce()
-            try:
-                await self._end_chat(why)
-            finally:
-                if left:
-                    left.close()
-                agent = self._enter(chat, why)
+            self._attention.stop_idling()
+            agent = await self._chat.switch(chat, why)
             return await agent.start()
 
-        await self._work.run(switch, f"/{why}")
-
-    def _enter(self, chat: OpenedChat, source: str) -> MainAgent:
-        self._attention.stop_idling()
-        self._state.approvals.clear()
-        agent = Agent(name=self.options.agent) if self.options.agent else Agent()
-        actor = Actor(self._state, chat.conversation, agent, last_reply=chat.last_reply)
-        self._agent = MainAgent(actor, source, self._work.steer, "" if self._agent else self.options.setup)
-        self.budget.earlier_cost = chat.conversation.history.cost or 0
-        problems = instruction_notices(actor)
-        for fact in (ChatOpened(self.id, chat.past), *chat.notices, *problems, StatusChanged()):
-            self.bus.publish(fact)
-        return self._agent
-
-    async def _end_chat(self, reason: str) -> None:
-        if self._agent and self._agent.has_started:
-            self._agent.has_started = False
-            await self._agent.actor.fire(EventName.SESSION_END, subject=reason, prompt="")
-
-    def _apply_mode(self, mode: PermissionMode) -> None:
-        self._state.mode = mode
-        self.hooks.set_full_access(mode is PermissionMode.FULL_ACCESS)
-        self.bus.publish(StatusChanged())
-
-    def _keep_mode(self, mode: PermissionMode) -> None:
-        self._apply_mode(mode)
-        try:
-            self.config.save("permission_mode", mode.value)
-            self.bus.publish(Notice(f"Mode: {mode.label}, saved for next time. {MODE_MEANINGS[mode]}"))
-        except (MatchaError, OSError) as error:
-            self.bus.publish(Notice(str(error), "warning"))
+        await self._work.run(switch, typed)
 
     async def _look_at_git(self) -> None:
         self._state.changed_at_start = await count_changed_files(self.places.root)

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
 from hooks_core.domain.tools import GLOB, READ, SHELL
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, one_line
 from matcha_tui.agent.chat.attachments import mentioned_files
@@ -27,7 +28,6 @@ from matcha_tui.agent.loop.chat_tools.tasks import CreateTask, ListTasks, Update
 from matcha_tui.agent.loop.limits import LimitError
 from matcha_tui.agent.loop.loop import Loop
 from matcha_tui.agent.loop.request.compaction import NOT_COMPACTED, compact
-from matcha_tui.agent.loop.request.context_use import ContextPart, context_use
 from matcha_tui.agent.model.interface import ModelError
 from matcha_tui.agent.model.pool import required
 from matcha_tui.agent.tools.ask_user import AskUserTool
@@ -35,13 +35,17 @@ from matcha_tui.agent.tools.base import Tool
 from matcha_tui.agent.tools.builtin import builtin_tools
 from matcha_tui.agent.tools.output import trim
 
+if TYPE_CHECKING:
+    from matcha_tui.agent.loop.request.context_use import ContextPart
+
 _INTERRUPTED = "The user interrupted the turn."
 _KILL_SWITCH = (
     "A SessionStart hook blocks this chat, so nothing goes to the model. It runs again at the next message."
 )
 
 
-class _Message(NamedTuple):
+@lazy_dataclass(frozen=True)
+class _Message:
     typed: str
     text: str
     """With the material that follows it."""
@@ -218,7 +222,9 @@ class MainAgent:
         """Whether the model may be asked with no new message."""
         return bool(self.actor.model and self._conversation.history.messages and not self._pending_start)
 
-    def context_use(self) -> list[ContextPart]:
+    def context_use(self) -> list["ContextPart"]:
+        from matcha_tui.agent.loop.request.context_use import context_use
+
         self._take_profile()
         list_tools = self._all_tools()
         return context_use(self.actor, list_tools())

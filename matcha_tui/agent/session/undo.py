@@ -35,7 +35,6 @@ _GONE = (
 @lazy_dataclass(frozen=True)
 class UndoOutcome:
     text: str
-    for_model: str = ""
     chat_moved: bool = False
     """The chat must be read from its transcript again."""
     prompt: str = ""
@@ -175,13 +174,12 @@ class Undo:
         lines += [f"{section.label}: {section.text}" for section in left_out]
         lines += [wording.NOT_COVERED] if undid else []
         lines += [] if request.redone else ["/redo takes this back."]
-        verb = "restored your undone changes to" if request.redone else "undid your changes to"
-        return UndoOutcome(
-            "\n".join(lines),
-            f"The user {verb} {listed(done)}." if done and chat_at is None else "",
-            chat_at is not None,
-            "" if chat_at is None else request.prompt,
-        )
+        if chat_at is not None:
+            return UndoOutcome("\n".join(lines), chat_moved=True, prompt=request.prompt)
+        if done:
+            verb = "restored your undone changes to" if request.redone else "undid your changes to"
+            self._conversation.tell(f"The user {verb} {listed(done)}.")
+        return UndoOutcome("\n".join(lines))
 
     async def _ask(self, request: _Request, plan: ChangeSet, left_out: list[Section]) -> str:
         if self._state.mode is PermissionMode.FULL_ACCESS:

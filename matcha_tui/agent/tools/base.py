@@ -42,7 +42,7 @@ class ToolContext:
     agent: Agent
     ask: Callable[[Question], Awaitable[str]]
     on_output: Callable[[str], None]
-    """Takes a running command's output as it comes."""
+    """Takes a running command's output as it comes. No piece may end inside an API key."""
     on_interrupt: Callable[[str], None] = lambda _: None
     """Takes what a call that is being cancelled has to show."""
     seen: SeenFiles = field(default_factory=SeenFiles)

@@ -105,6 +105,18 @@ async def test_words_typed_at_a_card_pass_the_same_hooks(workspace, step, words,
     assert [fact.text for fact in chat.facts(PromptReturned)] == [words] * (not passes)
 
 
+async def test_esc_gives_waiting_commands_back_whole(workspace):
+    typed = ["/resume 12ab", "/undo force", "/rewind 1 files force"]
+    async with chatting(workspace, WAIT) as chat:
+        turns = [asyncio.create_task(chat.type())]
+        await until(workspace.path("waiting").exists)
+        turns += [asyncio.create_task(chat.type(text)) for text in typed]
+        await until(lambda: len(chat.session.queued) == len(typed))
+        chat.session.interrupt()
+        await asyncio.gather(*turns)
+    assert [fact.text for fact in chat.facts(PromptReturned)] == ["\n".join(typed)]
+
+
 async def test_an_undo_that_waits_for_the_turn_stays_in_view(workspace):
     async with chatting(workspace, WAIT) as chat:
         await asyncio.gather(*await type_during(chat, workspace, "/undo"))

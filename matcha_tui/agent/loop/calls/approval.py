@@ -13,7 +13,7 @@ from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, asked_because, blocked_by
 from matcha_tui.agent.loop.calls import sandboxing
 from matcha_tui.agent.loop.calls.permissions import CARD_TITLES, Need, approval_key, need_of
-from matcha_tui.agent.tools.base import Tool, ToolContext
+from matcha_tui.agent.tools.base import Tool
 
 ALWAYS_ID = "allow_always"
 _READ_ONLY = (
@@ -38,12 +38,19 @@ class Denial:
 
 class Approval:
     def __init__(
-        self, actor: Actor, tool: Tool, call: ToolCall, context: ToolContext, *, by_user: bool
+        self, actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = False, is_approved: bool = False
     ) -> None:
         self.call = call
         """With any rewrite so far."""
         self._actor, self._state, self._tool = actor, actor.state, tool
-        self._context, self._by_user = context, by_user
+        self._by_user, self._is_approved = by_user, by_user or is_approved
+        self._mode_need = Need.REFUSAL
+        """What the mode asks of the call as it stands, once `_assess` has said."""
+
+    def redirected_to(self, onward: ToolCall) -> "Approval":
+        """It is judged as a new call, but needs no second card for the same host."""
+        is_same = approval_key(onward, self._tool.effect) == approval_key(self.call, self._tool.effect)
+        return Approval(self._actor, self._tool, onward, is_approved=is_same)
 
     async def decide(self) -> Denial | None:
         """Raises ToolError if a card is due for a call that is bound to fail."""
@@ -68,24 +75,25 @@ class Approval:
         if verdict.updated_input is not None and not verdict.blocked:
             rewritten = replace(self.call, input=verdict.updated_input)
             self.call = with_absolute_path(rewritten, self._state.hooks.places.launch)
-        await self._place()
+        await self._assess()
         return verdict
 
     async def _place(self) -> None:
-        """Again after each wait, since a rewrite or a new mode can change it."""
         self.call = await sandboxing.placed(self.call, self._state, by_user=self._by_user)
 
-    def _mode_need(self) -> Need:
+    async def _assess(self) -> None:
+        """Again after each wait, since a rewrite or a new mode can change the place and the need."""
+        await self._place()
         need = need_of(self.call, self._tool.effect, self._state.mode, self._state.hooks.catalog)
         is_free = self._state.mode is PermissionMode.FULL_ACCESS
         if need is Need.NOTHING and not is_free and self._tool.needs_approval(self.call):
             need = Need.APPROVAL
-        return Need.NOTHING if self._by_user and need is Need.APPROVAL else need
+        self._mode_need = Need.NOTHING if self._is_approved and need is Need.APPROVAL else need
 
     def _refusal(self) -> Denial | None:
         if not self._by_user and (why := self._actor.why_forbidden(self.call)):
             return Denial(ToolStatus.REFUSED, f"Refused: {why}.")
-        need = self._mode_need()
+        need = self._mode_need
         if need is Need.REFUSAL and self.call.name == SHELL and self._state.mode is PermissionMode.PLAN:
             return Denial(
                 ToolStatus.REFUSED, f"{_ONLY_SANDBOXED} {self._state.shell.sandbox_problem}".strip()
@@ -99,7 +107,7 @@ class Approval:
     def _need(self, verdict: Verdict) -> Need:
         if verdict.decision is Decision.ASK:
             return Need.PERSON
-        need = self._mode_need()
+        need = self._mode_need
         if need is Need.APPROVAL and (
             verdict.decision is Decision.ALLOW
             or approval_key(self.call, self._tool.effect) in self._state.approvals
@@ -120,7 +128,7 @@ class Approval:
             (
                 *([asked_because(verdict)] if asked else []),
                 *self._cautions(),
-                *self._tool.preview(self.call, self._context),
+                *self._tool.preview(self.call, self._actor.tool_context(self.call)),
             ),
             (ALLOW, ALLOW_FOR_CHAT, *always, *offer, REFUSE) if need is Need.APPROVAL else (ALLOW, REFUSE),
             self.call.id,
@@ -128,9 +136,9 @@ class Approval:
         answer = await self._state.approver.ask(question)
         if offer and answer == sandboxing.USE_SANDBOX.id:
             await sandboxing.accept_offer(self._state)
-            await self._place()
+            await self._assess()
             return None if self.call.sandboxed else await self._show_card(need, verdict)
-        await self._place()
+        await self._assess()
         if answer == ALLOW_FOR_CHAT.id and need is Need.APPROVAL:
             self._state.approvals.add(approval_key(self.call, self._tool.effect))
         elif always and answer == ALWAYS_ID:
@@ -153,7 +161,7 @@ class Approval:
         cautions = []
         if self._actor.parent:
             cautions.append(Section("Sub-agent", self._actor.agent.name))
-        if self._mode_need() is Need.PERSON and self.call.name != SHELL:
+        if self._mode_need is Need.PERSON and self.call.name != SHELL:
             cautions.append(Section("Protected", _PROTECTED, "warning"))
         return cautions
 

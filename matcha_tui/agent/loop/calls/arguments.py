@@ -1,6 +1,5 @@
 """A model's arguments as it meant them: "2" for a number is 2, and a name that the tool lacks is said."""
 
-import difflib
 import json
 from contextlib import suppress
 
@@ -50,6 +49,8 @@ def unknown_argument(input: Json, spec: ToolSpec) -> str:
     unknown = [key for key, value in input.items() if key not in known and value is not None]
     if not unknown:
         return ""
-    close = difflib.get_close_matches(unknown[0], offered, n=1)
+    from difflib import get_close_matches
+
+    close = get_close_matches(unknown[0], offered, n=1)
     hint = f"Did you mean {close[0]}? " if close else ""
     return f"it has no {one_line(', '.join(unknown))}. {hint}It takes {', '.join(offered) or 'none'}."

@@ -13,14 +13,12 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import unified_diff
-from matcha_tui.agent.chat.streaming import KeyFilter
 from matcha_tui.agent.crashes import report_crash
-from matcha_tui.agent.facts import ToolOutput, ToolRunning, ToolStatus
+from matcha_tui.agent.facts import ToolRunning, ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls.approval import Approval, Denial
 from matcha_tui.agent.loop.calls.arguments import as_meant, unknown_argument
-from matcha_tui.agent.loop.calls.permissions import approval_key
-from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
+from matcha_tui.agent.tools.base import Effect, Tool, ToolError
 from matcha_tui.agent.tools.output import trim
 
 _MAX_HOPS = 10
@@ -54,14 +52,11 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
         return reject_call(actor, call, f"Wrong arguments for {call.name}: {fault}", by_user=by_user)
     call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
     actor.conversation.start_call(call, by_user=by_user)
-    return await _carry_out(actor, tool, call, by_user=by_user)
+    return await _carry_out(actor, tool, Approval(actor, tool, call, by_user=by_user))
 
 
-async def _carry_out(
-    actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool, hops: int = 0
-) -> CallOutcome:
-    hooks, asked = actor.state.hooks, call
-    approval = Approval(actor, tool, call, _context(actor, call), by_user=by_user)
+async def _carry_out(actor: Actor, tool: Tool, approval: Approval, hops: int = 0) -> CallOutcome:
+    hooks, asked = actor.state.hooks, approval.call
     try:
         denial = await approval.decide()
     except ToolError as error:
@@ -77,8 +72,7 @@ async def _carry_out(
         onward = replace(call, input=result.next_input)
         fault = tool.input_error(onward.input) if hops < _MAX_HOPS else "there are too many redirects"
         if not fault:
-            is_approved = approval_key(onward, tool.effect) == approval_key(call, tool.effect)
-            return await _carry_out(actor, tool, onward, by_user=is_approved, hops=hops + 1)
+            return await _carry_out(actor, tool, approval.redirected_to(onward), hops + 1)
         result = ToolResult(text=f"{result.text}, which is not followed: {fault}.", failed=True)
     if hops:
         result = replace(result, text=f"[Redirected to {call.input['url']}]\n{result.text}")
@@ -109,23 +103,10 @@ def skip_call(actor: Actor, call: ToolCall, why: tuple[str, str]) -> CallOutcome
     return CallOutcome(call, ToolStatus.REFUSED, text)
 
 
-def _context(actor: Actor, call: ToolCall) -> ToolContext:
-    hooks, keys = actor.state.hooks, KeyFilter()
-    return ToolContext(
-        places=hooks.places,
-        chat=actor.chat,
-        agent=actor.agent,
-        ask=actor.state.approver.ask,
-        on_output=lambda text: hooks.bus.publish(ToolOutput(call.id, keys.feed(text))),
-        seen=actor.seen,
-        on_interrupt=lambda text: actor.state.printed.update({call.id: text}),
-    )
-
-
 async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
     started = time.monotonic()
     try:
-        result = await tool.run(call, _context(actor, call))
+        result = await tool.run(call, actor.tool_context(call))
     except MatchaError as error:
         result = ToolResult(text=str(error), failed=True)
     except HaltedError:

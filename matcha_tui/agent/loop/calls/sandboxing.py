@@ -19,7 +19,7 @@ async def placed(call: ToolCall, state: SessionState, *, by_user: bool) -> ToolC
     inside = (
         is_for_sandbox and not leaves_sandbox(call) and await state.shell.has_sandbox(mode, state.turn_id)
     )
-    return replace(call, sandboxed=inside)
+    return call if inside == call.sandboxed else replace(call, sandboxed=inside)
 
 
 def take_offer(call: ToolCall, state: SessionState) -> tuple[Choice, ...]:
@@ -34,4 +34,5 @@ def take_offer(call: ToolCall, state: SessionState) -> tuple[Choice, ...]:
 async def accept_offer(state: SessionState) -> None:
     """With no sandbox to be had, the user hears why and the mode stays."""
     if await state.shell.has_sandbox(PermissionMode.SANDBOXED, state.turn_id):
-        state.keep_mode(PermissionMode.SANDBOXED)
+        state.set_mode(PermissionMode.SANDBOXED)
+        state.save_mode(PermissionMode.SANDBOXED)

@@ -5,7 +5,6 @@ from hooks_core.domain.questions import REFUSE, Choice, Question, Section
 from hooks_core.domain.tools import EXIT_PLAN
 from hooks_core.domain.verdict import Decision
 from hooks_core.support.text import Json
-from matcha_tui.agent.facts import StatusChanged
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.specs import builtin_spec
@@ -57,8 +56,7 @@ class ExitPlanTool(Tool):
                 text=_NOBODY if state.approver.unattended else _NOT_APPROVED, failed=True, denied=True
             )
         if state.mode is PermissionMode.PLAN:  # unless the user chose another while the card waited
-            state.mode = PermissionMode(answer)
-            state.hooks.bus.publish(StatusChanged())
+            state.set_mode(PermissionMode(answer))
         revised = "" if plan == call.input["plan"] else f" A hook revised it to:\n{plan}"
         return ToolResult(
             text=f"The plan is approved. Carry it out now.{revised}",
