@@ -22,12 +22,14 @@ class HookDocument:
         self._root: Json = parse_document(data or b"", on_repeat=refuse_repeat)
         indent = re.search(rb'\n([ \t]{1,8})"', data or b"")
         self._indent = indent[1].decode() if indent else "  "
+        self._newline = "\r\n" if b"\r\n" in (data or b"") else "\n"
         self._events: Json = self._root.setdefault("hooks", {})
         if not isinstance(self._events, dict):
             raise UnreadableFileError('"hooks" must be an object whose keys are events.')
 
     def to_bytes(self) -> bytes:
-        return f"{layout(self._root, self._indent)}\n".encode(errors="backslashreplace")
+        text = f"{layout(self._root, self._indent)}\n"
+        return text.replace("\n", self._newline).encode(errors="backslashreplace")
 
     def entries(self) -> Iterator[Entry]:
         return nested_entries(self._root)

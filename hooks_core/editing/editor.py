@@ -260,7 +260,7 @@ class Editor:
         else:
             sentences = [_RUNS, hook.state_reason] if hook.state is State.DUPLICATE else [_RUNS]
         doubted = (
-            s.candidate.subject for s in self._catalog.resolution.comparisons if s.status != "unchanged"
+            one.candidate.subject for one in self._catalog.resolution.comparisons if one.status != "unchanged"
         )
         if not self._catalog.trusted_always and any(isinstance(h, Hook) and h.id == hook.id for h in doubted):
             sentences.append(_UNTRUSTED)

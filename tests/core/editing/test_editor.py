@@ -76,7 +76,7 @@ def test_a_new_type_drops_only_the_old_types_fields(editing, workspace):
     assert hook.action == {"type": "ask", "name": "n", "x-note": "keep", "reason": "Sure?"}
 
 
-def test_a_write_keeps_the_link_mode_indent_and_spelling(editing, workspace):
+def test_a_write_keeps_the_link_mode_layout_and_spelling(editing, workspace):
     target = workspace.write("~/dot files/hooks.json", '\ufeff{\r\n\t"hooks": {"preToolUse": [],}}')
     target.chmod(0o640)
     editing.path.parent.mkdir(parents=True)
@@ -85,7 +85,7 @@ def test_a_write_keeps_the_link_mode_indent_and_spelling(editing, workspace):
     editing.create()
     assert editing.path.is_symlink()
     assert stat.S_IMODE(target.stat().st_mode) == 0o640
-    assert target.read_text().startswith('{\n\t"hooks": {\n\t\t"preToolUse": [\n')
+    assert target.read_bytes().startswith(b'{\r\n\t"hooks": {\r\n\t\t"preToolUse": [\r\n')
 
 
 def test_the_card_says_when_comments_would_be_dropped(editing, workspace):
