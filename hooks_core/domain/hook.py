@@ -29,6 +29,11 @@ class State(StrEnum):
     def awaits_review(self) -> bool:
         return self in (State.UNTRUSTED, State.CHANGED)
 
+    @property
+    def is_live(self) -> bool:
+        """It runs, or would once it is trusted."""
+        return self not in (State.DISABLED, State.UNSUPPORTED, State.INVALID)
+
 
 @dataclass(frozen=True, slots=True)
 class Problem:
@@ -225,9 +230,8 @@ class Hook:
             import shlex
 
             return shlex.join([self.command, *self.args])
-        if self.function:
-            return self.function
-        return self.command or mask_url(self.url) or self.prompt or self.reason or self.message or self.type
+        action = self.function or self.command or mask_url(self.url)
+        return action or self.prompt or self.reason or self.message or self.type
 
     @property
     def label(self) -> str:

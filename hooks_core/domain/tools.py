@@ -71,7 +71,7 @@ TOOLS = {
     ASK_USER: ToolShape(("AskUserQuestion",), {"questions": list}, {"answers": dict}),
     EXIT_PLAN: ToolShape(("ExitPlanMode",), {"plan": str}, {}),
 }
-_BY_CLAUDE_NAME = {claude: name for name, shape in TOOLS.items() for claude in shape.claude_names}
+BY_CLAUDE_NAME = {claude: name for name, shape in TOOLS.items() for claude in shape.claude_names}
 _KINDS = {str: "text", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
 
 
@@ -87,7 +87,7 @@ def call_named(name: str, input: Json, id: str = "") -> ToolCall:
     server, separator, tool = name.removeprefix("mcp__").partition("__")
     if server and separator and tool:
         return ToolCall(f"{server}__{tool}", input, id, McpTool(server, tool))
-    return ToolCall(_BY_CLAUDE_NAME.get(name, name), input, id)
+    return ToolCall(BY_CLAUDE_NAME.get(name, name), input, id)
 
 
 def leaves_sandbox(call: ToolCall) -> bool:

@@ -31,19 +31,7 @@ _HARMLESS = {
 }
 _HARMLESS_OPTIONS = {name: options for names, options in _HARMLESS.items() for name in names.split()}
 # In an argument of these, bash runs the substitution in `a[$(...)]` even if it was quoted.
-_EVALUATE_NAMES = (
-    "test",
-    "[",
-    "printf",
-    "read",
-    "let",
-    "declare",
-    "typeset",
-    "local",
-    "export",
-    "unset",
-    "wait",
-)
+_EVALUATE_NAMES = "test [ printf read let declare typeset local export unset wait".split()
 
 
 @lazy_dataclass(frozen=True)

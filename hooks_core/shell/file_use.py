@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from hooks_core.shell.line import Word
 from hooks_core.shell.programs.feeds import found_paths
 from hooks_core.shell.programs.options import Arguments, read_arguments
+from hooks_core.shell.programs.wrappers import WRAPPERS, own_arguments
 from hooks_core.shell.steps import Step
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 
@@ -186,7 +187,7 @@ def _named_by_tar(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
 
 
 def _named_by_git(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
-    own = read_arguments(words, "-C -c --git-dir --work-tree --namespace")
+    own = own_arguments(WRAPPERS["git"], words)
     if own.operands and (use := _GIT_VERBS.get(own.operands[0].text)):
         verb, *texts = (word.text for word in own.operands)
         rest = read_arguments(own.operands[1:], _GIT_VALUED.get(verb, "-e"), mixed=True)

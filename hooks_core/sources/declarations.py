@@ -21,8 +21,10 @@ KIND_TITLES = {
     "lsp": "language server",
     "agent": "agent",
     "plugin": "plugin",
+    "command": "command",
+    "skill": "skill",
+    "agent_file": "agent file",
 }
-KIND_TITLES |= {"command": "command", "skill": "skill", "agent_file": "agent file"}
 TEXT_KINDS = ("command", "skill", "agent_file")
 """Their text loads without trust. What is declared is the rest, such as their shell lines."""
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}

@@ -1,8 +1,8 @@
 """One consistent picture of every hook, server and agent, each with its state."""
 
-import json
 from dataclasses import field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
 from hooks_core.domain.plugin import Plugin
@@ -23,8 +23,11 @@ from hooks_core.support.fingerprints import MISSING
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
+RUNS_UNTRUSTED = "It is not trusted, and runs because this session has Full access."
 _OFF_IN_FILE = 'Its file has "enabled": false.'
 _HIDDEN_BY_FAULT = "Its file changed since it was trusted, and now has a fault that keeps it from loading."
+
+Reviewable = TypeVar("Reviewable", Hook, Declaration)
 
 
 @lazy_dataclass(frozen=True)
@@ -83,7 +86,8 @@ class Resolver:
         settled = [self._settle(hook, offs[hook.id], doubted.get(id(hook))) for hook in hooks]
         resolution.hooks = mark_duplicates(settled, self.places)
         resolution.declarations = [
-            self._settle_declared(found, doubted.get(id(found))) for found in declarations
+            _awaiting_review(found, doubted[id(found)]) if id(found) in doubted else found
+            for found in declarations
         ]
         if not (self.trusts_everything or self.full_access):
             resolution.inactive_guards = self._inactive_guards(resolution, files, offs)
@@ -134,11 +138,8 @@ class Resolver:
         if doubt is None:
             return hook
         if self.full_access:
-            return replace(
-                hook, state_reason="It is not trusted, and runs because this session has Full access."
-            )
-        state, reason = trust_state(doubt)
-        return replace(hook, state=state, state_reason=reason)
+            return replace(hook, state_reason=RUNS_UNTRUSTED)
+        return _awaiting_review(hook, doubt)
 
     def _why_disabled(self, hook: Hook, off: Off | None) -> str:
         if hook.origin.managed:
@@ -148,12 +149,6 @@ class Resolver:
         if hook.id in self.user_switches:
             return "" if self.user_switches[hook.id] else "You switched it off."
         return "" if hook.enabled else _OFF_IN_FILE
-
-    def _settle_declared(self, declaration: Declaration, doubt: TrustComparison | None) -> Declaration:
-        if doubt is None:
-            return declaration
-        state, reason = trust_state(doubt)
-        return replace(declaration, state=state, state_reason=reason)
 
     def _inactive_guards(
         self, resolution: Resolution, files: list[LoadedFile], offs: dict[str, Off | None]
@@ -179,6 +174,11 @@ class Resolver:
         """The reviewed hook, if it was a guard or a gate that was running."""
         if item.kind != "hook":
             return None
-        (hook,) = build_hooks([Entry(*json.loads(item.entry))], origin, self.places, self.settings)
+        (hook,) = build_hooks([Entry(*item.parts)], origin, self.places, self.settings)
         was_on = self.user_switches.get(hook.id, item.enabled) and not self.settings.why_off(hook.dialect)
         return hook if was_on and is_guard(hook) else None
+
+
+def _awaiting_review(entry: Reviewable, doubt: TrustComparison) -> Reviewable:
+    state, reason = trust_state(doubt)
+    return replace(entry, state=state, state_reason=reason)

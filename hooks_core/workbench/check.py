@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hooks_core.domain.hook import Hook, Problem, State
 from hooks_core.sources.catalog import Catalog
+from hooks_core.support.places import Places
 from hooks_core.support.text import encodable
 from hooks_core.workbench.checks import (
     commands,
@@ -31,29 +32,30 @@ def check(catalog: Catalog) -> list[Problem]:
     return [*problems, *patterns.allow_rule_problems(catalog)]
 
 
+def handler_faults(hook: Hook, places: Places) -> Iterator[str]:
+    """Why a hook would not work once its matcher has selected it."""
+    yield from filters.faults(hook, places)
+    yield from commands.faults(hook, places)
+    yield from functions.faults(hook, places)
+    yield from entries.in_request(hook)
+    yield from variables.faults(hook, places)
+
+
 def _in_hooks(hooks: list[Hook], catalog: Catalog) -> Iterator[str]:
-    live = [hook for hook in catalog.hooks if _is_live(hook)]
-    servers = [declared.name.replace(":", "_") for declared in catalog.declarations if declared.kind == "mcp"]
+    live = [hook for hook in catalog.hooks if hook.state.is_live]
     for hook in hooks:
         if hook.state is State.DISABLED:
             continue
         faults = list(entries.in_handler(hook))
-        if _is_live(hook) and hook.condition:
+        if hook.state.is_live and hook.condition:
             faults += patterns.faults(hook.condition, hook.origin.folder, catalog.places)
-        if _is_live(hook) and not hook.is_permission_rule:
+        if hook.state.is_live and not hook.is_permission_rule:
             group = hook.entry.place.partition(".hooks[")[0]
-            yield from (f"{group}: {fault}" for fault in matchers.faults(hook, servers))
-            faults += [*filters.faults(hook, catalog.places), *commands.faults(hook, catalog.places)]
-            faults += functions.faults(hook, catalog.places)
+            yield from (f"{group}: {fault}" for fault in matchers.faults(hook, catalog))
             yield from _in_examples(hook_examples(hook, catalog.places))
-            faults += [*entries.in_request(hook), *variables.faults(hook, catalog.places)]
-            faults += twins.faults(hook, live, catalog.places)
+            faults += [*handler_faults(hook, catalog.places), *twins.faults(hook, live, catalog.places)]
         yield from (f"{hook.entry.place}: {fault}" for fault in faults)
 
 
 def _in_examples(examples: list[Example]) -> Iterator[str]:
     return (f"{example.place}: {example.fault}" for example in examples if example.fault)
-
-
-def _is_live(hook: Hook) -> bool:
-    return hook.state not in (State.INVALID, State.UNSUPPORTED, State.DISABLED)

@@ -20,7 +20,8 @@ from hooks_core.sources.trust.compare import project_scripts
 from hooks_core.support.errors import HookError
 from hooks_core.support.fingerprints import MISSING, Content, content
 from hooks_core.system import HookSystem
-from hooks_core.workbench.checks import commands, entries, filters, functions, matchers, variables
+from hooks_core.workbench.check import handler_faults
+from hooks_core.workbench.checks import entries, matchers
 from hooks_core.workbench.proofs.examples import hook_examples
 from hooks_core.workbench.proofs.proving import Proof, prove
 from hooks_core.workbench.proofs.status import KeptProofs, runs_no_code
@@ -165,7 +166,4 @@ class Proposal:
 
 
 def _check_faults(hook: Hook, catalog: Catalog) -> list[str]:
-    places, servers = catalog.places, [found.name for found in catalog.declarations if found.kind == "mcp"]
-    program = [*commands.faults(hook, places), *functions.faults(hook, places)]
-    selection = [*matchers.faults(hook, servers), *filters.faults(hook, places)]
-    return [*selection, *program, *entries.in_request(hook), *variables.faults(hook, places)]
+    return [*matchers.faults(hook, catalog), *handler_faults(hook, catalog.places)]

@@ -11,7 +11,7 @@ from hooks_core.dialects.common.nested import Report
 from hooks_core.dialects.common.settings import read_settings
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
-from hooks_core.domain.tools import HOOK_TOOLS, TOOLS
+from hooks_core.domain.tools import BY_CLAUDE_NAME, HOOK_TOOLS
 from hooks_core.support.errors import HookError
 from hooks_core.support.text import Json, one_line
 
@@ -20,7 +20,6 @@ PERMISSIONS = "permissions"
 _TYPES = {"deny": "block", "ask": "ask"}
 _EXCEPTION = re.compile(r"(Read|Edit)\(!(.+)\)")
 _EVENT = EventName.PRE_TOOL_USE
-_TOOL_NAMES = (*(name for shape in TOOLS.values() for name in shape.claude_names), *HOOK_TOOLS)
 
 
 def rule_entries(document: Json, report: Report) -> Iterator[Entry]:
@@ -50,7 +49,7 @@ def rule_hook(entry: Entry, origin: Origin) -> Hook:
     if hook.state is State.INVALID:
         return hook
     tool = parse_rule(hook.condition).tool
-    if tool.startswith("mcp_") or any(fnmatchcase(name, tool) for name in _TOOL_NAMES):
+    if tool.startswith("mcp_") or any(fnmatchcase(name, tool) for name in (*BY_CLAUDE_NAME, *HOOK_TOOLS)):
         return hook
     return replace(hook, state=State.UNSUPPORTED, state_reason=f"Matcha has no {one_line(tool)} tool.")
 

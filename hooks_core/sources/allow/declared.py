@@ -45,12 +45,12 @@ def load_allow_rules(
         # Rules written there count on the deny rules beside them.
         off = "" if origin.managed else settings.why_off(_CLAUDE)
         off = "Managed settings allow only their own rules." if only_managed and not origin.managed else off
-        found += _declared(rules, origin.path, origin.scope, origin.folder, [] if off else problems, off)
+        found += _declared(rules, origin.path, origin.scope, origin.folder, problems, off)
     for origin in (origin for origin in origins if origin.path.suffix == ".rules"):
         off = "" if origin.managed else settings.why_off(origin.dialect)
         with suppress(FileNotFoundError, UnreadableFileError):  # loading its other rules reports that
             rules = codex_rules.allow_rules(read_bytes(origin.path))
-            found += _declared(rules, origin.path, origin.scope, origin.folder, [] if off else problems, off)
+            found += _declared(rules, origin.path, origin.scope, origin.folder, problems, off)
     try:
         saved = _read_saved(places).get(str(places.main or places.root))
         found += _declared(saved, saved_file(places), "user", places.root, problems)
@@ -71,7 +71,7 @@ def _from_config(
     if not isinstance(table, dict):
         problems.append(Problem(path, "permissions: It must be a table: write [permissions]."))
         return []
-    for key in table.keys() - {"allow"}:
+    for key in sorted(table.keys() - {"allow"}):
         hint = 'To block or ask, add a hook of type block or ask with an "if".'
         problems.append(
             Problem(path, encodable(f"permissions.{key}: ignored, since only allow goes here. {hint}"))
@@ -82,8 +82,10 @@ def _from_config(
 def _declared(
     rules: Any, path: Path, scope: Scope, folder: Path, problems: list[Problem], off: str = ""
 ) -> list[Declaration]:
+    """`off` says why they are not in force. Their faults are then nobody's problem."""
     if not rules:
         return []
+    problems = [] if off else problems
     from hooks_core.rules.syntax import parse_allow_rule
 
     if not isinstance(rules, list):

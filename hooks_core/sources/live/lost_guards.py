@@ -34,13 +34,14 @@ class LostGuards:
         known, current = {hook.id for hook in before.hooks}, {hook.id: hook for hook in now.hooks}
         asked_about = {guard.reviewed.id for guard in now.inactive_guards}
         # A hook that was edited and runs on needs no review, or has had it.
-        edited = [(h.source, h.event) for h in now.hooks if h.id not in known and _is_hook(h) and is_guard(h)]
+        new_hooks = (hook for hook in now.hooks if hook.id not in known and not hook.is_permission_rule)
+        edited = [(hook.source, hook.event) for hook in filter(is_guard, new_hooks)]
         lost = []
         for hook in filter(is_guard, before.hooks):
             same = current.get(hook.id)
             if hook.id in asked_about or (same and same.runs):
                 continue
-            if not same and _is_hook(hook) and (hook.source, hook.event) in edited:
+            if not (same or hook.is_permission_rule) and (hook.source, hook.event) in edited:
                 edited.remove((hook.source, hook.event))
                 continue
             why = f"It was {'switched off' if same else 'removed'} while {suspect} ran."
@@ -65,7 +66,3 @@ class LostGuards:
                 self._lost.pop(hook.id, None)
         asked_about = {guard.reviewed.id for guard in now.inactive_guards}
         return [guard for key, guard in self._lost.items() if key not in asked_about]
-
-
-def _is_hook(hook: Hook) -> bool:
-    return not hook.is_permission_rule

@@ -1,6 +1,5 @@
 """Which plugins there are, and which of them the user's and the project's files switch on."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import field, replace
 from pathlib import Path
@@ -49,7 +48,7 @@ class PluginFinder:
         reader: PluginReader,
     ) -> None:
         self._places, self._preferences, self._settings = places, preferences, settings
-        self._reviewed = [json.loads(item.entry) for item in grant.items if item.kind == "plugin"]
+        self._reviewed = [item.parts for item in grant.items if item.kind == "plugin"]
         self._reader, self._found = reader, FoundPlugins()
 
     def find(self) -> FoundPlugins:
@@ -99,10 +98,10 @@ class PluginFinder:
         on_fields = {"enabled": True} | self._folder_field(install)
         was_on = bool(user_on) or [outline.id, on_fields] in self._reviewed
         if not (last.on or (last.scope == "project" and was_on)):
-            return switched_off(outline, last.source, self._places)
+            return as_switched_off(outline, last.source, self._places)
         plugin = PluginFolder(install, outline, self._places, self._reader).read()
         if not (last.on or plugin.hook_files):
-            return switched_off(plugin, last.source, self._places)
+            return as_switched_off(plugin, last.source, self._places)
         if not plugin.runs:
             return plugin
         if twin := next((one for one in self._found.plugins if _repeats(plugin, one)), None):
@@ -137,7 +136,7 @@ class PluginFinder:
         )
 
 
-def switched_off(plugin: Plugin, source: Path, places: Places) -> Plugin:
+def as_switched_off(plugin: Plugin, source: Path, places: Places) -> Plugin:
     return replace(plugin, state=State.DISABLED, state_reason=f"{places.short(source)} switches it off.")
 
 

@@ -1,16 +1,13 @@
 """What trust makes of a project's plugin switches, and so of those plugins' hooks and servers."""
 
 from dataclasses import replace
-from typing import TypeVar
 
-from hooks_core.domain.hook import Hook, State
+from hooks_core.domain.hook import State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.sources.declarations import Declaration
-from hooks_core.sources.plugins.finding import switched_off
-from hooks_core.sources.resolve import Resolution
+from hooks_core.sources.plugins.finding import as_switched_off
+from hooks_core.sources.resolve import RUNS_UNTRUSTED, Resolution, Reviewable
 from hooks_core.support.places import Places
-
-Part = TypeVar("Part", Hook, Declaration)
 
 
 def apply_switches(plugins: list[Plugin], resolution: Resolution, places: Places, full_access: bool) -> None:
@@ -44,19 +41,17 @@ def _switched(plugin: Plugin, switch: Declaration, places: Places, full_access: 
     is_trusted, file = switch.state is State.ACTIVE, places.short(switch.source)
     if not switch.fields["enabled"]:
         if is_trusted or full_access:
-            return switched_off(plugin, switch.source, places)
+            return as_switched_off(plugin, switch.source, places)
         return replace(plugin, state_reason=f"{file} switches it off, but it stays on until you trust that.")
     if is_trusted:
         return plugin
     if full_access:
-        return replace(
-            plugin, state_reason="It is not trusted, and runs because this session has Full access."
-        )
+        return replace(plugin, state_reason=RUNS_UNTRUSTED)
     reason = f"{file} switches on the plugin {plugin.name}, and that is not trusted."
     return replace(plugin, state=switch.state, state_reason=reason)
 
 
-def _held_back(part: Part, plugin: Plugin | None) -> Part:
-    if plugin is None or part.state in (State.INVALID, State.UNSUPPORTED, State.DISABLED):
+def _held_back(part: Reviewable, plugin: Plugin | None) -> Reviewable:
+    if plugin is None or not part.state.is_live:
         return part
     return replace(part, state=plugin.state, state_reason=plugin.state_reason)

@@ -14,11 +14,13 @@ from hooks_core.sources.declarations import Declaration, fill_variables, server_
 from hooks_core.sources.hook_files.loader import content_of
 from hooks_core.sources.launch.isolation import borrowed_packages, escapes_isolation, imports_from_project
 from hooks_core.sources.trust.grants import Granted
+from hooks_core.support.documents import object_at
 from hooks_core.support.fingerprints import MISSING, Content, content, modified_at
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 
 Status = Literal["new", "changed", "unchanged"]
+_ACTION_KEYS = ("command", "function", "url", "prompt", "tool", "reason", "message")
 _CHECKOUT_NANOSECONDS = 5_000_000_000
 
 
@@ -147,9 +149,8 @@ def _predecessors(new: list[Granted], gone: list[Granted]) -> dict[tuple[str, st
         taken = {item.key for item in pairs.values()}
         for item, traits in left:
             if item.key not in taken and traits.get(shared[0]):
-                waiting.setdefault((item.kind, item.file, *(traits[name] for name in shared)), []).append(
-                    item
-                )
+                likeness = (item.kind, item.file, *(traits[name] for name in shared))
+                waiting.setdefault(likeness, []).append(item)
         for item, traits in unpaired:
             alike = waiting.get((item.kind, item.file, *(traits.get(name, "") for name in shared)))
             if alike and item.key not in pairs:
@@ -158,16 +159,14 @@ def _predecessors(new: list[Granted], gone: list[Granted]) -> dict[tuple[str, st
 
 
 def _traits(item: Granted) -> dict[str, str]:
-    parts = json.loads(item.entry)
     if item.kind != "hook":
-        return {"name": parts[0]}
-    handler = parts[2] if isinstance(parts[2], dict) else {}
-    action = (
-        handler.get("command") or handler.get("url") or handler.get("prompt") or handler.get("reason") or ""
-    )
+        return {"name": item.parts[0]}
+    event, matcher, handler = item.parts
+    fields = object_at(handler)
+    action = next(filter(None, map(fields.get, _ACTION_KEYS)), "")
     return {
-        "name": str(handler.get("name") or ""),
+        "name": str(fields.get("name") or ""),
         "action": str(action),
-        "event": parts[0],
-        "matcher": str(parts[1]),
+        "event": event,
+        "matcher": str(matcher),
     }

@@ -23,7 +23,7 @@ class Granted:
     """One entry, as it was when it was reviewed."""
 
     kind: str
-    """hook, mcp, lsp or agent."""
+    """`hook`, or a declaration's kind."""
     file: str
     """From the project root; absolute for a user's file."""
     entry: str
@@ -38,6 +38,11 @@ class Granted:
     @property
     def key(self) -> tuple[str, str, str]:
         return self.kind, self.file, self.entry
+
+    @property
+    def parts(self) -> Any:
+        """`entry`, parsed."""
+        return json.loads(self.entry)
 
 
 @lazy_dataclass()
@@ -66,11 +71,9 @@ def read_grants(places: Places) -> dict[Path, Grant]:
 def _grant(since: int, /, always: Any = False, items: Any = ()) -> Grant:
     grant = Grant(always, [Granted(**{"partial_since": since, **item}) for item in items])
     for item in grant.items:
-        parts = json.loads(item.entry)
+        parts, length = item.parts, 3 if item.kind == "hook" else 2
         texts = (item.kind, item.file, *item.scripts.values(), *parts[:1])
-        if len(parts) != (3 if item.kind == "hook" else 2) or not all(
-            isinstance(text, str) for text in texts
-        ):
+        if len(parts) != length or not all(isinstance(text, str) for text in texts):
             raise ValueError(item)
     if not isinstance(always, bool) or not all(isinstance(item.partial_since, int) for item in grant.items):
         raise ValueError(always)

@@ -28,7 +28,7 @@ CAVEAT = (
 @lazy_dataclass(frozen=True)
 class ReviewItem:
     kind: str
-    """hook, mcp, lsp or agent."""
+    """`hook`, or a declaration's kind."""
     title: str
     file: Path
     status: Status
@@ -185,7 +185,7 @@ def _text_of(found: Content) -> str | None:
 
 
 def _entry_text(item: Granted) -> str:
-    parts = json.loads(item.entry)
+    parts = item.parts
     if item.kind == "hook":
         event, matcher, handler = parts
         shown = {"event": event} | ({} if matcher is None else {"matcher": matcher}) | {"hook": handler}
@@ -197,8 +197,5 @@ def _entry_text(item: Granted) -> str:
 
 
 def _title_of_stored(item: Granted) -> str:
-    parts = json.loads(item.entry)
-    what = (
-        f"{parts[0]} hook" if item.kind == "hook" else f"{KIND_TITLES.get(item.kind, item.kind)} {parts[0]}"
-    )
-    return f"{what} in {item.file}"
+    name, kind = item.parts[0], KIND_TITLES.get(item.kind, item.kind)
+    return f"{name} hook in {item.file}" if item.kind == "hook" else f"{kind} {name} in {item.file}"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from hooks_core.dialects import dialect_named
 from hooks_core.domain.hook import OWN_DIALECT, Hook, Origin, State, describe_place
 from hooks_core.domain.schema import HANDLERS, keys_of
-from hooks_core.domain.tools import TOOLS
+from hooks_core.domain.tools import BY_CLAUDE_NAME
 from hooks_core.handlers.http import HEADER_VARIABLE
 from hooks_core.rules import parse_rule
 from hooks_core.support.documents import read_bytes, read_document
@@ -25,7 +25,7 @@ _MORE_KEYS = {
 }
 _GROUP_KEYS = ("matcher", "hooks")
 _MORE_GROUP_KEYS = {"gemini": ("sequential",)}
-_OTHER_TYPES = ("agent", "mcp_tool")
+_OTHER_TYPES = ("agent", "mcp_tool", "prompt")
 _ADDRESS = re.compile(r"\s*https?://[^\s/]", re.IGNORECASE)
 _NOTE = re.compile(r"[_$/#].*|x-.*|comments?|notes?|description|name|id|event|statusMessage")
 
@@ -83,8 +83,7 @@ def _misspelt_tool(hook: Hook) -> Iterator[str]:
     if hook.state is not State.UNSUPPORTED:
         return
     tool = parse_rule(hook.condition).tool
-    names = [name for shape in TOOLS.values() for name in shape.claude_names]
-    if tool not in only_elsewhere(hook.dialect) and (close := closest(tool, names, 0.85)):
+    if tool not in only_elsewhere(hook.dialect) and (close := closest(tool, BY_CLAUDE_NAME, 0.85)):
         yield f"No tool is named {tool}, so the rule never holds. Did you mean {close}?"
 
 
@@ -98,7 +97,7 @@ def _unknown_event_or_type(hook: Hook) -> Iterator[str]:
         ours = native_name(hook.dialect, other.triggers[0]) if other and other.triggers else None
         unknown = f"{one_line(hook.native_event)} is not an event in {dialect.title} files."
         yield f"{unknown} Write {ours}." if ours else hook.state_reason
-    elif hook.type not in dialect.types and (hook.is_own or hook.type not in (*_OTHER_TYPES, "prompt")):
+    elif hook.type not in dialect.types and (hook.is_own or hook.type not in _OTHER_TYPES):
         close = closest(hook.type, dialect.types)
         yield hook.state_reason + (f' Did you mean "{close}"?' if close else "")
 
@@ -145,15 +144,15 @@ def _wrong_unit(hook: Hook, written: object) -> Iterator[str]:
     value = 0.0
     with suppress(ValueError):
         value = float(str(written))
-    title = dialect_named(hook.dialect).title
-    if dialect_named(hook.dialect).timeouts_per_second == 1:
+    dialect = dialect_named(hook.dialect)
+    if dialect.timeouts_per_second == 1:
         if value > 7200 or (value >= 1000 and value % 500 == 0):
             yield (
-                f"The timeout {value:.0f} is {value / 60:,.0f} minutes: {title} counts seconds, "
+                f"The timeout {value:.0f} is {value / 60:,.0f} minutes: {dialect.title} counts seconds, "
                 f"not milliseconds. Did you mean {value / 1000:g}?"
             )
     elif 0 < value <= 120 or (0 < value < 1000 and value % 60 == 0):
         yield (
-            f"The timeout {value:g} is only {value / 1000:g} s: {title} counts milliseconds, "
+            f"The timeout {value:g} is only {value / 1000:g} s: {dialect.title} counts milliseconds, "
             f"not seconds. Did you mean {value * 1000:.0f}?"
         )

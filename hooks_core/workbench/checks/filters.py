@@ -44,17 +44,22 @@ def _rule_faults(hook: Hook, places: Places) -> Iterator[str]:
     # Small models write Bash(read_file). A plain word, such as grep, may well be a program too.
     inner = re.fullmatch(r"Bash\(([a-z]+_\w+|[A-Z]\w+)(?:[ :].*)?\)", hook.condition)
     if inner and inner[1] in tools_by_name():
-        tool = tools.claude_names(ToolCall(tools_by_name()[inner[1]], {}))[0]
+        tool = _claude_name(inner[1])
         yield f"{never}: {inner[1]} is a tool, not a program. Write {tool}(...) with what it should match."
     any_call, events = replace(hook, condition=rule.tool), possible_events(hook)
     covered = [event for event in events if holds(any_call, event, places)]
     if not covered:
         close = closest(rule.tool, tools_by_name())
-        name = tools.claude_names(ToolCall(tools_by_name()[close], {}))[0] if close else None
+        name = close and _claude_name(close)
         fix = f"Did you mean {name}?" if name else f"Write a tool and a pattern, such as Bash({rule.tool} *)."
         yield f"{never}: no tool is named {rule.tool}. {fix}"
     elif _selected_calls(hook) and not any(selects(hook, event) for event in covered):
         yield f'{never}: the matcher "{hook.matcher}" does not select {rule.tool}. Make them name one tool.'
+
+
+def _claude_name(tool: str) -> str:
+    """Of a tool that any dialect names so."""
+    return tools.claude_names(ToolCall(tools_by_name()[tool], {}))[0]
 
 
 def _paths_faults(hook: Hook, globs: list[str]) -> Iterator[str]:

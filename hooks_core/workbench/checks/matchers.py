@@ -8,6 +8,7 @@ from hooks_core.domain import tools
 from hooks_core.domain.events import POWERS, EventName, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, MatchStyle, matches, matches_all, plain_names
+from hooks_core.sources.catalog import Catalog
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import one_line
 from hooks_core.workbench.events.samples import SAMPLE_COMMAND, possible_events
@@ -27,7 +28,7 @@ _GLOB_STAR = re.compile(r"(?<=_)\*(?=\w)")
 _MCP_PREFIX = re.compile(r"\^?\(?(mcp__|mcp_(?=[a-z])|MCP:)")
 
 
-def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
+def faults(hook: Hook, catalog: Catalog) -> Iterator[str]:
     if matches_all(hook.matcher) or hook.matcher in (".*", "^.*$", ".+"):
         return
     dialect, events = dialect_named(hook.dialect), possible_events(hook)
@@ -42,7 +43,8 @@ def faults(hook: Hook, mcp_servers: Sequence[str]) -> Iterator[str]:
             if tools_by_name().get(hook.matcher) == tools.SHELL:
                 yield f"At {hook.native_event} the matcher tests the command, not the tool. Remove it."
         elif powers.subject == "tool":
-            yield from _tool_faults(_MatcherCheck(hook, names, "tool"), mcp_servers)
+            servers = [found.name.replace(":", "_") for found in catalog.declarations if found.kind == "mcp"]
+            yield from _tool_faults(_MatcherCheck(hook, names, "tool"), servers)
         elif powers.values or not powers.subject:
             yield from _MatcherCheck(hook, names, powers.subject.replace("_", " ") or "event").faults()
     except MatcherError as error:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hooks_core.domain.hook import Problem, State
+from hooks_core.domain.hook import Problem
 from hooks_core.rules import Rule, parse_rule
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.places import Places
@@ -13,7 +13,7 @@ from hooks_core.support.places import Places
 
 def allow_rule_problems(catalog: Catalog) -> Iterator[Problem]:
     for found in catalog.declarations:
-        if found.kind == "allow" and found.state not in (State.INVALID, State.DISABLED):
+        if found.kind == "allow" and found.state.is_live:
             for fault in faults(found.name, found.folder, catalog.places):
                 yield Problem(found.source, f"permissions.allow: {fault}")
 

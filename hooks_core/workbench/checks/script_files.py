@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hooks_core.domain.hook import Hook
 from hooks_core.shell.scripts import Script
-from hooks_core.support.places import Places
+from hooks_core.support.places import Places, bash_path
 from hooks_core.support.text import one_line
 from hooks_core.workbench.events.vocabulary import closest
 
@@ -82,7 +82,7 @@ def syntax_error(*source: str) -> str:
     """bash's own verdict on a command or a script; empty if it is sound. With -n it runs nothing."""
     try:
         done = subprocess.run(
-            ["bash", "-n", "-O", "extglob", *source],
+            [bash_path(), "-n", "-O", "extglob", *source],
             env={"PATH": os.environ.get("PATH", os.defpath)},
             stdin=subprocess.DEVNULL,
             capture_output=True,

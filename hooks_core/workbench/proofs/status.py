@@ -1,7 +1,6 @@
 """Whether each hook is proven, failing or unproven, without running any hook's code to find out."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, field
@@ -9,11 +8,12 @@ from typing import Literal
 
 from hooks_core.domain.hook import Hook
 from hooks_core.handlers.declared import DECLARED_TYPES
-from hooks_core.support.atomic import replace_file
-from hooks_core.support.errors import HookError
+from hooks_core.support.documents import object_at
+from hooks_core.support.errors import HookError, UnreadableFileError
 from hooks_core.support.fingerprints import content
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
+from hooks_core.support.stored import read_stored, write_stored
 from hooks_core.support.text import Json, count
 from hooks_core.workbench.proofs.proving import Proof
 
@@ -64,13 +64,11 @@ class KeptProofs:
             self._kept = dict([*(self._read() | new).items()][-MAX_KEPT:])
             # It can be made again, so a read-only home must not fail a test.
             with suppress(HookError):
-                replace_file(self._path, json.dumps({"version": FORMAT, "proofs": self._kept}).encode())
+                write_stored(self._path, FORMAT, {"proofs": self._kept})
 
     def _read(self) -> Json:
-        with suppress(OSError, ValueError):
-            match json.loads(self._path.read_bytes()):
-                case {"version": version, "proofs": dict(proofs)} if version == FORMAT:
-                    return proofs
+        with suppress(UnreadableFileError):
+            return object_at(read_stored(self._path, FORMAT), "proofs")
         return {}
 
 

@@ -99,6 +99,18 @@ def test_an_edited_entry_shows_a_diff_and_its_neighbour_keeps_running(workspace)
     assert states(open_in(workspace)) == ["changed"]
 
 
+def test_edited_functions_are_each_compared_with_their_own_entry(workspace):
+    def write(*names, **fields):
+        hooks = [{"type": "python", "function": f"g.py:{name}", **fields} for name in names]
+        workspace.write(PROJECT_FILE, {"hooks": {"Stop": hooks}})
+
+    write("one", "two")
+    system = trusted(workspace)
+    write("two", "one", timeout=5)
+    diffs = [item.sections[0].text for item in system.trust.review().items]
+    assert [diff.count("g.py:") for diff in diffs] == [1, 1]
+
+
 async def test_a_script_is_checked_again_before_each_run(workspace):
     workspace.write("start.sh", "echo one")
     workspace.hook("SessionStart", "sh start.sh", file=PROJECT_FILE)
