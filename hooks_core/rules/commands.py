@@ -4,13 +4,15 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from pathlib import Path
 
 from hooks_core.domain.events import ToolCall
+from hooks_core.rules.options import has_arguments
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.shell import GIT_ROOT
 from hooks_core.shell.programs.subcommands import after_subcommands
-from hooks_core.shell.programs.wrappers import WRAPPERS
+from hooks_core.shell.programs.wrappers import SHELLS, WRAPPERS
 from hooks_core.shell.steps import ShellReading, Step, read_steps
 from hooks_core.support.places import Places
 
@@ -19,13 +21,16 @@ _STEERED = re.compile(r"(python[\d.]*|pytest|node|ruby)( ?\*|:\*)?")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*")
 _OPERATOR = re.compile(r"""("[^"]*"|'[^']*')|\s*(&&|\|\||\|&?|;)\s*""")
 _ARROW = re.compile(r"\s*(>>|[<>])\s*")
-# Spellings of one option, for those that guards are most often about.
-_SYNONYMS = {
-    "rm": ("-r -R --recursive", "-f --force"),
-    "git push": ("-f --force", "-d --delete"),
-    "git clean": ("-f --force",),
-    "git commit": ("-n --no-verify",),
+_ALIASES = {
+    "npm i": "npm install",
+    "npm add": "npm install",
+    "pnpm i": "pnpm install",
+    "bun i": "bun install",
+    "docker-compose": "docker compose",
+    "docker container rm": "docker rm",
+    "docker image rm": "docker rmi",
 }
+_HOME = re.compile(r"(?<=\s)(~|\$HOME|\$\{HOME\})(?=[/*\s]|:\*|$)")
 _last: list[tuple[ToolCall, Places, ShellReading]] = []
 
 
@@ -50,8 +55,12 @@ def hides_a_program(reading: ShellReading, *, deep: bool) -> bool:
     return any(re.search("[$`]", word.text.rpartition("/")[2]) for word in programs)
 
 
-def fits(pattern: str, line: str, reading: ShellReading) -> bool:
+def fits(pattern: str, line: str, reading: ShellReading, home: Path) -> bool:
     """Whether the line does what the pattern describes, however it spells that."""
+    return any(_line_fits(each, line, reading) for each in {pattern, _HOME.sub(lambda _: str(home), pattern)})
+
+
+def _line_fits(pattern: str, line: str, reading: ShellReading) -> bool:
     parts, operators = split_pattern(pattern)
     if re.search("[|;&<>]", pattern) and text_fits(pattern, " ".join(line.split())):
         return True
@@ -60,7 +69,7 @@ def fits(pattern: str, line: str, reading: ShellReading) -> bool:
     if all(operator in ("|", "|&") for operator in operators):
         # `curl * | sh` is about where the text goes, whatever options the shell is given.
         parts = [part if " " in part else f"{part} *" for part in parts]
-        return any(_in_order(parts, stages) for stages in reading.pipelines)
+        return any(_in_order(parts, stages) for stages in _pipelines(reading))
     return _in_order(parts, [[step] for step in reading.every_step])
 
 
@@ -99,6 +108,15 @@ def _tails(step: Step) -> Iterator[Step]:
             yield from _tails(inner)
 
 
+def _pipelines(reading: ShellReading) -> Iterator[list[list[Step]]]:
+    """`sh -c "$(curl x)"` and `sh <(curl x)` count as `curl x | sh`."""
+    yield from reading.pipelines
+    for source, step in pairwise(reading.steps):
+        shells = (each for each in step.with_inner() if each.hides and each.program in SHELLS)
+        if any(word.text.startswith(("$(", "<(", "`")) for shell in shells for word in shell.words):
+            yield [[source], [step]]
+
+
 def _in_order(parts: list[str], stages: Iterable[Sequence[Step]]) -> bool:
     remaining = iter(stages)
     return all(any(_any_fits(part, stage) for stage in remaining) for part in parts)
@@ -134,6 +152,9 @@ def _forms(step: Step, *, as_module: bool) -> Iterator[list[str]]:
             yield list(words[words.index("-m") + 1 :])
         if re.fullmatch(r"pip3[\d.]*", name):
             yield ["pip", *words[1:]]
+        for count in (1, 2, 3):
+            if usual := _ALIASES.get(" ".join([name, *words[1:count]])):
+                yield [*usual.split(), *words[count:]]
 
 
 def _words_fit(pattern: str, words: list[str]) -> bool:
@@ -149,23 +170,10 @@ def _words_fit(pattern: str, words: list[str]) -> bool:
     for place in after_subcommands(words, [*verbs, ""] if is_open else verbs):
         arguments = words[place if is_open else place + 1 :]
         start = " ".join([words[0], *verbs])
-        if text_fits(pattern, " ".join([start, *arguments])) or _has_options(start, after, arguments):
+        if text_fits(pattern, " ".join([start, *arguments])):
+            return True
+        # `npm -g install` is `npm install -g`, but git's own options are not its subcommand's.
+        early = [word for word in words[1:place] if word.startswith("-")] if start == "npm install" else []
+        if has_arguments(start, after, [*early, *arguments]):
             return True
     return False
-
-
-def _has_options(command: str, wanted: list[str], arguments: list[str]) -> bool:
-    """For a pattern that ends in options and a star: `--force *` wherever it stands, `-rf *` as `-f -r`."""
-    options = wanted[:-1] if wanted[-1:] == ["*"] else wanted if wanted and wanted[-1].endswith("*") else []
-    if not options or not all(re.fullmatch(r"--?\w[\w-]*\*?", option) for option in options):
-        return False
-    given = [word for word in takewhile("--".__ne__, arguments) if word.startswith("-")]
-    short = [f"-{letter}" for word in given if re.fullmatch(r"-[A-Za-z]{2,4}", word) for letter in word[1:]]
-    for names in map(str.split, _SYNONYMS.get(command, ())):
-        given += [] if set(names).isdisjoint(given + short) else names
-    letters = {letter for word in given if re.fullmatch(r"-[A-Za-z]{1,4}", word) for letter in word}
-    return all(
-        any(wildcard_matches(option, word) for word in given)
-        or (re.fullmatch(r"-[A-Za-z]{1,3}\*?", option) and letters.issuperset(option.rstrip("*")))
-        for option in options
-    )

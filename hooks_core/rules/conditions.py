@@ -65,7 +65,7 @@ def _command_holds(rule: Rule, hook: Hook, call: ToolCall, places: Places) -> bo
     if hook.gets_payload and commands.hides_a_program(reading, deep=deep):
         return True
     if deep:
-        return commands.fits(rule.pattern, str(call.input.get("command")), reading)
+        return commands.fits(rule.pattern, str(call.input.get("command")), reading, places.home)
     return commands.fits_as_written(rule.pattern, reading)
 
 

@@ -39,10 +39,13 @@ class _Program:
 
 
 _GREP = "-A -B -C -m -e -d -D --regexp --max-count --context --after-context --before-context"
+_EDITORS = ("ed", "ex", "vi", "vim", "nvim", "nano")
+_PACKERS = ("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz")
+_CURL_DATA = "-d -F --data --data-binary --data-urlencode --form --json"
 _ROWS = {
     "cat zcat bzcat xzcat wc source . file realpath readlink md5sum sha1sum sha256sum sha512sum "
-    "cksum rev cmp comm pr tsort view gunzip split": _Program("read"),
-    "less more": _Program("read", "-p -P -x --pattern"),
+    "b2sum cksum rev cmp comm pr tsort view split": _Program("read"),
+    "less more zless": _Program("read", "-p -P -x --pattern"),
     "ls tree": _Program("read", "-I -w --ignore --hide", starts_here=True),
     "iconv": _Program("read", "-f -t", writes="-o --output"),
     "openssl": _Program(None, reads="-in -key", writes="-out"),
@@ -51,7 +54,9 @@ _ROWS = {
     "bat batcat": _Program("read", "-l -r -H --language --line-range --style --theme"),
     "column paste join": _Program("read", "-d -s -c -o -1 -2 -j"),
     "cut": _Program("read", "-b -c -d -f --bytes --characters --delimiter --fields"),
-    "diff sdiff": _Program("read", "-C -U -I -x -F -L -W --exclude --label --ignore-matching-lines"),
+    "diff sdiff colordiff": _Program(
+        "read", "-C -U -I -x -F -L -W --exclude --label --ignore-matching-lines"
+    ),
     "head tail": _Program("read", "-n -c -s --lines --bytes --pid"),
     "hexdump od xxd": _Program("read", "-A -j -N -t -n -s -l -g"),
     "nl": _Program("read", "-b -d -f -h -i -l -n -s -v -w"),
@@ -83,18 +88,20 @@ _ROWS = {
     ),
     "mv": _Program("remove", "-S --suffix", writes="-t --target-directory"),
     "rm rmdir unlink shred trash": _Program("remove", "-n -s"),
-    "tee sponge ed ex vi vim nano": _Program("write"),
+    "tee sponge dos2unix unix2dos": _Program("write"),
+    " ".join(_EDITORS): _Program("write"),
     "patch": _Program("write", "-p -F -z", "-i --input", "-o -d --output --directory"),
     "unzip": _Program("read", "-x -P", writes="-d"),
     "touch": _Program("write", "-d -t -r --date --reference"),
     "mkdir mkfifo": _Program("write", "-m --mode"),
     "truncate": _Program("write", "-s -r --size --reference"),
     "chmod chown chgrp": _Program("write", "--reference", script="--reference -x -w -r"),
-    "curl": _Program(
-        None, "-H -X -u -A -d -F --header --data --data-binary --form", "-T --upload-file", "-o --output"
+    "curl": _Program(None, f"-H -X -u -A --header {_CURL_DATA}", "-T --upload-file", "-o --output"),
+    "wget": _Program(
+        None, reads="--post-file --body-file", writes="-O -P --output-document --directory-prefix"
     ),
-    "wget": _Program(None, writes="-O -P --output-document --directory-prefix"),
-    "zip gzip": _Program("read", "-x"),
+    "zip": _Program("read", "-x"),
+    " ".join(_PACKERS): _Program("read", "-S --suffix"),
 }
 _PROGRAMS = {name: program for names, program in _ROWS.items() for name in names.split()}
 _COPIERS = ("cp", "install", "rsync", "scp", "ln", "mv")
@@ -137,7 +144,7 @@ def _named(name: str, words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
         yield from (("read", word) for word in own.values(program.reads))
         yield from (("write", word) for word in own.values(program.writes))
         yield from _operands(name, program, own)
-        for word in own.values("-d -F --data --data-binary --form") if name == "curl" else ():
+        for word in own.values(_CURL_DATA) if name == "curl" else ():
             yield from (
                 ("read", Word(file, word.known)) for file in re.findall(r"^(?:\w+=)?@(.+)", word.text)
             )
@@ -157,10 +164,18 @@ def _operands(name: str, program: _Program, own: Arguments) -> Iterator[tuple[Us
     for file in files:
         if program.operands:
             yield program.operands, file
-        if name == "mv":
+        if name == "mv" or name in _EDITORS:
             yield "read", file
-        if name.endswith(("sed", "perl", "yq", "awk")) and own.has("-i --in-place --inplace"):
+        if _writes_in_place(name, own):
             yield "write", file
+
+
+def _writes_in_place(name: str, own: Arguments) -> bool:
+    if name in _PACKERS:
+        return not own.has("-c -l -t --stdout --list --test")
+    if name.endswith("awk"):
+        return any(word.text.startswith("inplace") for word in own.values("-i"))
+    return name.endswith(("sed", "perl", "yq")) and own.has("-i --in-place --inplace")
 
 
 def _without_jq_pairs(words: Sequence[Word]) -> list[Word]:
@@ -192,7 +207,10 @@ def _named_by_git(words: Sequence[Word]) -> Iterator[tuple[Use, Word]]:
         verb, *texts = (word.text for word in own.operands)
         rest = read_arguments(own.operands[1:], _GIT_VALUED.get(verb, "-e"), mixed=True)
         yield from (("write", word) for word in rest.values("--output"))
-        is_idle = use != "read" and rest.has("--staged --cached -n --dry-run")
+        is_index_only = rest.has("--staged --cached") or (verb == "restore" and rest.has("-S"))
+        is_idle = use != "read" and (
+            rest.has("-n --dry-run") or (is_index_only and not rest.has("-W --worktree"))
+        )
         if is_idle or (verb == "log" and not rest.has("-p -u --patch")):
             return
         # The first operand is the pattern of `grep`, and without `--` most likely the branch of `checkout`.

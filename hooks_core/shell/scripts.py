@@ -7,17 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from hooks_core.shell import Command, Word, parse_line
-from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
+from hooks_core.shell.programs.wrappers import MAX_DEPTH, SHELLS, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import is_path
 
-_SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}
 # Interpreter: (options that take a value, options after which the code is on the line itself).
 _NODE = ("-r --require --import --loader --preload --env-file -c --config", "-e --eval -p --print")
 _INTERPRETERS = {
     name: (frozenset(takes_value.split()), frozenset(inline.split()))
     for names, (takes_value, inline) in {
-        **{name: (f"{shell.valued} +o +O", "") for name, shell in _SHELLS.items()},
+        **{name: (f"{shell.valued} +o +O", "") for name, shell in SHELLS.items()},
         "python pypy": ("-W -X", "-c"),
         "node nodejs tsx ts-node bun deno zx": (_NODE[0], f"{_NODE[1]} eval"),
         "ruby perl lua luajit Rscript julia osascript": ("-I -r -l", "-e -E"),
@@ -151,13 +150,13 @@ def _split_options(name: str, words: list[Word]) -> tuple[list[str], Word | None
     options: list[str] = []
     remaining = iter(words)
     for word in remaining:
-        if word.text == "-" or (name in _SHELLS and word.text == "-s"):
+        if word.text == "-" or (name in SHELLS and word.text == "-s"):
             break  # the script is on stdin, and the rest are its arguments
         is_verb = name in _WITH_TASKS and (word.text == "run" or word.text in inline)
         if not (word.text.startswith(("-", "+")) or is_verb):
             return options, word
         options.append(word.text)
-        if word.text in takes_value or (name in _SHELLS and re.fullmatch(r"-[a-z]+o", word.text)):
+        if word.text in takes_value or (name in SHELLS and re.fullmatch(r"-[a-z]+o", word.text)):
             next(remaining, None)
     return options, None
 

@@ -10,6 +10,8 @@ from hooks_core.shell.programs.wrappers import WRAPPERS, own_arguments, program_
 
 FED = Word("{}", known=False)
 """Stands for the words that cannot be told."""
+_FILTERS = ("sort", "uniq", "head", "tail", "grep", "tee")
+_LISTS_FILES = "-l -L --files-with-matches --files-without-match"
 
 
 def printed(words: Sequence[Word], given: str | None) -> str | None:
@@ -17,17 +19,17 @@ def printed(words: Sequence[Word], given: str | None) -> str | None:
     name, arguments = program_name(words[0]) if words else "", words[1:]
     if name == "find":
         return "\n".join(found_paths(arguments))
+    if name in ("grep", "rg") and (own := read_arguments(arguments, "", mixed=True)).has(_LISTS_FILES):
+        return "\n".join(word.text for word in own.operands[1:])
     operands = [word.text for word in read_arguments(arguments, "").operands]
+    if name == "git" and operands[:1] == ["ls-files"]:
+        return "\n".join(operand for operand in operands[1:] if not operand.startswith("-"))
     if name == "printf" and operands:
         text = "\n".join(operands[1:]) if "%" in operands[0] else operands[0]
         return re.sub(r"\\[n0]", "\n", text)
     if name in ("echo", "ls"):
         return " ".join(operands)
-    return (
-        given
-        if name in ("sort", "uniq", "head", "tail", "grep", "tee") or (name, operands) == ("cat", [])
-        else None
-    )
+    return given if name in _FILTERS or (name, operands) == ("cat", []) else None
 
 
 def found_paths(arguments: Sequence[Word]) -> list[str]:

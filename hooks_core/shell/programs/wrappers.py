@@ -107,6 +107,7 @@ _ROWS = {
     "git": Wrapper("git", "-c --git-dir --work-tree --namespace", folder="-C"),
 }
 WRAPPERS = {name: wrapper for names, wrapper in _ROWS.items() for name in names.split()}
+SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}
 MAX_DEPTH = 16
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 
