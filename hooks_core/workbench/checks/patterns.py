@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hooks_core.domain.hook import Problem
+from hooks_core.domain.tools import SHELL, WEB_FETCH
 from hooks_core.rules import Rule, parse_rule
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.places import Places
@@ -41,13 +42,15 @@ def _in_path(rule: Rule, folder: Path, places: Places) -> str:
 
 def _in_other(rule: Rule) -> str:
     pattern = rule.pattern
-    if rule.tool in ("Bash", "run_terminal_command"):
+    if rule.tool in ("Bash", SHELL):
+        if "\N{NO-BREAK SPACE}" in pattern:
+            return "it has a no-break space, as text from a web page may. Type its spaces again."
         if pattern.startswith("^") or re.search(r"\\s[+*]", pattern):
             return "it is no regex. Only * is special, as in Bash(git push *)."
         if re.match(r"[\w -]+:\* ", pattern):
             return ":* counts only at the end. Write a space and * in its place."
     is_address = pattern.startswith(("http", "*", "prompt:", "offset:"))
-    is_fetch = rule.tool in ("WebFetch", "web_fetch") and pattern and not is_address
+    is_fetch = rule.tool in ("WebFetch", WEB_FETCH) and pattern and not is_address
     if is_fetch and not re.fullmatch(r"domain\s*:\s*[^/:]+", pattern):
         return "give the host alone, as in WebFetch(domain:example.com)."
     return ""

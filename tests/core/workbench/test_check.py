@@ -252,6 +252,25 @@ def test_near_duplicates(workspace, command, matcher, expected):
     assert_finds(workspace, expected)
 
 
+@pytest.mark.parametrize("kind", ["deny", "allow"])
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("Bash(git push *)", ""),
+        ("Bash(git\N{NO-BREAK SPACE}push *)", "no-break space"),
+        ("Bash(^git push)", "it is no regex"),
+        ("Bash(git:* push)", "only at the end"),
+        ("Read(/home/me/.ssh/**)", "Write Read(//home/me/.ssh/**)"),
+        ("Read($HOME/.ssh/**)", "variables are not filled in"),
+        ("Edit(*.{js,ts})", "one pattern"),
+        ("WebFetch(example.com)", "give the host alone"),
+    ],
+)
+def test_a_rule_that_never_matches(workspace, kind, rule, expected):
+    workspace.write(CLAUDE, {"permissions": {kind: [rule]}})
+    assert_finds(workspace, expected)
+
+
 def test_a_hook_that_is_switched_off_is_left_alone(workspace):
     workspace.hook("Stop", "./gone.sh", enabled=False)
     assert_finds(workspace, "")
