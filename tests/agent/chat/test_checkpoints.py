@@ -305,3 +305,17 @@ async def test_a_folders_mode_and_a_change_through_a_hard_link(workspace, comman
         await chat.type("/undo")
 
     assert (file.parent.stat().st_mode, file.read_text()) == (mode, "old")
+
+
+async def test_what_an_agent_hook_does_between_turns_is_no_turns(workspace):
+    workspace.hook("SessionStart", type="agent", prompt="Set up.")
+    inquiry = (
+        shell("touch early"),
+        call(WRITE, file_path="b", content=""),
+        call("StructuredOutput", ok=True),
+    )
+    async with chatting(workspace, *inquiry, shell("touch late"), say("done")) as chat:
+        await chat.type()
+        await chat.type("/undo")
+
+    assert sorted(tree(workspace.project)) == ["b", "early"]

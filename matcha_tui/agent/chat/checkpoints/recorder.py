@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from hooks_core.domain.bus import Bus
+from hooks_core.domain.bus import Bus, Subscription
 from hooks_core.domain.facts import HookFinished, Notice
 from hooks_core.records import kinds
 from hooks_core.support.errors import MatchaError
@@ -40,9 +40,12 @@ class Checkpoints:
         self._places, self._bus, self._conversation = places, bus, conversation
         self._keeper: CheckpointKeeper | None = None
         self._lock, self._stopped, self._in_order = threading.Lock(), threading.Event(), asyncio.Lock()
-        self._turn_id = self._open_id = ""
+        self._turn_id = ""
+        """Empty between turns, and if checkpoints are off."""
+        self._open_id = ""
         self._spans: list[list[float]] = []
         self._hook_spans: list[list[float]] = []
+        self._hook_runs: Subscription
         self._has_looked = False
         self._named: dict[str, None] = {}
         self._told: set[str] = set()
@@ -70,6 +73,9 @@ class Checkpoints:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
+        if not self.enabled:
+            yield
+            return
         self._turn_id, self._spans, self._hook_spans = os.urandom(8).hex(), [], []
         upkeep = asyncio.create_task(self._keep_up())
         with self._bus.subscribe(HookFinished) as self._hook_runs:
@@ -77,7 +83,7 @@ class Checkpoints:
                 yield
             finally:
                 upkeep.cancel()
-                was_open, self._open_id = self._open_id, ""
+                was_open, self._open_id, self._turn_id = self._open_id, "", ""
                 # After Esc during the first scan no call has run, and the next look closes it.
                 if was_open and self._spans:
                     with suppress(asyncio.CancelledError):
@@ -95,15 +101,18 @@ class Checkpoints:
 
         A job's later changes cannot be told from the user's, so an undo asks about them.
         """
+        if not self._turn_id:  # an agent hook may make calls between turns
+            yield
+            return
         named = [os.path.realpath(file)] if file else []
         async with self._in_order:
-            if is_first := self.enabled and not self._open_id:
+            if is_first := not self._open_id:
                 await self._begin(named)
         needs_look = not is_first and (self._is_pausing or any(path not in self._named for path in named))
         self._spans.append(span := [time.time(), math.inf])
         self._named |= dict.fromkeys(named)
         try:
-            if self.enabled and needs_look:
+            if needs_look:
                 await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
             yield
         finally:
@@ -130,11 +139,11 @@ class Checkpoints:
         """Scan while the model thinks, once its request is out. Then save what a kill would lose."""
         await asyncio.sleep(_PREPARE_AFTER_SECONDS)
         async with self._in_order:
-            if self.enabled and not self._open_id:
+            if not self._open_id:
                 with suppress(MatchaError):  # the first change says it, if there is one
                     await self.use(lambda keeper: keeper.prepare())
         chat = self._conversation.session_id
-        while self.enabled:
+        while True:
             if self._spans and not self._is_pausing:
                 await self._with_activity(lambda keeper, activity: keeper.store.set_activity(chat, activity))
             elif self._spans and not self._has_looked:

@@ -58,7 +58,6 @@ class Undoing:
 
 class Timeline:
     def __init__(self, records: list[kinds.Record]) -> None:
-        self.end = len(records)
         self.messages = [
             Moment(at, text_of(record.parts))
             for at in current_positions(records)
