@@ -12,6 +12,7 @@ from hooks_core.support.fingerprints import signature
 from hooks_core.support.folder_watch import Suspects, Watch
 from hooks_core.support.git.ignore import IgnoreRules
 from hooks_core.support.places import Places
+from matcha_tui.agent.chat.checkpoints.empty_git import make_empty_git
 from matcha_tui.agent.chat.checkpoints.store import FileState, VersionStore
 
 MAX_FILE_MB = 10
@@ -219,11 +220,8 @@ class FileScanner:
 
     def _rules_of(self, root: str) -> IgnoreRules:
         if root not in self._rules:
-            empty = None if os.path.lexists(f"{root}/.git") else self._store.path.with_name("empty.git")
-            if empty and not (empty / "HEAD").exists():
-                for name in ("objects", "refs"):
-                    (empty / name).mkdir(parents=True, exist_ok=True)
-                (empty / "HEAD").write_text("ref: refs/heads/main\n")
+            is_repository = os.path.lexists(f"{root}/.git")
+            empty = None if is_repository else make_empty_git(self._store.path.with_name("empty.git"))
             self._rules[root] = IgnoreRules(Path(root), empty)
         return self._rules[root]
 

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -73,14 +73,16 @@ class Search:
     It blocks, and raises TimeoutError when its time is up.
     """
 
-    def __init__(self, top: Path, seconds: float | None = None) -> None:
+    def __init__(self, top: Path, seconds: float | None = None, *, projects: Sequence[Path] = ()) -> None:
+        """`projects` are the folders that are being worked in; by default, the one that is searched."""
         self.folder = top if os.path.isdir(top) else top.parent
         """What the hits' paths start from."""
         self._top = top
         self._timer = threading.Timer(seconds or SEARCH_SECONDS, self.stop)
         self._git = ThreadPoolExecutor(1)
         self._root = next((up for up in (top, *top.parents) if os.path.lexists(up / ".git")), None)
-        program, where = find_ripgrep(self._root), (self.folder, self._root)
+        program = find_ripgrep([*(projects or [self.folder]), *filter(None, [self._root])])
+        where = self.folder, self._root
         self._engine = Ripgrep(program, *where) if program else GitSearch(*where)
 
     def __enter__(self) -> Self:

@@ -30,12 +30,12 @@ _OUTPUT = re.compile(r"\./([^\0]+?)(?:\0(\d+)([:-]?)(.*)|: binary file matches \
 _UNREADABLE = re.compile(r"^(?:rg: )?(\./.*?): (.*?)(?: \(os error \d+\))?$", re.MULTILINE)
 
 
-def find_ripgrep(project: Path | None) -> str | None:
-    """A search takes no card, so a copy that the project could have put on PATH does not count."""
-    if project and (content(project / ".gitignore").data or b"").startswith(BOM_UTF8):
+def find_ripgrep(projects: Sequence[Path]) -> str | None:
+    """A search takes no card, so a copy that a project could have put on PATH does not count."""
+    if any((content(project / ".gitignore").data or b"").startswith(BOM_UTF8) for project in projects):
         return None  # before version 15, ripgrep would lose that file's first rule
     folders = [Path(folder) for folder in os.get_exec_path() if folder.startswith("/")]
-    outside = (str(folder) for folder in folders if not (project and folder.is_relative_to(project)))
+    outside = (str(folder) for folder in folders if not any(map(folder.is_relative_to, projects)))
     return shutil.which("rg", path=os.pathsep.join(outside))
 
 

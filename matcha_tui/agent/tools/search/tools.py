@@ -59,7 +59,8 @@ class _SearchTool(Tool):
     async def run(self, call: ToolCall, context: ToolContext) -> ToolResult:
         from matcha_tui.agent.tools.search.finder import Search
 
-        with Search(target_path(call) or context.places.launch) as search:
+        places = context.places
+        with Search(target_path(call) or places.launch, projects=places.work_folders) as search:
             try:
                 return await asyncio.to_thread(self._search, search, call.input, context)
             except MatcherError as error:
@@ -69,11 +70,13 @@ class _SearchTool(Tool):
 
     def _unapproved(self, input: Json, context: ToolContext) -> list[PathPattern]:
         """The rules that ask before a file is read, but for those that have just asked about this search."""
+        if self.spec.name != GREP:  # names tell nothing of what is in a file
+            return []
         rules = file_rules(self._catalog.hooks, context.places, context.agent, context.chat.in_use or ())
         top = context.places.launch / (input.get("path") or "")
         asking = (rule.pattern for rule in rules if rule.hides and rule.hook.type == "ask")
         aimed_at = (top, top / (input.get("glob") or ""))
-        return [one for one in asking if self.spec.name == GREP and not any(map(one.matches, aimed_at))]
+        return [one for one in asking if not any(map(one.matches, aimed_at))]
 
     def _search(self, search: "Search", input: Json, context: ToolContext) -> ToolResult:
         is_denied = read_denial(self._catalog.hooks, context.places, context.agent, context.chat.in_use or ())

@@ -206,6 +206,10 @@ async def test_a_projects_own_rg_does_not_run(toolbox, workspace, monkeypatch):
     monkeypatch.setenv("PATH", f"bin:{workspace.path('bin')}:{os.environ['PATH']}")
 
     assert await found(toolbox, GLOB, pattern="rg") == ["bin/rg"]
+    elsewhere = workspace.write("~/elsewhere/notes", "")
+    assert await found(toolbox, GLOB, pattern="notes", path=str(elsewhere.parent)) == [str(elsewhere)]
+    shutil.rmtree(workspace.path(".git"))
+    assert await found(toolbox, GLOB, pattern="rg") == ["bin/rg"]
     assert not workspace.path("ran").exists()
 
 
