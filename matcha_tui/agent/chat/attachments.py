@@ -5,6 +5,9 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from hooks_core.domain.tools import GLOB, READ
+from hooks_core.support.text import Json
+
 _MENTION = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
 # A terminal pastes a dropped file's whole path: quoted, with its spaces escaped or as they are, or as a URL.
 _PASTED_IMAGE = re.compile(
@@ -25,6 +28,15 @@ def mentioned_files(text: str, folder: Path) -> tuple[Path, ...]:
                 found[Path(path)] = None
                 break
     return tuple(found | dict.fromkeys(_pasted_images(text)[:_MOST_PASTED]))
+
+
+def attaching_call(path: Path) -> tuple[str, Json]:
+    """The tool that attaches it, with its input."""
+    return (
+        (GLOB, {"pattern": "*", "path": str(path)})
+        if os.path.isdir(path)
+        else (READ, {"file_path": str(path)})
+    )
 
 
 def _pasted_images(text: str) -> list[Path]:

@@ -48,11 +48,11 @@ class Conversation:
         self._transcript: Transcript | None
         self._transcript, self.history = resumed or (self._create(), History())
 
-    def add_message(self, text: str, images: tuple[Image, ...] = ()) -> None:
+    def add_message(self, text: str) -> None:
         """A typed message, or a sub-agent's task. Sent again after a failure, it is not doubled."""
-        if not self.history.awaits_reply_to(message := UserText(text, images)):
+        if not self.history.awaits_reply_to(message := UserText(text)):
             self.history.add(message)
-            self._store(kinds.UserRecord(parts_of(text, images)))
+            self._store(kinds.UserRecord(parts_of(text, ())))
         if not self.parent_id:
             self._bus.publish(UserMessage(redact(text)))
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.facts import Notice
-from hooks_core.domain.tools import GLOB, READ, SHELL
+from hooks_core.domain.tools import SHELL
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, one_line
-from matcha_tui.agent.chat.attachments import mentioned_files
+from matcha_tui.agent.chat.attachments import attaching_call, mentioned_files
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.extensions.agents import MAIN, find_profile
 from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
@@ -201,10 +201,7 @@ class MainAgent:
             self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
 
     async def _attach(self, path: Path) -> None:
-        if os.path.isdir(path):
-            outcome = await self._call_for_user(GLOB, {"pattern": "*", "path": str(path)})
-        else:
-            outcome = await self._call_for_user(READ, {"file_path": str(path)})
+        outcome = await self._call_for_user(*attaching_call(path))
         state = "attached" if outcome.status is ToolStatus.DONE else "could not attach"
         text = f"The user {state} {path}:\n{outcome.text}"
         if outcome.images:

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from PIL import Image
 
 from matcha_tui.agent.extensions.listing import LIST_LIMIT
 from matcha_tui.agent.extensions.models import full_model_name
@@ -107,6 +108,16 @@ async def test_a_file_that_a_command_attaches_from_outside_needs_a_card(workspac
     async with chatting(workspace, mode="ask") as chat:
         await chat.type("/do")
     assert (chat.model.saw("NOTE"), chat.model.saw("SECRET"), len(chat.questions)) == (True, False, 1)
+
+
+async def test_a_command_attaches_a_folders_listing_and_owns_up_to_an_image(workspace):
+    workspace.write("docs/guide42.md", "")
+    Image.new("RGB", (3, 2)).save(workspace.path("logo.png"))
+    command(workspace, "@docs @logo.png")
+    async with chatting(workspace) as chat:
+        await chat.type("/do")
+    assert chat.model.saw("docs is attached:\ndocs/guide42.md")
+    assert chat.model.saw("logo.png is an image, so it is not attached")
 
 
 async def test_tool_rules_and_the_model_last_for_the_turn(workspace):

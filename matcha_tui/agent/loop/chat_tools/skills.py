@@ -18,7 +18,7 @@ from hooks_core.sources.extensions.template import Piece, allow_rules, fill, she
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, cut, one_line
-from matcha_tui.agent.chat.attachments import mentioned_files
+from matcha_tui.agent.chat.attachments import attaching_call, mentioned_files
 from matcha_tui.agent.extensions.briefing import FOLDER_LINE
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
@@ -203,7 +203,9 @@ class Skills:
         return [await self._read(path) for path in mentioned_files(written, launch) if path not in named]
 
     async def _read(self, path: Path) -> str:
-        outcome = await self._run(_call(READ, {"file_path": str(path)}))
+        outcome = await self._run(_call(*attaching_call(path)))
+        if outcome.images:  # a skill's text waits as a reminder, which holds none
+            return f"{path} is an image, so it is not attached. Look at it with {READ}."
         state = "is" if outcome.status is ToolStatus.DONE else "could not be"
         return f"{path} {state} attached:\n{outcome.text}"
 
@@ -283,11 +285,8 @@ class SkillTool(Tool):
         offered = {skill.name: skill.description for skill in self._actor.briefing.offered()}
         fitting = [each for each, text in offered.items() if name.lower() in f"{each} {text}".lower()]
         close = list(dict.fromkeys([*get_close_matches(name[:200], offered), *fitting]))[:8]
-        return (
-            "".join(["The nearest:", *(f"\n- {each}: {one_line(offered[each], 200)}" for each in close)])
-            if close
-            else ""
-        )
+        lines = [f"- {each}: {one_line(offered[each], 200)}" for each in close]
+        return "\n".join(["The nearest:", *lines]) if lines else ""
 
 
 def _name_in(call: ToolCall) -> str:
