@@ -11,6 +11,7 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import count, one_line, visible
 
 if TYPE_CHECKING:
+    from hooks_core.domain.runs import HookRun
     from hooks_core.sources.trust.review import Review
     from hooks_core.system import HookSystem
 
@@ -59,6 +60,24 @@ def listing(catalog: Catalog, how_to_review: str) -> str:
 def _row(hook: Hook) -> list[str]:
     event = f"{one_line(hook.event, 30)} {one_line(hook.matcher, 24)}"
     return [hook.id, hook.state.value, event, hook.type, one_line(hook.label, 60)]
+
+
+def run_details(run: "HookRun") -> dict[str, str]:
+    """All that is known of a run, by label. Many are empty."""
+    return {
+        "Event": " · ".join(filter(None, (run.event, run.matcher))),
+        "Agent": run.host,
+        "Took": f"{run.duration_ms:.0f} ms" + ("" if run.exit_code is None else f" · exit {run.exit_code}"),
+        "Message": run.message,
+        "Reminder": run.reminder,
+        "Reason": run.reason,
+        "Failure": run.failure,
+        "Rewrite": run.rewrite,
+        "Stdout": run.stdout,
+        "Stderr": run.stderr,
+        "Notes": "\n".join(run.notes),
+        "Source": run.source,
+    }
 
 
 def sections_text(sections: Iterable[Section]) -> str:

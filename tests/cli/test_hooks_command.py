@@ -61,6 +61,13 @@ def test_a_hooks_life_from_creation_to_restore(hooks):
     assert states(hooks) == ["active"]
 
 
+def test_a_person_is_not_spoken_of_as_the_user(hooks):
+    said = hooks("create", "Stop", "name=gate", "command=true", "--scope", "project", "-y")
+    said += hooks("change", "gate", "timeout=5", "-y") + hooks("delete", "gate", "-y")
+    assert "once you trust it" in said
+    assert "the user" not in said
+
+
 def test_review_trust_and_untrust(hooks, workspace):
     workspace.write("guard.sh", "#!/bin/sh\nexit 2\n")
     workspace.hook("PreToolUse", "./guard.sh", file=PROJECT_FILE)

@@ -17,6 +17,7 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable, one_line, plain, tail, visible
 from matcha_tui.agent.facts import ToolFinished, ToolStatus
 from matcha_tui.cli.acp.markdown import escaped, fenced
+from matcha_tui.commands.hooks_text import run_details
 
 Content = schema.ContentToolCallContent | schema.FileEditToolCallContent
 
@@ -64,14 +65,8 @@ def result_fields(finished: ToolFinished) -> dict[str, Any]:
 
 
 def hook_row(run: HookRun, places: Places) -> schema.ToolCallStart:
-    details = {
-        "Event": " · ".join(filter(None, (run.event, run.matcher))),
-        "Took": f"{run.duration_ms:.0f} ms" + ("" if run.exit_code is None else f" · exit {run.exit_code}"),
-        "Failure": run.failure,
-        "Reason": run.reason,
-        "Message": run.message,
-        "Reminder": run.reminder,
-        "Rewrite": run.rewrite,
+    details = run_details(run) | {
+        "Stdout": "",  # what it meant is in the others
         "Stderr": tail(run.stderr, STREAM_LIMIT),
         "Source": run.source and places.short(run.source),
     }

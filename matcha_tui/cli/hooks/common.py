@@ -55,7 +55,7 @@ def apply_confirmed(system: HookSystem, edit: "Edit", yes: bool, as_json: bool =
         hook = result.hook.to_json() if result.hook else None
         print_json({"message": result.message, "hook": hook, "warnings": warnings})
     else:
-        say(f"{result.message} Its id is {result.hook.id}." if result.hook else result.message)
+        say(f"{result.for_user} Its id is {result.hook.id}." if result.hook else result.for_user)
 
 
 async def _propose(system: HookSystem, edit: "Edit", yes: bool) -> tuple["EditResult", list[str]]:

@@ -12,6 +12,7 @@ from hooks_core.domain.runs import HookRun
 from hooks_core.support.text import one_line, plain
 from matcha_tui.cli.hooks.common import AsJson, Yes, apply_confirmed, find_hook, open_system
 from matcha_tui.cli.hooks.console import local_time, print_json, print_table, say
+from matcha_tui.commands.hooks_text import run_details
 
 VersionId = Annotated[str, typer.Argument(metavar="VERSION", help="An id from `matcha hooks versions`.")]
 
@@ -46,21 +47,7 @@ def _row(run: HookRun) -> list[str]:
 
 
 def _details(run: HookRun) -> str:
-    exit_code = "" if run.exit_code is None else f" · exit {run.exit_code}"
-    texts = {
-        "Event": " · ".join(filter(None, (run.event, run.matcher))),
-        "Agent": run.host,
-        "Took": f"{run.duration_ms:.0f} ms{exit_code}",
-        "Message": run.message,
-        "Reminder": run.reminder,
-        "Reason": run.reason,
-        "Failure": run.failure,
-        "Rewrite": run.rewrite,
-        "Stdout": run.stdout,
-        "Stderr": run.stderr,
-        "Notes": "\n".join(run.notes),
-        "Source": run.source,
-    }
+    texts = run_details(run)
     lines = [f"  {key:<10}{indent(plain(text), ' ' * 12).strip()}" for key, text in texts.items() if text]
     return "\n".join([f"{local_time(run.started_at)}  {run.label} · {run.headline}", *lines])
 
