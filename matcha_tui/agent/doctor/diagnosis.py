@@ -3,7 +3,6 @@
 from enum import StrEnum
 from pathlib import Path
 
-from hooks_core.domain.hook import State
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json
 
@@ -14,17 +13,6 @@ class Condition(StrEnum):
     UNSUPPORTED = "unsupported"
     BROKEN = "broken"
     OFF = "off"
-
-
-STATUS_OF = {
-    State.ACTIVE: Condition.WORKING,
-    State.UNTRUSTED: Condition.WAITING,
-    State.CHANGED: Condition.WAITING,
-    State.UNSUPPORTED: Condition.UNSUPPORTED,
-    State.INVALID: Condition.BROKEN,
-    State.DISABLED: Condition.OFF,
-    State.DUPLICATE: Condition.OFF,
-}
 
 
 @lazy_dataclass(frozen=True)

@@ -43,14 +43,10 @@ class Profile:
 
     @property
     def summary(self) -> str:
-        tools = (
-            "read-only"
-            if self.read_only
-            else f"tools: {', '.join(self.tools) or 'none'}"
-            if self.tools is not None
-            else ""
-        )
-        return f"{self.description} ({tools})".strip() if tools else self.description
+        if self.tools is None and not self.read_only:
+            return self.description
+        tools = "read-only" if self.read_only else f"tools: {', '.join(self.tools or ()) or 'none'}"
+        return f"{self.description} ({tools})".strip()
 
 
 MAIN = Profile("main")

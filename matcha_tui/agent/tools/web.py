@@ -110,7 +110,6 @@ class WebFetchTool(Tool):
 
 async def _get(url: "httpx2.URL") -> tuple["httpx2.Response", bytes]:
     """It follows no redirect: each is a call of its own, which hooks, rules and the user get to judge."""
-
     headers = {
         "user-agent": "Matcha",
         "accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
@@ -163,7 +162,5 @@ def _part(text: str, offset: int) -> str:
     if offset and offset >= len(text):
         raise ToolError(f"offset {offset} is past the end: the page has {len(text):,} characters.")
     end = offset + _PART
-    more = f"\n[Characters {offset} to {end} of {len(text)}. Use offset {end} to read on.]" * (
-        end < len(text)
-    )
-    return encodable(text[offset:end]) + more or "(The page is empty.)"
+    more = f"\n[Characters {offset} to {end} of {len(text)}. Use offset {end} to read on.]"
+    return encodable(text[offset:end]) + more * (end < len(text)) or "(The page is empty.)"

@@ -107,29 +107,25 @@ class LspConnection:
                 reader.cancel()
                 greeting.cancel()
 
-    async def check(self, paths: list[Path]) -> list[Finding]:
-        """What the server finds in these files within its timeout."""
-        documents = self._documents.show(paths)
+    async def check(self, path: Path) -> list[Finding]:
+        """What the server finds in this file within its timeout."""
+        if (document := self._documents.show(path)) is None:
+            return []
         # Some servers say nothing of a clean file, but each must refuse an unknown `$/` request.
         probe = self._client.protocol.send_request_async("$/ping", {})
-        answers = asyncio.gather(*map(self._pull if self._pulls else self._await_push, documents))
+        answer = asyncio.create_task(self._pull(document) if self._pulls else self._await_push(document))
         ended = asyncio.create_task(self._ended.wait())
-        waits: list[asyncio.Future[Any]] = [answers, ended]
+        waits: list[asyncio.Future[Any]] = [answer, ended]
         try:
             await asyncio.wait(waits, timeout=self._settings.timeout, return_when=asyncio.FIRST_COMPLETED)
-            self._silences = 0 if answers.done() or probe.done() else self._silences + 1
+            self._silences = 0 if answer.done() or probe.done() else self._silences + 1
         finally:
             for waiting in (probe, *waits):
                 waiting.cancel()
             await asyncio.gather(probe, *waits, return_exceptions=True)
         if self._silences >= SILENCE_LIMIT:
             self._ended.set()
-        return [
-            self._finding(document.path, diagnostic)
-            for document in documents
-            for diagnostic in document.diagnostics
-            if diagnostic.severity in _SHOWN
-        ]
+        return [self._finding(path, found) for found in document.diagnostics if found.severity in _SHOWN]
 
     async def _read(self) -> ServerError:
         """Handle messages until the output ends, and say why it did."""

@@ -36,14 +36,14 @@ class Documents:
         self._open: dict[Path, OpenDocument] = {}
         self.wants_saves = False
 
-    def show(self, paths: list[Path]) -> list[OpenDocument]:
-        """Bring the server up to date with the disk. Gives those of `paths` that can be checked."""
+    def show(self, path: Path) -> OpenDocument | None:
+        """Bring the server up to date with the disk. None if this file cannot be checked."""
         # A server trusts an open file over the disk, and a shell command may have changed any of them.
-        for path in [*(other for other in self._open if other not in paths), *paths]:
-            self._refresh(path)
-        while len(self._open) > OPEN_LIMIT:
-            self._close(next(path for path in self._open if path not in paths))
-        return [self._open[path] for path in paths if path in self._open]
+        for each in [*(other for other in self._open if other != path), path]:
+            self._refresh(each)
+        if len(self._open) > OPEN_LIMIT:
+            self._close(next(other for other in self._open if other != path))
+        return self._open.get(path)
 
     def take_published(self, params: types.PublishDiagnosticsParams) -> None:
         document = self._open.get(Path(to_fs_path(params.uri) or ""))

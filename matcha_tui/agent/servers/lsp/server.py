@@ -30,7 +30,7 @@ class LanguageServer(Server[LspSettings]):
         with suppress(TimeoutError):
             async with asyncio.timeout(self.settings.timeout):
                 await self.settled()
-        return await self._connection.check([path]) if self.state == "running" else []
+        return await self._connection.check(path) if self.state == "running" else []
 
     async def _serve(self) -> None:
         from matcha_tui.agent.servers.lsp.client import LspConnection

@@ -38,15 +38,16 @@ class SessionExpiredError(ServerError):
 
 
 class McpConnection:
-    def __init__(self, settings: McpSettings, program: Program | None, root: Path) -> None:
+    def __init__(
+        self, settings: McpSettings, program: Program | None, root: Path, on_fault: Callable[[str], None]
+    ) -> None:
         self.lost = False
         """A call found it broken, so it is being closed."""
         self.closed = asyncio.Event()
-        self._settings, self._root = settings, root
+        self._settings, self._root, self._on_fault = settings, root, on_fault
         self._changed = asyncio.Event()
         self._http_status = ""
-        self._faults: dict[str, None] = {}
-        self._told: set[str] = set()
+        self._faults: set[str] = set()
         self.client = Client(
             over_pipes(program) if program else over_http(settings, self._note_response),
             mode="legacy" if settings.type == "sse" else "auto",
@@ -79,16 +80,8 @@ class McpConnection:
                 raise
         if page.next_cursor or len(tools) > TOOL_LIMIT:
             kept = count(min(len(tools), TOOL_LIMIT), "tool")
-            self._faults[
-                f"has a list of tools that is too long or does not end, so it is cut after {kept}."
-            ] = None
+            self._report(f"has a list of tools that is too long or does not end, so it is cut after {kept}.")
         return list(tools.values())[:TOOL_LIMIT]
-
-    def take_faults(self) -> list[str]:
-        """What was wrong with its listings, each time for the first time."""
-        new = [fault for fault in self._faults if fault not in self._told]
-        self._told.update(new)
-        return new
 
     async def tool_changes(self) -> AsyncIterator[None]:
         while await self._changed.wait() and not self.lost:
@@ -158,8 +151,14 @@ class McpConnection:
                 usable.append(tool)
             else:
                 name = one_line(str(entry.get("name") if isinstance(entry, dict) else entry), 60)
-                self._faults[f'lists a tool that is not valid, "{name}", which is left out.'] = None
+                self._report(f'lists a tool that is not valid, "{name}", which is left out.')
         return result | {"tools": usable}
+
+    def _report(self, fault: str) -> None:
+        """Once, though each listing may have it."""
+        if fault not in self._faults:
+            self._faults.add(fault)
+            self._on_fault(fault)
 
     async def _note_response(self, response: httpx2.Response) -> None:
         # The SDK's errors leave the status out. A refused GET only means that there is no event stream.
@@ -179,8 +178,10 @@ class McpConnection:
 
 
 @asynccontextmanager
-async def connect(settings: McpSettings, program: Program | None, root: Path) -> AsyncIterator[McpConnection]:
-    connection = McpConnection(settings, program, root)
+async def connect(
+    settings: McpSettings, program: Program | None, root: Path, on_fault: Callable[[str], None]
+) -> AsyncIterator[McpConnection]:
+    connection = McpConnection(settings, program, root, on_fault)
     try:
         async with connection.client, asyncio.TaskGroup() as tasks:
             listening = asyncio.Event()

@@ -48,11 +48,10 @@ class McpServer(Server[McpSettings]):
             await asyncio.wait_for(self.settled(), seconds)
         except TimeoutError:
             self.late = True
-            text = (
-                f"The {self.declaration.title} has not answered in {seconds} s, so the chat goes on without "
-                'its tools until it does. To wait longer, set its "startup_timeout".'
+            self._warn(
+                f"has not answered in {seconds} s, so the chat goes on without its tools until it does. "
+                'To wait longer, set its "startup_timeout".'
             )
-            self._bus.publish(Notice(text, "warning"))
 
     async def call(self, tool: str, arguments: Json, on_progress: Callable[[str], None]) -> Json:
         """The result object of one call. Raises ToolError."""
@@ -67,6 +66,9 @@ class McpServer(Server[McpSettings]):
             await self._outlast_lost_connection()
             reason = self.status().detail if self.state == "failed" else self.without_secrets(str(error))
             raise ToolError(f"The call to the MCP server {self.name} failed. {reason}") from None
+
+    def _warn(self, fault: str) -> None:
+        self._bus.publish(Notice(f"The {self.declaration.title} {self.without_secrets(fault)}", "warning"))
 
     async def _outlast_lost_connection(self) -> None:
         """Once it is closed, the state says whether the server has failed or is being connected again."""
@@ -83,7 +85,7 @@ class McpServer(Server[McpSettings]):
     async def _serve(self) -> None:
         from matcha_tui.agent.servers.mcp.client import connect
 
-        async with connect(self.settings, self._program, self._places.root) as self._connection:
+        async with connect(self.settings, self._program, self._places.root, self._warn) as self._connection:
             self.instructions = cut(encodable(self._connection.client.instructions or ""), INSTRUCTIONS_LIMIT)
             await self._list_tools()
             self._now_running()
@@ -95,10 +97,6 @@ class McpServer(Server[McpSettings]):
         from matcha_tui.agent.servers.mcp.tool import ServerTool
 
         listed = [tool for tool in await self._connection.list_tools() if self.settings.offers(tool.name)]
-        for fault in self._connection.take_faults():
-            self._bus.publish(
-                Notice(f"The {self.declaration.title} {self.without_secrets(fault)}", "warning")
-            )
         names = tool_names(self.name, [tool.name for tool in listed])
         fields = self.declaration.fields
         # Hooks and transcripts get these, so variables stay unfilled.
