@@ -94,6 +94,10 @@ class ModelError(MatchaError):
         """What the reply that was of no use cost."""
 
 
+class UnparsedCallError(ModelError):
+    """The server left a tool call in the reply's text."""
+
+
 class PassingError(ModelError):
     """A failure that may be gone at the next try."""
 

@@ -67,6 +67,25 @@ PROVIDERS = {
 }
 
 
+_USUAL = "cerebras crusoe fireworks meta moonshotai nebius otari ovhcloud sambanova stav together vllm zai"
+_LIBRARY_KEYS = {
+    **{prefix: (f"{prefix.upper()}_API_KEY",) for prefix in _USUAL.split()},
+    "alibaba": ("ALIBABA_API_KEY", "DASHSCOPE_API_KEY"),
+    "azure": ("AZURE_OPENAI_API_KEY",),
+    "azure-responses": ("AZURE_OPENAI_API_KEY",),
+    "cloudflare": ("CLOUDFLARE_API_TOKEN",),
+    "gateway": ("PYDANTIC_AI_GATEWAY_API_KEY", "PAIG_API_KEY"),
+    "github-copilot": ("GITHUB_COPILOT_API_KEY", "GITHUB_COPILOT_API_TOKEN", "COPILOT_GITHUB_TOKEN"),
+    "heroku": ("HEROKU_INFERENCE_KEY",),
+    "vercel": ("VERCEL_AI_GATEWAY_API_KEY", "VERCEL_OIDC_TOKEN"),
+}
+"""The variables of the providers that pydantic-ai serves. Asking it would take a second."""
+
+
 def provider_of(model_name: str) -> Provider:
-    """A provider that only pydantic-ai knows reads its own variables."""
-    return PROVIDERS.get(model_name.partition(":")[0], Provider(needs_key=False))
+    prefix = model_name.partition(":")[0]
+    if prefix in PROVIDERS:
+        return PROVIDERS[prefix]
+    variables = _LIBRARY_KEYS.get(prefix.partition("/")[0], ())
+    has_other_ways = prefix.startswith(("vllm", "azure"))
+    return Provider(key_variables=variables, needs_key=bool(variables) and not has_other_ways)

@@ -10,7 +10,16 @@ from matcha_tui.agent.chat.history import CHARACTERS_PER_TOKEN, History, is_remi
 from matcha_tui.agent.facts import StatusChanged
 from matcha_tui.agent.loop.actor import Actor, halt_if_asked
 from matcha_tui.agent.loop.request.instruction_files import brief_again
-from matcha_tui.agent.model.interface import Message, Model, ModelError, Progress, Reply, ToolReturn, UserText
+from matcha_tui.agent.model.interface import (
+    Message,
+    Model,
+    ModelError,
+    Progress,
+    Reply,
+    ToolReturn,
+    UnparsedCallError,
+    UserText,
+)
 from matcha_tui.agent.model.pool import required
 
 NOT_COMPACTED = "The chat could not be compacted, and is kept as it was."
@@ -76,7 +85,7 @@ async def _summary(actor: Actor, wishes: Sequence[str], *, has_overflowed: bool)
 
     reply = None
     if not has_overflowed and history.context_tokens < model.context_window * _CROWDED_SHARE:
-        reply = await _ask_in_the_chat(model, history, task, show_trouble)
+        reply = await _ask_in_the_chat(actor, task, show_trouble)
     if reply and reply.calls:
         actor.spend(reply.usage)
     if reply is None or reply.calls:
@@ -89,18 +98,17 @@ async def _summary(actor: Actor, wishes: Sequence[str], *, has_overflowed: bool)
     return reply.text.strip()
 
 
-async def _ask_in_the_chat(
-    model: Model, history: History, task: str, on_progress: Callable[[Progress], None]
-) -> Reply | None:
+async def _ask_in_the_chat(actor: Actor, task: str, on_progress: Callable[[Progress], None]) -> Reply | None:
     """As the chat's next request, so that all but the task is read from the cache. None if it cannot be."""
+    history, model = actor.conversation.history, required(actor.model)
     if not (start := history.preamble):
         return None
     try:
         return await model.reply(
-            start.instructions, [*history.messages, UserText(task)], start.tools, on_progress
+            start.instructions, [*history.messages, UserText(task)], start.tools, on_progress, actor.effort
         )
     except ModelError as error:
-        if error.context_full:
+        if error.context_full or isinstance(error, UnparsedCallError):
             return None
         raise
 

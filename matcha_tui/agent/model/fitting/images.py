@@ -1,6 +1,5 @@
 """Keeping images from a model that takes none, or that refused them, and saying so."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from matcha_tui.agent.model.interface import Message, Progress, Reply
 from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError
 
 LEFT_OUT = "[An image was left out here, since this model or its server does not take it.]"
-_REFUSED = re.compile(r"image|multi.?modal|\bvision|mmproj|content.{0,30}must be a string", re.IGNORECASE)
+_REFUSED = r"image|multi.?modal|\bvision|mmproj|content.{0,30}must be a string"
 
 
 class ImageFilter:
@@ -24,7 +23,7 @@ class ImageFilter:
 
     def adapt(self, error: ProviderError, sent: Sequence[Message], on_progress: OnProgress) -> bool:
         """Later images are tried anew, since the fault may lie in just one of these."""
-        return bool(_REFUSED.search(error.text)) and self._withhold(sent, "refused an image", on_progress)
+        return error.says(_REFUSED) and self._withhold(sent, "refused an image", on_progress)
 
     def _withhold(self, history: Sequence[Message], why: str, on_progress: OnProgress) -> bool:
         images = {image for message in history if not isinstance(message, Reply) for image in message.images}

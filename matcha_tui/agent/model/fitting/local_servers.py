@@ -6,7 +6,7 @@ from typing import Any
 
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.model.environment import WINDOW_VARIABLE, Setup
-from matcha_tui.agent.model.interface import ModelError, Reply, ToolSpec
+from matcha_tui.agent.model.interface import Message, ModelError, Reply, ToolSpec, UnparsedCallError, UserText
 from matcha_tui.agent.model.wire.exchange import ModelRequest
 
 ADVISED_WINDOW = 64_000
@@ -14,12 +14,22 @@ _TOO_SMALL_WINDOW = 16_000
 _OLLAMA_DEFAULTS = (2_048, 4_096)
 # Prose and code come to 3 or 4 characters a token, so a count under this rate has left something out.
 _MOST_CHARACTERS_PER_TOKEN = 7
+_SLACK_TOKENS = 100
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _CALL_MARK = (
-    r"<\|?(?:tool_calls?|function_calls?|tools?_use|python_tag)\w*\|?>|\[TOOL_(?:CALLS|REQUEST)\]"
-    r"|<function[= ]|<invoke |<｜tool▁call|to=functions\.|<\w+:tool_call>|functools\["
+    r"(?i)<\|?(?:start_)?(?:tool_?calls?|function_calls?|tools?_use|python_tag)\w*\|?>|<\|start_action\|>"
+    r"|\[TOOL_(?:CALLS|REQUEST)\]|<function[= ]|<(?:\WDSML\W)?invoke |<｜tool▁call|to=functions\."
+    r"|<\w+:tool_call>|functools\["
 )
-_CALL_AS_JSON = r'(?:```\w*\s*)?\[?\s*\{[^{}]{0,80}(?:\{\s*)?"(?:name|tool|function)"\s*:\s*"([\w-]+)"'
+_ARGUMENTS = r'"(?:arguments|parameters|args|input)"\s*:'
+_NAME = r'"(?:name|tool|function)"\s*:\s*"([\w-]+)"'
+# With no mark, a call is all of the reply or its last lines: JSON, Python, or the tool's name as a tag.
+_BARE_CALLS = (
+    rf"^(?:<tools>\s*)?\[?\s*\{{[^{{}}]{{0,80}}(?:\{{\s*)?{_NAME}.*{_ARGUMENTS}.*[\]}}](?:\s*</tools>)?\Z",
+    rf"^\[?\s*\{{\s*{_ARGUMENTS}.*{_NAME}\s*\}}\s*\]?\Z",
+    r"^\[([\w-]+)\(\w+=.*\)\]\Z",
+    r"^</(\w+_\w+)>\Z",
+)
 
 
 def unparsed_call(reply: Reply, tools: Sequence[ToolSpec], setup: Setup) -> ModelError | None:
@@ -27,15 +37,17 @@ def unparsed_call(reply: Reply, tools: Sequence[ToolSpec], setup: Setup) -> Mode
     if reply.calls or not tools:
         return None
     names, text = {tool.name for tool in tools}, reply.text.strip()
-    marked = re.findall(rf"(?:{_CALL_MARK})(.{{0,200}})", _CODE.sub("", text), re.DOTALL)
-    meant = [word for after in marked for word in re.findall(r"[\w-]+", after)[:8]]
-    if text.endswith(("}", "]", "```")) and re.search(r'"(arguments|parameters|args|input)"\s*:', text):
-        meant += re.findall(f"^{_CALL_AS_JSON}", text)
-    is_call = any(re.match(r'\s*\[?\s*\{\s*"name"', after) for after in marked)
+    prose = _CODE.sub("", text)
+    marked = re.split(_CALL_MARK, prose)[1:]
+    meant = [word for after in marked for word in re.findall(r"[\w-]+", after[:200])[:8]]
+    ending = prose.strip() or re.sub(r"^```\w*\s*|\s*```$", "", text)
+    if ending.endswith(("}", "]", ">")):
+        meant += [name for form in _BARE_CALLS for name in re.findall(form, ending, re.DOTALL | re.MULTILINE)]
+    is_call = any(re.match(r'\s*\[?\s*\{\s*"(name|arguments)"', after) for after in marked)
     name = next((word for word in meant if word in names), "a tool" if is_call else None)
     if name is None:
         return None
-    return ModelError(
+    return UnparsedCallError(
         f"{setup.name} wrote a call to {name} as text, and its server did not turn it into a tool call, so "
         "nothing ran. Start the server with tool calls on and a chat template that fits the model "
         "(llama.cpp: --jinja and --chat-template-file; vLLM: --enable-auto-tool-choice and "
@@ -72,25 +84,36 @@ def dropped_start(request: ModelRequest, counted: int, setup: Setup) -> str:
     """A warning if the server counted clearly fewer tokens than it was sent."""
     if counted < _OLLAMA_DEFAULTS[0] // 2:
         return ""
-    texts = [request.instructions, *(message.text for message in request.history)]
-    texts += [tool.description + compact_json(tool.parameters) for tool in request.tools]
-    replies = [message for message in request.history if isinstance(message, Reply)]
-    texts += [compact_json(call.arguments) for reply in replies for call in reply.calls]
+    history = request.history
+    start = next((n for n in reversed(range(len(history))) if isinstance(history[n], Reply)), 0)
+    before = 0
+    if (
+        history
+        and isinstance(last := history[start], Reply)
+        and (last.native or {}).get("model") == setup.model
+    ):
+        before = last.usage.input_tokens
+    # A count that has grown with the chat needs no look at the rest of it.
+    if before and counted >= before + _size(history[start:]) // _MOST_CHARACTERS_PER_TOKEN - _SLACK_TOKENS:
+        return ""
+    tools = "".join(tool.description + compact_json(tool.parameters) for tool in request.tools)
+    size = _size([UserText(request.instructions + tools), *history])
     at_limit = any(0.97 * window <= counted <= window for window in _OLLAMA_DEFAULTS)
-    room, size = counted * (4 if at_limit else _MOST_CHARACTERS_PER_TOKEN), sum(map(len, texts))
-    if size > room:  # runs of spaces and rules take few tokens
-        size = len(re.sub(r"([\W_])\1{3,}", r"\1", "".join(texts)))
-    # A chat only grows, but a template may drop the reasoning of earlier turns.
-    has_shrunk = any(
-        counted < reply.usage.input_tokens and (reply.native or {}).get("model") == setup.model
-        for reply in replies[-1:]
-    ) and not any(reply.reasoning for reply in replies)
-    if size <= room and not has_shrunk:
+    # A template may drop the reasoning of earlier turns.
+    falls_short = before and not any(isinstance(message, Reply) and message.reasoning for message in history)
+    if size <= counted * (4 if at_limit else _MOST_CHARACTERS_PER_TOKEN) and not falls_short:
         return ""
     return (
-        f"The server read only {counted:,} tokens of about {max(size // 4, counted):,}, so it has probably "
-        f"dropped the start of the chat. {_fix(setup)}"
+        f"The server read only {counted:,} tokens, too few for what it was sent, so it has probably dropped "
+        f"the start of the chat. {_fix(setup)}"
     )
+
+
+def _size(messages: Sequence[Message]) -> int:
+    """In characters, but for runs of spaces and rules, which take few tokens."""
+    texts = [message.text for message in messages]
+    texts += [compact_json(call.arguments) for m in messages if isinstance(m, Reply) for call in m.calls]
+    return len(re.sub(r"([\W_])\1{3,}", r"\1", "".join(texts)))
 
 
 def _fix(setup: Setup) -> str:

@@ -97,7 +97,9 @@ class ToolList:
     def simplify_all(self, error: ProviderError, sent: Sequence[ToolSpec]) -> bool:
         """The last resort, for a server that refuses a schema and does not say which."""
         suspects = {tool.name for tool in sent if _is_from_a_server(tool)} - self._simplified
-        if not (suspects and re.search(_ABOUT_SCHEMAS, error.text, re.IGNORECASE)):
+        if not (
+            suspects and error.says(f"{_ABOUT_SCHEMAS}|contains an invalid argument")
+        ):  # all that Gemini says
             return False
         self._simplified |= suspects
         self._offers = []
@@ -110,7 +112,7 @@ def _is_from_a_server(tool: ToolSpec) -> bool:
 
 def _blamed(error: ProviderError, sent: Sequence[ToolSpec]) -> set[str]:
     """The tools that a refusal names, or points to by their place in the list."""
-    if re.search(_ABOUT_SCHEMAS, error.text, re.IGNORECASE) and "tool_use_failed" not in error.text:
+    if error.says(_ABOUT_SCHEMAS) and "tool_use_failed" not in error.text:
         words = set(re.findall(r"[\w-]+", error.text))
         if named := {tool.name for tool in sent if tool.name in words and "_" in tool.name}:
             return named

@@ -7,22 +7,18 @@ from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.formats.base import THINKING_BUDGETS, Format, StreamReader, count
+from matcha_tui.agent.model.formats.base import CACHED, THINKING_BUDGETS, Format, StreamReader, count
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.providers import ANTHROPIC_TOKEN
-from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens, finish_of
 
-CACHED = {"cache_control": {"type": "ephemeral"}}
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _ROOM_FOR_THE_ANSWER = 4_096
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "pause_turn": "length",
-    "refusal": "filtered",
-    "model_context_window_exceeded": "overflow",
-    "schema_enforcement_failed": "failed",
-    "error": "failed",
-}
+_LEAST_OUTPUT = 2_048
+_OUTPUT_LIMIT = r"max(imum)?[ _](\w+[ _])?tokens(?!.{0,30}budget)"
+_INPUT_SIZE = (
+    r"(\d+)(?: \+ \d| input tokens| in the (?:messages|prompt)| of text input| tokens from the input)"
+)
 
 
 class AnthropicReader(StreamReader):
@@ -45,13 +41,18 @@ class AnthropicReader(StreamReader):
                 self.reason = (event.get("delta") or {}).get("stop_reason") or self.reason
                 self._count(event.get("usage"))
             case "message_stop":
-                self.finish, self.is_over = _FINISHES.get(self.reason, "whole"), True
+                self.finish, self.is_over = finish_of(self.reason), True
             case "message":  # from a server that does not stream
                 self.read({"type": "message_start", "message": event})
                 for block in event["content"]:
                     self._start(block)
                 self.reason = event.get("stop_reason") or ""
                 self.read({"type": "message_stop"})
+
+    def done(self) -> None:
+        super().done()
+        if self.reason:  # a gateway's stand-in for `message_stop`
+            self.finish = finish_of(self.reason)
 
     def _start(self, block: Json) -> Json:
         self._blocks.append(block)
@@ -86,9 +87,13 @@ class AnthropicReader(StreamReader):
 class AnthropicFormat(Format):
     history_field = "messages"
     reader = AnthropicReader
-    optional: ClassVar = {"thinking.display": r"\bdisplay\b", "output_config": r"output_config|\beffort\b"}
+    optional: ClassVar = {
+        "thinking.display": r"\bdisplay\b",
+        "thinking": r"\badaptive\b|\Wthinking\W+extra inputs",
+    }
     arguments_field = "input"
     arguments_as_text = False
+    _cached: Json = CACHED
     _drops_unbound = False
     """The server has found thinking that follows a start other than the one that it was made with."""
 
@@ -114,9 +119,11 @@ class AnthropicFormat(Format):
         traits, effort = self.traits, request.effort
         body: Json = {"model": self.setup.model, "max_tokens": traits.output, "stream": True}
         if request.instructions:
-            body["system"] = [{"type": "text", "text": request.instructions, **CACHED}]
+            body["system"] = [{"type": "text", "text": request.instructions, **self._cached}]
         if effort and traits.effort_as != "level":
-            budget = min(THINKING_BUDGETS[effort], traits.output - _ROOM_FOR_THE_ANSWER)
+            budget = min(
+                THINKING_BUDGETS[effort], max(traits.output - _ROOM_FOR_THE_ANSWER, traits.output // 2)
+            )
             body["thinking"] = {"type": "enabled", "budget_tokens": budget, "display": "summarized"}
         elif effort or traits.thinks or self._drops_unbound:
             body["thinking"] = {"type": "adaptive", "display": "summarized"}
@@ -137,7 +144,7 @@ class AnthropicFormat(Format):
         ]
         blocks += [block for message in texts for block in _blocks(message)]
         if is_last:
-            blocks[-1] |= CACHED
+            blocks[-1] |= self._cached
         return [{"role": "user", "content": blocks}]
 
     def model_turn(self, items: list[Json]) -> list[Json]:
@@ -151,10 +158,25 @@ class AnthropicFormat(Format):
     def calls_in(self, items: list[Json]) -> list[Json]:
         return [block for block in items if block["type"] == "tool_use"]
 
+    def make_room(self, error: ProviderError, window: int) -> bool:
+        """Many servers count the longest reply against the window. A chat that is nearly full is left so."""
+        found = re.search(_INPUT_SIZE, error.text)
+        output = max(window // 5, _LEAST_OUTPUT)
+        if not (found and int(found[1]) + output <= window and output < self.traits.output):
+            return False
+        self.traits = replace(self.traits, output=output)
+        return True
+
     def adapt(self, error: ProviderError) -> bool:
-        most = re.search(r"max_tokens: \d+ > (\d+)", error.text)
-        if most and int(most[1]) < self.traits.output:
-            self.traits = replace(self.traits, output=int(most[1]))
+        numbers = map(
+            int, re.findall(r"(?<![\w.-])\d{4,6}\b", error.text) if error.says(_OUTPUT_LIMIT) else ()
+        )
+        if lower := [number for number in numbers if _LEAST_OUTPUT <= number < self.traits.output]:
+            self.traits = replace(self.traits, output=max(lower))
+        elif self.traits.effort_as != "level" and error.says(r"use\W+thinking.type.adaptive"):
+            self.traits = replace(self.traits, effort_as="level")
+        elif self._cached and error.says(r"cache_control|prompt caching"):
+            self._cached = {}
         elif not self._drops_unbound and error.says("bound to a different conversation"):
             self._drops_unbound = True
         else:

@@ -1,17 +1,20 @@
 """What a wire format provides. An item is one block, part or message of a reply, as the server sent it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.interface import Progress, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import Traits
 from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 
 TextKind = Literal["text", "reasoning"]
+CACHED = {"cache_control": {"type": "ephemeral"}}
+UNSIGNED = "skip_thought_signature_validator"
+"""What Gemini takes in place of the signature of a call that it did not make."""
 THINKING_BUDGETS = {"low": 2_048, "medium": 10_000, "high": 16_384, "xhigh": 32_768, "max": 32_768}
 
 
@@ -41,6 +44,11 @@ class StreamReader(ABC):
     def done(self) -> None:
         """The server has sent `[DONE]`."""
         self.is_over = True
+
+    @property
+    def has_begun(self) -> bool:
+        """It has read something of its format."""
+        return self.finish != "cut" or bool(self.model or self._growing or any(self._shown.values()))
 
     def shown(self, kind: TextKind) -> str:
         # A character outside the basic plane can be split between two pieces.
@@ -82,6 +90,10 @@ class Format(ABC):
     def __init__(self, setup: Setup, traits: Traits) -> None:
         self.setup, self.traits = setup, traits
 
+    @property
+    def images_in_results(self) -> bool:
+        return True
+
     @abstractmethod
     def path(self) -> str:
         """What follows the provider's address."""
@@ -122,25 +134,17 @@ class Format(ABC):
     def remove_call(self, items: list[Json], call: Json) -> None:
         items[:] = [item for item in items if item is not call]
 
+    def make_room(self, error: ProviderError, window: int) -> bool:
+        """Ask for a shorter reply from now on, if the one asked for is what overflows `window`."""
+        return False
+
     def adapt(self, error: ProviderError) -> bool:
         """Change what is sent from now on, if this format knows a cure for `error`."""
         return False
 
-    def items_of(self, reply: Reply) -> list[Json]:
-        return self.plain_items(reply.text if reply.text.strip() else "", reply.calls)
-
 
 def data_url(image: Image) -> str:
     return f"data:{image.media_type};base64,{image.data}"
-
-
-def images_after(results: Iterable[ToolReturn]) -> list[UserText]:
-    """For a format whose results hold only text."""
-    return [
-        UserText(f"From the result of {result.name} ({result.call_id}):", result.images)
-        for result in results
-        if result.images
-    ]
 
 
 def present(**fields: Any) -> Json:

@@ -2,32 +2,44 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.formats.anthropic import CACHED
-from matcha_tui.agent.model.formats.base import Format, data_url, images_after, present
+from matcha_tui.agent.model.formats.base import CACHED, UNSIGNED, Format, data_url, present
 from matcha_tui.agent.model.formats.chat_stream import ChatReader
 from matcha_tui.agent.model.formats.responses import account_headers, cache_key, function
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of
 from matcha_tui.agent.model.wire.exchange import ModelRequest, ProviderError
-from matcha_tui.agent.model.wire.turns import BRIDGE, REFUSED_ROLES, in_strict_order
+
+_REASONING = r"\breasoning(_content|_details|_text)?\b(?![. ](effort|value))"
+# What one server demands of the assistant's messages another refuses, so each is learnt from a refusal.
+_QUIRKS = {
+    "needs reasoning": r"reasoning_content.*(missing|must be passed)|missing.*reasoning_content",
+    "takes no reasoning": (
+        rf"{_REASONING}.{{0,40}}(unsupported|not (supported|permitted|allowed))"
+        r"|(unknown|unsupported|unrecognized|extra).{0,80}reasoning_(content|details)"
+        r"|reasoning_content is included"
+    ),
+    "needs content": r'\bcontent\b([^"]{0,60}(null|<nil>|\bnone)|.{0,40}(must be a|valid) string)',
+    "needs signatures": r"missing a.{0,3}thought.signature",
+}
 
 
 class ChatFormat(Format):
     history_field = "messages"
     reader = ChatReader
-    optional: ClassVar = {
-        "stream_options": "stream_options|include_usage",
-        "reasoning_effort": "reasoning.effort|does not support thinking",
-    }
-    _demands_reasoning = False
+    optional: ClassVar = {"stream_options": "stream_options|include_usage"}
+    _quirks: frozenset[str] = frozenset()
+
+    @property
+    def images_in_results(self) -> bool:
+        return False
 
     @property
     def _marks_cache(self) -> bool:
-        return self.setup.prefix == "openrouter" and family_of(self.setup.model) == "claude"
+        is_routed = self.setup.prefix == "openrouter" or "openrouter.ai" in self.setup.url
+        return is_routed and family_of(self.setup.model) == "claude"
 
     def path(self) -> str:
         is_bare_ollama = self.setup.prefix == "ollama" and self.setup.address.count("/") == 2
@@ -51,42 +63,42 @@ class ChatFormat(Format):
         return [{"type": "function", "function": function(tool)} for tool in tools]
 
     def opening(self, instructions: str) -> list[Json]:
-        content = self._content(UserText(instructions), cached=self._marks_cache)
+        content = self._content(UserText(instructions), cached=True)
         return [{"role": "system", "content": content}] if instructions else []
 
     def user_turn(self, results: list[ToolReturn], texts: list[UserText], *, is_last: bool) -> list[Json]:
-        texts = [*images_after(results), *texts]
-        results = [replace(result, images=()) if result.images else result for result in results]
-        if self.traits.strict_roles:
-            results, texts = in_strict_order(results, texts)
-        messages: list[Json] = []
         said: list[ToolReturn | UserText] = [*results, *texts]
-        for message in said:
-            cached = is_last and message is said[-1] and self._marks_cache
-            content = self._content(message, cached=cached)
-            if isinstance(message, ToolReturn):
-                messages.append({"role": "tool", "tool_call_id": message.call_id, "content": content})
-                continue
-            if results and self.traits.strict_roles:
-                messages.append({"role": "assistant", "content": BRIDGE})
-            messages.append({"role": "user", "content": content})
-        return messages
+        roles = [{"role": "tool", "tool_call_id": r.call_id} for r in results] + [{"role": "user"}] * len(
+            texts
+        )
+        return [
+            {**role, "content": self._content(message, cached=is_last and message is said[-1])}
+            for role, message in zip(roles, said, strict=True)
+        ]
 
     def _content(self, message: UserText | ToolReturn, *, cached: bool) -> str | list[Json]:
         if not (message.images or self._marks_cache):
             return message.text
         parts: list[Json] = [{"type": "text", "text": message.text}]
         parts += [{"type": "image_url", "image_url": {"url": data_url(image)}} for image in message.images]
-        if cached:
+        if cached and self._marks_cache:
             parts[-1] |= CACHED
         return parts
 
     def model_turn(self, items: list[Json]) -> list[Json]:
-        [message] = items
+        [message], calls = items, self.calls_in(items)
         if "reasoning_details" in message:  # they hold the same words, with their signatures
             message.pop("reasoning", None)
-        if "tool_calls" in message and (self.setup.prefix == "deepseek" or self._demands_reasoning):
+        if calls and self.setup.prefix == "deepseek":
             message.setdefault("reasoning_content", "")
+        if "needs reasoning" in self._quirks:
+            message["reasoning_content"] = message.get("reasoning_content") or " "
+        if "takes no reasoning" in self._quirks:
+            message = {key: value for key, value in message.items() if not key.startswith("reasoning")}
+        if "needs content" in self._quirks:
+            message["content"] = message["content"] or ""
+        if calls and "needs signatures" in self._quirks:
+            calls[0].setdefault("extra_content", {"google": {"thought_signature": UNSIGNED}})
         return [message]
 
     def plain_items(self, text: str, calls: Sequence[RequestedCall]) -> list[Json]:
@@ -111,17 +123,9 @@ class ChatFormat(Format):
         super().remove_call(items[0]["tool_calls"], call)
 
     def adapt(self, error: ProviderError) -> bool:
-        if not self.traits.strict_roles and error.says(REFUSED_ROLES):
-            self.traits = replace(self.traits, strict_roles=True)
-        elif not self.traits.short_ids and error.says(r"call id.*(length (of )?9|9 char)"):
-            self.traits = replace(self.traits, short_ids=True)
-        elif not self._demands_reasoning and error.says(
-            r"reasoning_content.*(missing|must)|missing.*reasoning_"
-        ):
-            self._demands_reasoning = True
-        else:
-            return False
-        return True
+        new = {quirk for quirk, words in _QUIRKS.items() if error.says(words)} - self._quirks
+        self._quirks |= new
+        return bool(new)
 
 
 FORMAT = ChatFormat

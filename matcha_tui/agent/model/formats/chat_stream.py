@@ -5,16 +5,10 @@ from typing import Any
 
 from hooks_core.support.text import Json, compact_json
 from matcha_tui.agent.model.formats.base import StreamReader, count
-from matcha_tui.agent.model.wire.exchange import Finish, OnProgress, ProviderError, Tokens
+from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError, Tokens, finish_of
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
 _OPEN_TAG, _CLOSE_TAG = "<think>", "</think>"
-_FINISHES: dict[str, Finish] = {
-    **dict.fromkeys(("length", "max_tokens"), "length"),
-    **dict.fromkeys(("content_filter", "refusal", "sensitive", "safety"), "filtered"),
-    **dict.fromkeys(("model_context_window_exceeded", "model_length", "context_length_exceeded"), "overflow"),
-    **dict.fromkeys(("abort", "cancelled", "timeout", "insufficient_system_resource"), "failed"),
-}
 
 
 class ChatReader(StreamReader):
@@ -39,10 +33,10 @@ class ChatReader(StreamReader):
                 raise ProviderError(0, choice["error"], in_stream=True)
             # A server that does not stream sends the message whole; some that do repeat it beside the delta.
             self._delta((choice["delta"] if "delta" in choice else choice.get("message")) or {})
-            if (reason := choice.get("finish_reason")) and self.finish in ("cut", "whole"):
-                self.reason, word = str(reason), str(reason).lower()
-                failed = "error" in word or "malformed" in word
-                self.finish = "failed" if failed else _FINISHES.get(word, "whole")
+            is_unstreamed = "delta" not in choice and event.get("object") == "chat.completion"
+            reason = choice.get("finish_reason") or ("stop" if is_unstreamed else None)
+            if reason not in (None, "null") and self.finish in ("cut", "whole"):
+                self.reason, self.finish = str(reason), finish_of(reason)
 
     def done(self) -> None:
         super().done()
@@ -139,11 +133,19 @@ class ChatReader(StreamReader):
             call["function"]["name"] += name
         call["id"] = call["id"] or id
         self._at[index, ""] = self._at[index, id] = call
-        if text.startswith("{") and self._joined(call["function"], "arguments") == "{}":
-            call["function"]["arguments"] = ""  # it stood in for the arguments that now come
-        self._append(call["function"], "arguments", text)
+        self._add_arguments(call, text)
         if extra := piece.get("extra_content"):
             call["extra_content"] = extra
+
+    def _add_arguments(self, call: Json, text: str) -> None:
+        """Some servers send `{}` before or after the arguments, or send them once more in one piece."""
+        function = call["function"]
+        if text.startswith("{") and self._is_whole(call):
+            if text in ("{}", function["arguments"]):
+                return
+            if function["arguments"] == "{}":
+                function["arguments"] = ""
+        self._append(function, "arguments", text)
 
     def _continued(self, index: object, id: str, name: str, text: str) -> Json | None:
         """The call that a piece belongs to; None if it starts one. Servers reuse both indexes and ids."""
@@ -153,12 +155,20 @@ class ChatReader(StreamReader):
             return earlier[-1] if earlier and not self._is_whole(earlier[-1]) else None
         if id and call["id"] and id != call["id"]:
             return None if name or self._is_whole(call) else call
+        if (
+            call["id"]
+            and not id
+            and text == self._joined(call["function"], "arguments")
+            and self._is_whole(call)
+        ):
+            return call  # a server that gives ids would have given a second call one
         starts_anew = name != call["function"]["name"] or text.lstrip().startswith("{")
         return None if name and starts_anew and self._is_whole(call) else call
 
     def _is_whole(self, call: Json) -> bool:
+        text = self._joined(call["function"], "arguments")
         try:
-            return isinstance(json.loads(self._joined(call["function"], "arguments")), dict)
+            return text.rstrip().endswith("}") and isinstance(json.loads(text), dict)
         except ValueError:
             return False
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from importlib import import_module
@@ -13,8 +12,8 @@ import httpx2
 
 from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
-from matcha_tui.agent.model.formats.base import Format, StreamReader
-from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.formats.base import Format, StreamReader, count
+from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of, traits_of
 from matcha_tui.agent.model.wire import failures
 from matcha_tui.agent.model.wire.exchange import (
@@ -25,14 +24,21 @@ from matcha_tui.agent.model.wire.exchange import (
     requested_call,
 )
 from matcha_tui.agent.model.wire.transport import DONE, events, http_client
-from matcha_tui.agent.model.wire.turns import CallIds, Histories
+from matcha_tui.agent.model.wire.turns import (
+    BRIDGE,
+    CallIds,
+    Histories,
+    in_strict_order,
+    stricter,
+    wire_name,
+    with_images_after,
+)
 
 NATIVE_VERSION = 2
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
 _REFUSED_REASONING = (
-    r"signature|encrypted.content|thinking.{0,40}(block|modified)|\brs_\w|reasoning.{0,30}(item|unsupported)"
-    r"|(unknown|unsupported|unrecognized|extra).{0,80}reasoning_(content|details)"
+    r"signature|encrypted.content|thinking.{0,40}(block|modified)|\brs_\w|reasoning.{0,30}item"
 )
 # How long the end of a response is waited for after its reply, so that the connection can be used again.
 _TRAILER_SECONDS = 0.5
@@ -84,13 +90,12 @@ class DirectClient:
             ):
                 if not response.is_success:
                     raise await _server_error(response)
-                is_blank = True
+                event = ""
                 async for event in stream:
-                    is_blank = False
                     if not reader.is_over and _read(event, reader):
                         limit.reschedule(loop.time() + (silence if reader.finish == "cut" else _rest(reader)))
-                if is_blank and "event-stream" not in response.headers.get("content-type", ""):
-                    raise ValueError("")
+                if not reader.has_begun and "event-stream" not in response.headers.get("content-type", ""):
+                    raise ValueError(event)
         except (httpx2.HTTPError, TimeoutError):
             if reader.finish == "cut":
                 raise
@@ -108,14 +113,24 @@ class DirectClient:
         return b'{%b"%b":[%b]}' % (start, self._format.history_field.encode(), b",".join(turns))
 
     def _user_turn(self, results: list[ToolReturn], texts: list[UserText], is_last: bool) -> list[bytes]:
-        return [*map(_encode, self._format.user_turn(results, texts, is_last=is_last))]
+        format = self._format
+        if not format.images_in_results:
+            results, texts = with_images_after(results, texts)
+        if format.traits.strict_roles:
+            results, texts = in_strict_order(results, texts)
+        turns = []
+        if format.traits.strict_roles and results and texts:
+            bridge = format.model_turn(format.plain_items(BRIDGE, ()))
+            turns, results = [*format.user_turn(results, [], is_last=False), *bridge], []
+        return [*map(_encode, [*turns, *format.user_turn(results, texts, is_last=is_last)])]
 
     def _model_turn(self, reply: Reply, ids: CallIds) -> list[bytes]:
         format, own = self._format, self._own_items(reply)
-        items = own or format.items_of(reply)
+        items = own or format.plain_items(reply.text if reply.text.strip() else "", reply.calls)
         for item, call in zip(format.calls_in(items), reply.calls, strict=True):
             received = item.get(format.id_field) if own else None
             item[format.id_field] = ids.assign(call.id, received, short=format.traits.short_ids)
+            format.function_of(item)["name"] = wire_name(call.name)
         return [*map(_encode, format.model_turn(items))]
 
     def _own_items(self, reply: Reply) -> list[Json] | None:
@@ -173,16 +188,19 @@ class DirectClient:
             calls.append(call)
         return tuple(calls)
 
-    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
-        if self._format.adapt(error):
+    def make_room(self, error: ProviderError, window: int) -> bool:
+        return self._format.make_room(error, window)
+
+    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
+        format = self._format
+        traits, format.traits = format.traits, stricter(format.traits, error)
+        if format.traits != traits or format.adapt(error):
             self._histories.forget()
             return True
-        fields = self._format.fields(request)
-        for path, pattern in self._format.optional.items():
+        fields = format.fields(request)
+        for path, pattern in format.optional.items():
             if path not in self._refused_fields and error.says(pattern) and _remove(fields, path):
                 self._refused_fields.append(path)
-                if request.effort and re.search("effort|config", path, re.IGNORECASE):
-                    on_progress(Progress("notice", failures.effort_refused(error, self.setup)))
                 return True
         replies = [m for m in request.history if isinstance(m, Reply) and self._own_items(m)]
         if replies and error.says(_REFUSED_REASONING):
@@ -207,11 +225,20 @@ def _read(event: Any, reader: StreamReader) -> bool:
         reader.done()
     elif event.get("type") in _KEEP_ALIVES:
         return False
-    elif event.get("error") or "error" in (event.get("type"), event.get("object")):
-        raise ProviderError(0, event, in_stream=True)
+    elif error := _error_in(event):
+        raise ProviderError(0, error, in_stream=True)
     else:
         reader.read(event)
     return True
+
+
+def _error_in(event: Json) -> object:
+    if event.get("error") or "error" in (event.get("type"), event.get("object")):
+        return event
+    if count(event, "base_resp", "status_code"):  # MiniMax's
+        return event["base_resp"]
+    is_bare = event.keys().isdisjoint(("type", "choices", "candidates", "usage"))
+    return is_bare and any(isinstance(event.get(key), str) for key in ("message", "detail", "msg")) and event
 
 
 def _rest(reader: StreamReader) -> float:

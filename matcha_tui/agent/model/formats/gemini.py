@@ -9,25 +9,18 @@ from hooks_core.domain.parts import Image
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.formats.base import (
     THINKING_BUDGETS,
+    UNSIGNED,
     Format,
     StreamReader,
     count,
-    images_after,
     present,
 )
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
-from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, Tokens
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, Tokens, finish_of
 
 SIGNATURE = "thoughtSignature"
-_UNSIGNED = base64.b64encode(b"skip_thought_signature_validator").decode()
+_UNSIGNED = base64.b64encode(UNSIGNED.encode()).decode()
 _LARGEST_BUDGET = 24_576
-_FILTERS = "SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY MODEL_ARMOR".split()
-_FINISHES: dict[str, Finish] = {
-    "STOP": "whole",
-    "MAX_TOKENS": "length",
-    "CONTINUATION": "length",
-    **dict.fromkeys(_FILTERS, "filtered"),
-}
 
 
 class GeminiReader(StreamReader):
@@ -48,7 +41,10 @@ class GeminiReader(StreamReader):
             for part in (candidate.get("content") or {}).get("parts") or ():
                 self._add(part)
             if (reason := candidate.get("finishReason")) not in (None, "", "FINISH_REASON_UNSPECIFIED"):
-                self.finish, self.reason = _FINISHES.get(reason, "failed"), reason
+                self.finish, self.reason = (
+                    finish_of(reason, "whole" if reason == "STOP" else "failed"),
+                    reason,
+                )
             if reason == "CONTINUATION":
                 self.follow_up = present(continuationToken=candidate.get("continuationToken"))
                 self._earlier_output = self.tokens.output
@@ -77,6 +73,10 @@ class GeminiFormat(Format):
     }
     arguments_field = "args"
     arguments_as_text = False
+
+    @property
+    def images_in_results(self) -> bool:
+        return self.traits.images_in_results
 
     def path(self) -> str:
         version = "" if self.setup.address.endswith(("/v1beta", "/v1")) else "/v1beta"
@@ -107,8 +107,6 @@ class GeminiFormat(Format):
         return [{"functionDeclarations": declarations}]
 
     def user_turn(self, results: list[ToolReturn], texts: list[UserText], *, is_last: bool) -> list[Json]:
-        if not self.traits.images_in_results:
-            texts = [*images_after(results), *texts]
         said = [part for each in texts for part in ({"text": each.text}, *map(_inline, each.images))]
         # The turn after calls must hold their results and nothing else.
         return [
@@ -117,7 +115,7 @@ class GeminiFormat(Format):
 
     def _result(self, result: ToolReturn) -> Json:
         response = {"error" if result.failed else "output": result.text}
-        images = present(parts=self.traits.images_in_results and list(map(_inline, result.images)))
+        images = present(parts=list(map(_inline, result.images)))
         return {
             "functionResponse": {"id": result.call_id, "name": result.name, "response": response, **images}
         }

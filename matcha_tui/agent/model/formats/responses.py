@@ -8,7 +8,7 @@ from typing import ClassVar
 from hooks_core.support.text import Json, compact_json
 from matcha_tui.agent.model.formats.base import Format, StreamReader, count, data_url, present
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
-from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens, finish_of
 
 
 class ResponsesReader(StreamReader):
@@ -48,13 +48,10 @@ class ResponsesReader(StreamReader):
         self._done = repeated if len(repeated) >= len(streamed) else streamed
         status, usage = response.get("status"), response.get("usage")
         self.reason = (response.get("incomplete_details") or {}).get("reason") or status or ""
-        self.finish, self.is_over, self.model = "whole", True, response.get("model") or ""
-        if self.reason == "content_filter" or any("refusal" in part for part in self._parts("message")):
+        self.finish = finish_of(self.reason, finish_of(status))
+        self.is_over, self.model = True, response.get("model") or ""
+        if any(part.get("refusal") for part in self._parts("message")):
             self.finish = "filtered"
-        elif status == "incomplete":
-            self.finish = "length"
-        elif status in ("failed", "cancelled"):
-            self.finish = "failed"
         self.tokens = Tokens(
             count(usage, "input_tokens"),
             count(usage, "output_tokens"),
@@ -83,10 +80,11 @@ class ResponsesFormat(Format):
     optional: ClassVar = {
         "reasoning.summary": r"reasoning\.summary|reasoning summar",
         "reasoning.context": r"reasoning\.context",
-        "reasoning.effort": r"reasoning\.effort",
         "include": r"""encrypted content is not supported|["'`]include\b|reasoning\.encrypted_content""",
         "prompt_cache_key": "prompt_cache_key",
         "prompt_cache_options": "prompt_cache_options",
+        "reasoning": r"(parameter|argument)\W+(supplied\W+)?reasoning(?![.\w])",
+        "store": r"""["'`]store["'`]""",
     }
     id_field = "call_id"
 

@@ -19,12 +19,12 @@ from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import ModelError, Progress, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.library.replies import to_received, to_request, to_response
-from matcha_tui.agent.model.providers import PROVIDERS
+from matcha_tui.agent.model.providers import PROVIDERS, provider_of
 from matcha_tui.agent.model.traits import traits_of
 from matcha_tui.agent.model.wire import failures
 from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Received
 from matcha_tui.agent.model.wire.transport import http_client
-from matcha_tui.agent.model.wire.turns import BRIDGE, REFUSED_ROLES, CallIds, Histories, in_strict_order
+from matcha_tui.agent.model.wire.turns import BRIDGE, CallIds, Histories, in_strict_order, stricter, wire_name
 
 # These are advice to programmers, and would land in the middle of the user's output.
 for _category in (errors.DeprecatedModelWarning, errors.UnsupportedSettingWarning):
@@ -34,6 +34,7 @@ for _category in (errors.DeprecatedModelWarning, errors.UnsupportedSettingWarnin
 class LibraryClient:
     def __init__(self, setup: Setup) -> None:
         self._http = http_client(setup)
+        self._key = setup.key
         self._model = self._make_model(setup.name)
         self.setup, self._traits = replace(setup, url=self._model.base_url or ""), traits_of(setup.model)
         self._histories = Histories(self._model_turn, self._user_turn)
@@ -56,10 +57,11 @@ class LibraryClient:
             raise ModelError(f"Cannot use {name}. {redact(advice)}.", "authentication_failed") from error
 
     def _provider(self, prefix: str) -> Provider[Any]:
+        stored: Json = {"api_key": self._key} if provider_of(prefix).key_is_stored else {}
         if prefix.startswith("gateway/"):
             from pydantic_ai.providers.gateway import gateway_provider
 
-            provider = gateway_provider(prefix.removeprefix("gateway/"))
+            provider = gateway_provider(prefix.removeprefix("gateway/"), **stored)
         else:
             try:
                 kind = infer_provider_class(prefix)
@@ -67,12 +69,15 @@ class LibraryClient:
                 advice = f"Use {', '.join(PROVIDERS)}, or pick a model with /model."
                 raise ModelError(f'There is no provider "{prefix}". {advice}', "model_not_found") from None
             takes_client = "http_client" in inspect.signature(kind).parameters
-            provider = kind(**{"http_client": self._http} if takes_client else {})
+            provider = kind(**{"http_client": self._http} if takes_client else {}, **stored)
         if hasattr(provider.client, "max_retries"):
             provider.client.max_retries = 0  # Matcha retries, where the user can see it
         return provider
 
     async def stream(self, request: ModelRequest, on_progress: OnProgress) -> Received:
+        if self._key != (key := self.setup.key):  # the user has entered another
+            self._key = key
+            self._model = self._make_model(self.setup.name)
         tools = [
             ToolDefinition(
                 name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False
@@ -129,6 +134,7 @@ class LibraryClient:
         for part, call in zip(response.tool_calls, reply.calls, strict=True):
             received = part.tool_call_id if is_own else None
             part.tool_call_id = ids.assign(call.id, received, short=self._traits.short_ids)
+            part.tool_name = wire_name(call.name)
         return [response]
 
     def _user_turn(
@@ -143,9 +149,12 @@ class LibraryClient:
                 return [to_request(results), bridge, to_request(texts)]
         return [to_request([*results, *texts])]
 
-    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
-        if not self._traits.strict_roles and error.says(REFUSED_ROLES):
-            self._traits = replace(self._traits, strict_roles=True)
+    def make_room(self, error: ProviderError, window: int) -> bool:
+        return False
+
+    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
+        traits, self._traits = self._traits, stricter(self._traits, error)
+        if self._traits != traits:
             self._histories.forget()
             return True
         # OpenAI shows reasoning only to verified organisations, and refuses others who ask.

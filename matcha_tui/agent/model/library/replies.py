@@ -21,7 +21,7 @@ from pydantic_ai.messages import (
 
 from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, UserText
-from matcha_tui.agent.model.wire.exchange import Finish, Received, Tokens, requested_call
+from matcha_tui.agent.model.wire.exchange import Received, Tokens, finish_of, requested_call
 
 NATIVE_VERSION = 1
 _ORIGIN = ("provider_name", "provider_url", "canonical_system", "model_name", "provider_response_id")
@@ -31,17 +31,14 @@ _PARTS: dict[str, tuple[type[Any], tuple[str, ...]]] = {
     "thinking": (ThinkingPart, ("content",)),
     "tool-call": (ToolCallPart, ("tool_name", "args", "tool_call_id")),
 }
-_FINISHES: dict[str | None, Finish] = {"length": "length", "content_filter": "filtered", "error": "failed"}
 
 
 def to_received(response: ModelResponse) -> Received:
-    usage, finish = response.usage, _FINISHES.get(response.finish_reason, "whole")
-    reason = str((response.provider_details or {}).get("finish_reason", ""))
+    usage, reason = response.usage, str((response.provider_details or {}).get("finish_reason", ""))
+    finish = finish_of(reason, finish_of(response.finish_reason))
     # Some servers give no finish reason, but their usage comes last.
     if response.state == "incomplete" or not (reason or usage.output_tokens):
         finish = "cut"
-    elif reason == "model_context_window_exceeded":
-        finish = "overflow"
     truncated = finish == "length"
     calls = tuple(_requested(part, truncated and part is response.parts[-1]) for part in response.tool_calls)
     text, reasoning = encodable(response.text or ""), encodable(response.thinking or "")

@@ -13,6 +13,13 @@ from matcha_tui.agent.model.interface import Message, Progress, Reply, Requested
 
 OnProgress = Callable[[Progress], None]
 Finish = Literal["whole", "length", "filtered", "overflow", "failed", "cut"]
+_FINISHES: dict[Finish, str] = {
+    "overflow": "context_ model_length",
+    "length": "length max_token max_output incomplete pause_turn continuation",
+    "failed": "error fail malformed unexpected abort cancel timeout insufficient",
+    "filtered": "filter refusal sensitive safety recitation language blocklist prohibited spii armor guard",
+}
+_ECHOES = ("input", "failed_generation", "flagged_input")
 
 
 @lazy_dataclass(frozen=True)
@@ -51,8 +58,11 @@ class ProviderError(Exception):
     def __init__(
         self, status: int, body: object, headers: Mapping[str, str] | None = None, *, in_stream: bool = False
     ) -> None:
-        self.status, self.body, self.headers, self.in_stream = status, body, headers or {}, in_stream
-        self.text = (body if isinstance(body, str) else compact_json(body))[:20_000]
+        self.status, self.headers, self.in_stream = status, headers or {}, in_stream
+        self.body = body = _without_echoes(body)
+        text = (body if isinstance(body, str) else compact_json(body))[:20_000]
+        # A gateway passes an error on as a string, with its JSON escaped.
+        self.text = re.sub(r'\\*"(:) *|\\+"', r'"\1', text)
         """All that it said, to search."""
 
     def says(self, pattern: str) -> bool:
@@ -66,13 +76,32 @@ class Client(Protocol):
     async def stream(self, request: ModelRequest, on_progress: OnProgress) -> Received:
         """One try. Raises ProviderError or ModelError."""
 
-    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
+    def make_room(self, error: ProviderError, window: int) -> bool:
+        """Ask for a shorter reply from now on, if the one asked for is what overflows `window`."""
+
+    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
         """Change what is sent from now on, if that could put `error` right."""
 
     async def get(self, path: str) -> Any:
         """A JSON document of the same server; None if it has none there."""
 
     async def aclose(self) -> None: ...
+
+
+def _without_echoes(body: object, depth: int = 8) -> object:
+    """Some errors quote the request or the reply, whose words would be taken for the server's."""
+    if depth and isinstance(body, list):
+        return [_without_echoes(each, depth - 1) for each in body]
+    if depth and isinstance(body, dict):
+        return {key: _without_echoes(each, depth - 1) for key, each in body.items() if key not in _ECHOES}
+    return body
+
+
+def finish_of(reason: object, otherwise: Finish = "whole") -> Finish:
+    """One table serves every format, since a gateway passes on the word of the provider behind it."""
+    said = str(reason).lower()
+    named = (finish for finish, words in _FINISHES.items() if any(word in said for word in words.split()))
+    return next(named, otherwise)
 
 
 def requested_call(id: str, name: str, written: object, *, cut_off: bool) -> RequestedCall:

@@ -9,16 +9,19 @@ from typing import Generic, TypeVar
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.model.interface import REMINDER_TAG, Message, Reply, ToolReturn, UserText
+from matcha_tui.agent.model.traits import Traits
+from matcha_tui.agent.model.wire.exchange import ProviderError
 
 T = TypeVar("T")
 BRIDGE = "I have the results."
 """What the assistant is made to say where a strict server wants no user message after a tool's result."""
-REFUSED_ROLES = (
+_REFUSED_ROLES = (
     r"alternat|(unexpected|expected last) role|\brole.{0,40}(after|follow|order)|(message|role) order"
     r"|(consecutive|successive).{0,20}(user|messages|roles)|user.{0,40}(follow|after).{0,20}tool"
 )
 _CHATS_KEPT = 16
 _SAFE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
 
 
@@ -41,8 +44,15 @@ class CallIds:
         return wanted
 
     def answering(self, result: ToolReturn) -> ToolReturn:
-        id = self._latest.get(result.call_id, result.call_id)
-        return result if id == result.call_id else replace(result, call_id=id)
+        id, name = self._latest.get(result.call_id, result.call_id), wire_name(result.name)
+        return (
+            result if (id, name) == (result.call_id, result.name) else replace(result, call_id=id, name=name)
+        )
+
+
+def wire_name(name: str) -> str:
+    """A model can call any name, but one that no tool could have makes providers refuse the whole history."""
+    return _NOT_IN_A_NAME.sub("_", name)[:64] or "unnamed"
 
 
 @lazy_dataclass()
@@ -87,6 +97,23 @@ class Histories(Generic[T]):
         results = [ids.answering(message) for message in filled if isinstance(message, ToolReturn)]
         texts = [message for message in filled if isinstance(message, UserText)]
         return self._user_turn(results, texts, is_last) if results or texts else []
+
+
+def stricter(traits: Traits, error: ProviderError) -> Traits:
+    """With what a refusal says of the histories that the server takes."""
+    return replace(
+        traits,
+        strict_roles=traits.strict_roles or error.says(_REFUSED_ROLES),
+        short_ids=traits.short_ids or error.says(r"call.ids?\b.*(length (of )?9|9 char)"),
+    )
+
+
+def with_images_after(
+    results: list[ToolReturn], texts: list[UserText]
+) -> tuple[list[ToolReturn], list[UserText]]:
+    """For a format whose results hold only text."""
+    moved = [UserText(f"From the result of {r.name} ({r.call_id}):", r.images) for r in results if r.images]
+    return [replace(r, images=()) if r.images else r for r in results], [*moved, *texts]
 
 
 def in_strict_order(

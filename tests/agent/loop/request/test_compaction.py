@@ -1,7 +1,10 @@
 """A summary replaces the history only when it is whole, and never costs the request in hand."""
 
+import os
+
 from matcha_tui.agent.model.interface import UserText
 from tests.support.chat import chatting
+from tests.support.model_server import MODELS, ModelServer
 from tests.support.scripted import fail, say, shell
 
 
@@ -42,3 +45,24 @@ async def test_one_that_alone_fills_the_window_keeps_both_ends_and_the_user_hear
     assert "Start. " in text
     assert text.endswith("End.")
     assert "only its start and its end" in chat.notices
+
+
+async def test_a_model_whose_call_is_left_as_text_is_asked_with_no_tools(workspace):
+    with ModelServer([say("Noted."), say('<tool_call>{"name": "glob"}'), say("The summary.")]) as server:
+        os.environ.update(server.environment())
+        async with chatting(workspace, model=MODELS["chat"]) as chat:
+            for text in ("keep this fact", "/compact", "go on"):
+                await chat.type(text)
+
+    assert "The summary." in server.requests[-1].text
+
+
+async def test_a_summary_is_asked_for_with_the_agents_effort_since_another_would_miss_the_cache(workspace):
+    workspace.write(
+        "~/.matcha/agents/deep.md", "---\nname: deep\ndescription: Thinks.\neffort: high\n---\nThink."
+    )
+    async with chatting(workspace, say("Noted."), say("The summary."), agent="deep") as chat:
+        for text in ("keep this fact", "/compact"):
+            await chat.type(text)
+
+    assert chat.model.efforts == ["high", "high"]

@@ -177,10 +177,113 @@ async def test_a_refused_signature_does_not_end_the_chat(line, words):
 
 
 @pytest.mark.parametrize("wire", ["anthropic"])
-async def test_a_lower_output_limit_is_learnt(line):
-    await line.ask(refuse(400, "max_tokens: 128000 > 64000, which is the maximum number of output tokens"))
+@pytest.mark.parametrize(
+    "words",
+    [
+        "max_tokens: 128000 > 8192, which is the maximum number of output tokens for claude-20251001",
+        "max_tokens is too large: 128000. This model supports at most 8192 completion tokens.",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "The maximum tokens you requested exceeds the model limit of 8192.",
+        "'max_tokens' is too large: 128000. The maximum context length is 40960 and it has 3000 input tokens",
+        "This model's maximum context length is 40960 tokens. You requested 131000 (3000 in the messages)",
+        "input length and `max_tokens` exceed context limit: 3000 + 128000 > 40960",
+    ],
+)
+async def test_a_lower_output_limit_is_learnt(line, words):
+    await line.ask(refuse(400, words))
 
-    assert line.sent["max_tokens"] == 64_000
+    assert line.sent["max_tokens"] == 8_192
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_a_chat_that_is_nearly_full_is_not_squeezed_in_by_a_shorter_reply(line):
+    fault = refuse(400, "input length and `max_tokens` exceed context limit: 190000 + 128000 > 200000")
+
+    assert (await line.failure(fault)).context_full
+
+
+@pytest.mark.parametrize(
+    ("wire", "words", "field"),
+    [
+        ("anthropic", "system.0.cache_control: Extra inputs are not permitted", "cache_control"),
+        ("anthropic", "thinking: Input tag 'adaptive' does not match any of the expected tags", "thinking"),
+        ("responses", "Unknown parameter: 'store'.", "store"),
+        ("responses", "Unsupported parameter: 'reasoning' is not supported with this model.", "reasoning"),
+    ],
+)
+async def test_a_gateway_is_spared_what_it_refuses(line, words, field):
+    await line.ask(refuse(400, words))
+    await line.ask()
+
+    assert [f'"{field}"' in request.text for request in line.server.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("words", "changed"),
+    [
+        ("property 'reasoning_content' is unsupported", lambda m: "reasoning_content" not in m),
+        ("messages[2].reasoning: reasoning is not supported with this model", lambda m: len(m) == 3),
+        ("reasoning_content is missing in assistant tool call message", lambda m: m["reasoning_content"]),
+        ("Invalid 'content': 'content' field must be a string or an array", lambda m: m["content"] == ""),
+        ("invalid message content type: <nil>", lambda m: m["content"] == ""),
+        ("Function call is missing a thought_signature", lambda m: "extra_content" in m["tool_calls"][0]),
+    ],
+)
+async def test_what_a_server_wants_of_the_assistants_messages_is_learnt_once(line, words, changed):
+    history = answered(await line.ask(say("", reasoning="Hm.") + shell("ls")))
+    history += answered(await line.ask(refuse(400, words), shell("pwd"), history=history))[1:]
+    await line.ask(history=history)
+
+    assert [bool(changed(m)) for m in line.sent["messages"] if m["role"] == "assistant"] == [True, True]
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "responses"])
+async def test_roles_are_put_in_turn_in_the_other_formats_that_local_servers_speak(line):
+    history = [*answered(await line.ask(shell("ls"))), reminder("B")]
+    await line.ask(refuse(500, "Conversation roles must alternate"), history=history)
+
+    assert line.server.saw(f"the result\n\n{reminder('B').text}")
+
+
+async def test_an_error_that_quotes_the_tools_blames_none_of_them(line):
+    wrong = {"loc": ["body", "stream_options"], "input": {"name": "db__find", "parameters": {}}}
+    await line.ask(refuse(422, "", detail=[wrong]), tools=[tool("db__find", a={"pattern": "x"})])
+
+    assert "stream_options" not in line.sent
+    assert "pattern" in line.server.requests[-1].text
+
+
+async def test_a_refused_effort_becomes_the_nearest_that_the_server_lists(line):
+    line.model.effort = "xhigh"
+    await line.ask(refuse(400, """invalid reasoning value: 'xhigh' (must be "high", "low", or "max")"""))
+
+    assert line.sent["reasoning_effort"] == "high"
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_claude_under_another_name_is_told_its_effort_as_it_asks(line):
+    line.switch("anthropic:my-deployment")
+    line.model.effort = "low"
+    await line.ask(refuse(400, '"thinking.type.enabled" is not supported. Use "thinking.type.adaptive".'))
+
+    assert (line.sent["thinking"]["type"], line.sent["output_config"]) == ("adaptive", {"effort": "low"})
+
+
+@pytest.mark.parametrize(
+    ("wire", "words"),
+    [
+        ("anthropic", "output_config: Extra inputs are not permitted"),
+        ("chat", "Expected `thinking` or `redacted_thinking`, but found `tool_use`."),
+        ("responses", "Unsupported parameter: 'reasoning.effort' is not supported with this model."),
+        ("gemini", "Thinking level is not supported for this model."),
+    ],
+)
+async def test_the_user_hears_of_an_effort_that_is_dropped(line, words):
+    line.model.effort = "medium"
+    await line.ask(refuse(400, words))
+
+    assert ['"medium"' in request.text.lower() for request in line.server.requests] == [True, False]
+    assert "goes without the effort setting" in line.said("notice")[0]
 
 
 async def test_a_field_that_the_server_does_not_know_is_dropped(line):

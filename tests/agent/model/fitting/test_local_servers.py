@@ -23,6 +23,12 @@ def wire():
         '[TOOL_CALLS]read_file[ARGS]{"file_path": "a"}',
         f"<|python_tag|>{CALL}",
         CALL,
+        f"I will read it.\n\n{CALL}",
+        f"<TOOLCALL>[{CALL}]</TOOLCALL>",
+        f"<tools>\n{CALL}\n</tools>",
+        '{"arguments": {"file_path": "a"}, "name": "read_file"}',
+        '[read_file(file_path="a")]',
+        "<read_file>\n<file_path>a</file_path>\n</read_file>",
         f"```json\n[{CALL}]\n```",
     ],
 )
@@ -40,6 +46,8 @@ async def test_a_call_left_as_text_is_no_answer(line, text):
         "The parser looks for `<tool_call>` before read_file.",
         '{"name": "shop", "arguments": {}}',
         f"The log holds {CALL}",
+        f"A call looks so:\n```json\n{CALL}\n```",
+        f"{CALL}\nis what the log holds.",
     ],
 )
 async def test_an_answer_about_calls_is_an_answer(line, text):
@@ -66,8 +74,18 @@ async def test_a_dropped_start_shows_in_the_count_of_tokens(line, name, counted,
     assert ["dropped the start" in notice for notice in line.said("notice")] == [True] * is_told
 
 
-async def test_so_does_a_count_that_falls_as_the_chat_grows(line):
+@pytest.mark.parametrize(("counted", "is_told"), [(6_000, True), (7_100, True), (8_200, False)])
+async def test_so_does_a_count_that_does_not_grow_with_the_chat(line, counted, is_told):
     reply = await line.ask(say("Hi", input_tokens=7_000), history=LONG)
-    await line.ask(say("Hi", input_tokens=6_000), history=[*LONG, reply, UserText("More")])
+    await line.ask(say("Hi", input_tokens=counted), history=[*LONG, reply, UserText("More words. " * 400)])
 
-    assert "OLLAMA_CONTEXT_LENGTH" in line.said("notice")[0]
+    assert ["OLLAMA_CONTEXT_LENGTH" in notice for notice in line.said("notice")] == [True] * is_told
+
+
+async def test_ollama_is_believed_once_it_has_been_started_with_a_larger_window(line):
+    line.switch("ollama:qwen3")
+    for window in (4_096, 64_000):
+        line.server.documents["/api/ps"] = {"models": [{"name": "qwen3", "context_length": window}]}
+        await line.ask()
+
+    assert line.model.context_window == 64_000

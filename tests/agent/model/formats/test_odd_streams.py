@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from matcha_tui.agent.model.interface import UserText
 from tests.agent.model.conftest import answered
-from tests.support.model_server import Answer, stream
-from tests.support.scripted import say
+from tests.support.model_server import MODELS, Answer, stream
+from tests.support.scripted import call, say
 
 DONE = "data: [DONE]\n\n"
 LS, PWD = '{"command":"ls"}', '{"command":"pwd"}'
@@ -46,6 +47,11 @@ def piece(index, id, name, arguments):
         pytest.param(
             [(0, "a", "sh", LS[:5]), (1, None, None, LS[5:]), (2, "b", "sh", PWD)], id="an index a piece"
         ),
+        pytest.param([(0, "a", "sh", LS), (0, None, None, LS), (1, "b", "sh", PWD)], id="arguments again"),
+        pytest.param(
+            [(0, "a", "sh", LS), (0, None, "sh", LS), (1, "b", "sh", PWD)], id="all but the id again"
+        ),
+        pytest.param([(0, "a", "sh", LS), (0, None, None, "{}"), (1, "b", "sh", PWD)], id="braces after"),
         pytest.param([(0, "a", "s", ""), (0, None, "h", LS), (1, "b", "sh", PWD)], id="a split name"),
         pytest.param(
             [(0, "a", "sh", "{}"), (0, None, None, LS), (1, "b", "sh", json.loads(PWD))], id="objects"
@@ -81,6 +87,10 @@ async def test_two_calls_stay_two_and_each_gets_its_result(line, pieces):
         pytest.param(
             Answer(200, '{"choices":[{"message":{"content":"Hi"},\n"finish_reason":"stop"}]}'), id="no stream"
         ),
+        pytest.param(
+            Answer(200, '{"object":"chat.completion","choices":[{"message":{"content":"Hi"}}]}'),
+            id="nor a reason",
+        ),
     ],
 )
 async def test_a_whole_reply_is_taken_at_once(line, answer):
@@ -105,6 +115,9 @@ async def test_line_separators_and_split_characters_are_text(line):
         ("responses", [{"type": "response.failed", "response": {"error": {"code": "server_error"}}}]),
         ("responses", [{"type": "error", "code": "server_error", "message": "Oops"}]),
         ("chat", [chunk(content="Half"), 'event: error\ndata: {"message":"Oops"}\n\n', DONE]),
+        ("chat", [chunk(content="Half"), {"code": "InternalError", "message": "Oops"}, DONE]),
+        ("chat", [chunk(content="Half"), {"base_resp": {"status_code": 1000, "status_msg": "Oops"}}, DONE]),
+        ("chat", [chunk("null", content="Half")]),
         ("gemini", [{"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}]),
     ],
 )
@@ -137,6 +150,8 @@ async def test_a_context_that_fills_inside_a_stream(line, events):
     ("wire", "events"),
     [
         ("chat", [chunk("stop", refusal="I cannot.")]),
+        ("chat", [chunk("content_filter: RECITATION", content="Half")]),
+        ("chat", [chunk("guardrail_intervened", content="Blocked.")]),
         ("gemini", [{"promptFeedback": {"blockReason": "SAFETY"}}]),
         (
             "anthropic",
@@ -211,3 +226,30 @@ async def test_gemini_is_asked_for_the_rest_of_a_reply(line):
 
     assert (await line.ask(stream({"candidates": [first]}), say("two."))).text == "One, two."
     assert line.sent == line.server.requests[0].body | {"continuationToken": "dA=="}
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_a_gateway_may_end_anthropics_stream_in_openais_words(line):
+    start = {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "And"}}
+    reply = await line.ask(stream(start, {"type": "message_delta", "delta": {"stop_reason": "length"}}, DONE))
+
+    assert (reply.text, reply.truncated) == ("And", True)
+
+
+@pytest.mark.parametrize("wire", MODELS)
+async def test_a_name_that_no_tool_could_have_does_not_spoil_the_history(line):
+    reply = await line.ask(call("glob<|channel|>commentary"))
+    await line.ask(history=answered(reply))
+
+    assert reply.calls[0].name == "glob<|channel|>commentary"
+    assert not line.server.saw("<|")
+    assert line.server.saw("glob__channel__commentary")
+
+
+async def test_an_id_from_before_a_resume_is_not_given_out_again(line):
+    called = stream(piece(0, "call_0", "sh", LS), DONE)
+    first = await line.ask(called)
+    line.switch(MODELS["chat"])
+    second = await line.ask(called, history=[*answered(first), UserText("Again")])
+
+    assert first.calls[0].id != second.calls[0].id

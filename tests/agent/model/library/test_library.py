@@ -3,10 +3,13 @@
 import os
 
 import pytest
+from pydantic_ai.providers import infer_provider_class
 
 from hooks_core.domain.parts import Image
 from matcha_tui.agent.model.connect import connect
 from matcha_tui.agent.model.interface import ToolReturn, UserText
+from matcha_tui.agent.model.key_store import save_key
+from matcha_tui.agent.model.providers import _LIBRARY_KEYS
 from tests.agent.model.conftest import answered
 from tests.support.model_server import KEY, Cut, refuse
 from tests.support.scripted import say, shell
@@ -62,3 +65,25 @@ async def test_other_providers_need_only_their_key(name):
 
     assert model.context_window > 0
     await model.aclose()
+
+
+async def test_a_key_entered_in_the_app_is_used_at_once_unless_its_variable_is_set(vllm, workspace):
+    for key in ("first", "second"):
+        save_key(workspace.places, "VLLM_API_KEY", key)
+        await vllm.ask()
+        os.environ.pop("VLLM_API_KEY", None)
+
+    assert [r.headers["authorization"] for r in vllm.server.requests] == [f"Bearer {KEY}", "Bearer second"]
+
+
+@pytest.mark.parametrize("prefix", _LIBRARY_KEYS)
+async def test_each_provider_takes_a_saved_key_in_place_of_the_variables_that_it_reads(prefix, workspace):
+    os.environ.update(dict.fromkeys(("VLLM_BASE_URL", "AZURE_OPENAI_ENDPOINT"), "http://127.0.0.1:9/v1"))
+    os.environ.update(PYDANTIC_AI_GATEWAY_BASE_URL="http://127.0.0.1:9", CLOUDFLARE_ACCOUNT_ID="a")
+    save_key(workspace.places, _LIBRARY_KEYS[prefix][0], KEY)
+    model = connect("gateway/openai:gpt-5" if prefix == "gateway" else f"{prefix}:gpt-5")
+    await model.prepare()
+    await model.aclose()
+
+    if prefix != "gateway":
+        assert infer_provider_class(prefix).credential_env_vars in (_LIBRARY_KEYS[prefix], ())

@@ -127,6 +127,10 @@ async def test_a_full_context_is_told_apart(line, fault):
             refuse(400, "API key not valid.", details=[{"reason": "API_KEY_INVALID"}]),
             "authentication_failed",
         ),
+        ("chat", refuse(400, "Incorrect API key provided: xa***12."), "authentication_failed"),
+        ("chat", refuse(400, "Budget has been exceeded! Current cost: 11, Max budget: 10"), "billing_error"),
+        ("chat", refuse(400, "acme/nova is not a valid model ID"), "model_not_found"),
+        ("chat", refuse(403, "This model requires moderation. Your input was flagged."), "invalid_request"),
     ],
 )
 async def test_a_misleading_status_is_read_by_its_body(line, fault, kind):
@@ -178,6 +182,17 @@ def test_waits_grow_and_last_a_minute():
         (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096."),
         (400, "Prompt exceeds max length"),
         (400, "too many tokens: total number of tokens in the prompt cannot exceed 4081"),
+        (
+            400,
+            "The prompt is longer than the maximum model length. For image inputs, it varies.",
+        ),
+        (400, "Input length 9000 exceeds the maximum allowed input length of 8192 tokens"),
+        (400, "max_tokens must be at least 1, got -12."),
+        (400, "prompt too long; exceeded max context length by 4 tokens"),
+        (400, "Request body is too big"),
+        (400, "输入超出模型上下文"),
+        (403, "This model's maximum context length is 8192 tokens."),
+        (429, "Upstream error: context_length_exceeded"),
         (413, "<html>nginx</html>"),
         (429, "Request too large for gpt-5 on tokens per min (TPM): Limit 30000, Requested 50000."),
     ],
@@ -198,6 +213,11 @@ async def test_a_full_context_in_each_servers_words(line, status, words):
         ),
         (400, "max_tokens is too large: 128000. This model supports at most 16384 completion tokens."),
         (504, "context deadline exceeded"),
+        (504, "The request took too long to complete."),
+        (500, "Timeout exceeded: context canceled"),
+        (500, "ThrottlingException: Too many tokens, please wait before trying again."),
+        (400, "Stop sequence too long"),
+        (400, "messages.0.content.1.image.source: image exceeds 5 MB maximum size"),
         (500, "Post http://127.0.0.1/completion: context canceled"),
     ],
 )
@@ -206,10 +226,48 @@ async def test_other_limits_are_no_full_context(line, status, words):
 
 
 @pytest.mark.parametrize("wire", ["chat"])
-async def test_the_window_that_a_refusal_names_is_used_from_then_on(line):
-    await line.failure(refuse(400, "the request exceeds the available context size", n_ctx=8192))
+@pytest.mark.parametrize(
+    "fault",
+    [
+        refuse(400, "the request exceeds the available context size", n_ctx=8192),
+        refuse(400, 'Upstream: {"message": "exceeds the available context size", "n_ctx": 8192}'),
+        refuse(400, "The context length of 9000 exceeds the maximum context length of 8192."),
+        refuse(400, "The decoder prompt (length 9000) is longer than the maximum model length of 8192."),
+        refuse(400, "Prompt contains 9000 tokens, too large for model with 8192 maximum context length"),
+        refuse(400, "Please reduce the length of the messages. Current length is 9000 while limit is 8192"),
+        refuse(400, "input length and `max_tokens` exceed context limit: 8000 + 4096 > 8192"),
+        refuse(400, "Range of input length should be [1, 8192]"),
+    ],
+)
+async def test_the_window_that_a_refusal_names_is_used_from_then_on(line, fault):
+    await line.failure(fault)
 
     assert line.model.context_window == 8192
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+async def test_words_that_an_error_quotes_from_the_reply_are_not_the_servers(line):
+    fault = refuse(400, code="tool_use_failed", failed_generation="if 'context length exceeded' in text:")
+
+    assert (await line.ask(fault, say("Hi"))).text == "Hi"
+
+
+@pytest.mark.parametrize(
+    ("wire", "fault", "advice"),
+    [
+        ("chat", Answer(200, '{"error":"Unexpected endpoint or method."}'), "the path in OPENAI_BASE_URL"),
+        ("responses", Answer(404, '{"detail":"Not Found"}'), "use openai-chat:gpt-6.2-sol"),
+        ("anthropic", Answer(200, '{"code":500,"msg":"404 NOT_FOUND"}'), "404 NOT_FOUND"),
+        ("gemini", Answer(200, '{"version":"1.2"}'), "speaks this provider's API"),
+    ],
+)
+async def test_a_wrong_path_is_told_whatever_the_server_answers(line, fault, advice):
+    assert advice in str(await line.failure(*[fault] * TRIES))
+
+
+@pytest.mark.parametrize("wire", ["chat"])
+async def test_a_busy_spell_does_not_use_up_the_tries_for_an_empty_reply(line):
+    assert (await line.ask(refuse(429), refuse(503), say(""), say("Hi"))).text == "Hi"
 
 
 @pytest.mark.parametrize("wire", ["chat"])
@@ -219,6 +277,8 @@ async def test_the_window_that_a_refusal_names_is_used_from_then_on(line):
         (Answer(429, "", {"retry-after-ms": "2500", "Retry-After": "3"}), "2.5"),
         (refuse(429, "Rate limit reached. Please try again in 1m11.5s."), "71.5"),
         (refuse(429, "Quota", details=[{"retryDelay": "34s"}]), "34.0"),
+        (refuse(500, 'litellm.RateLimitError: {"details": [{"retryDelay": "35s"}]}'), "35.0"),
+        (refuse(429, "Rate limit of 1 per 60s exceeded. Please wait 36 seconds before retrying."), "36.0"),
         (stream({"error": {"code": "rate_limit_exceeded", "message": "Retry after 20 seconds."}}), "20.0"),
     ],
 )

@@ -1,0 +1,154 @@
+"""One try at a request: fitted to the server, sent again without what it refuses, and then checked."""
+
+import os
+import re
+from dataclasses import replace
+
+from hooks_core.support.masking import mask_url, redact
+from matcha_tui.agent.model.environment import Setup
+from matcha_tui.agent.model.fitting import local_servers
+from matcha_tui.agent.model.fitting.images import ImageFilter
+from matcha_tui.agent.model.fitting.tool_list import ToolList
+from matcha_tui.agent.model.interface import ModelError, Progress, Reply, RequestedCall, ToolReturn, Usage
+from matcha_tui.agent.model.prices import PriceList
+from matcha_tui.agent.model.traits import traits_of
+from matcha_tui.agent.model.wire import failures
+from matcha_tui.agent.model.wire.exchange import Client, ModelRequest, OnProgress, ProviderError
+
+_REFUSED_EFFORT = (
+    r"(\b|_)effort\b|output_config|(reasoning|think) value|not support (thinking|reasoning)|budget_tokens"
+    r"|thinking.?(config|level|budget)|thinking is not|expected\W+thinking|\Wthinking\W+extra inputs"
+    r"|(parameter|argument)\W+(supplied\W+)?reasoning(?![.\w])"
+)
+
+
+class Connection:
+    """A client, and what has been learnt of the server from its answers."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.client = _client(setup)
+        setup = self.client.setup
+        self.prices = PriceList(setup)
+        self.window: int | None = None
+        self._setup, self._traits = setup, traits_of(setup.model)
+        self._tools = ToolList(setup)
+        self._images = ImageFilter(setup.name, takes_images=self._traits.images)
+        self._lessons = 0
+        self._call_ids: set[str] = set()
+        self._told: set[str] = set()
+        self._asks_ollama = local_servers.is_ollama(setup)
+
+    async def ask(self, wanted: ModelRequest, on_progress: OnProgress) -> Reply:
+        """One try, unless the server names something that a request can do without. Raises ModelError."""
+        if wanted.effort and not self._traits.efforts:
+            text = f"{self._setup.name} does not reason, so the effort has no effect."
+            self._tell("effort", text, on_progress)
+        while True:
+            lessons = self._lessons
+            history = self._images.fit(wanted.history, on_progress)
+            tools = self._tools.fit(wanted.tools, on_progress)
+            effort = self._traits.nearest_effort(wanted.effort)
+            request = ModelRequest(wanted.instructions, history, tools, effort)
+            try:
+                return await self._answer(request, on_progress)
+            except ProviderError as error:
+                self._learn(error, request, on_progress, is_stale=lessons != self._lessons)
+                if error.in_stream:
+                    on_progress(Progress("retry", ""))
+
+    def _learn(
+        self, error: ProviderError, request: ModelRequest, on_progress: OnProgress, *, is_stale: bool
+    ) -> None:
+        """Raises ModelError if no change can help. `is_stale`: another request has brought one since."""
+        from matcha_tui.agent.model.wire import server_errors
+
+        fault = server_errors.explain(error, self._setup)
+        if fault.context_full:
+            self.window = server_errors.stated_window(error) or self.window
+            has_changed = is_stale or bool(self.window and self.client.make_room(error, self.window))
+        elif not server_errors.may_be_mended(error):
+            has_changed = False
+        else:
+            has_changed = (
+                is_stale
+                or self._tools.adapt(error, request.tools)
+                or self._images.adapt(error, request.history, on_progress)
+                or self._adapt_effort(error, request.effort, server_errors.detail(error), on_progress)
+                or self.client.adapt(error, request)
+                or self._tools.simplify_all(error, request.tools)
+            )
+        if not has_changed:
+            raise fault from error
+        self._lessons += not is_stale
+
+    def _adapt_effort(
+        self, error: ProviderError, effort: str | None, said: str, on_progress: OnProgress
+    ) -> bool:
+        """A refusal that lists the levels which the server takes leaves those; any other leaves none."""
+        if not effort or not error.says(_REFUSED_EFFORT) or error.says("adaptive"):
+            return False
+        words = set(re.findall(r"\w+", error.text.lower())) - {effort}
+        self._traits = replace(self._traits, efforts=tuple(e for e in self._traits.efforts if e in words))
+        if not self._traits.efforts:
+            text = f"{self._setup.name} goes without the effort setting, which its server refused{said}."
+            self._tell("effort", text, on_progress)
+        return True
+
+    async def _answer(self, request: ModelRequest, on_progress: OnProgress) -> Reply:
+        loading = self.prices.load_soon()
+        try:
+            received = await self.client.stream(request, on_progress)
+        finally:
+            loading.cancel()
+        reply, tokens = received.reply, received.tokens
+        cost = await self.prices.cost(tokens, received.model)
+        await self._check_window(request, tokens.input, on_progress)
+        fault = failures.of_ending(received, self._setup)
+        if fault := fault or local_servers.unparsed_call(reply, request.tools, self._setup):
+            fault.cost = cost or 0
+            raise fault
+        if reply.calls and not self._call_ids:  # those from before a resume or a switch
+            self._call_ids = {m.call_id for m in request.history if isinstance(m, ToolReturn)}
+        calls = tuple(map(self._with_own_id, reply.calls))
+        return replace(reply, calls=calls, usage=Usage(tokens.input, tokens.output, cost))
+
+    def _with_own_id(self, call: RequestedCall) -> RequestedCall:
+        """Results, hooks and rows go by the id, and servers repeat it or leave it out."""
+        if not call.id or call.id in self._call_ids:
+            call = replace(call, id=f"call_{os.urandom(8).hex()}")
+        self._call_ids.add(call.id)
+        return call
+
+    async def _check_window(self, request: ModelRequest, counted: int, on_progress: OnProgress) -> None:
+        setup = self._setup
+        if self._asks_ollama:
+            window = local_servers.loaded_window(await self.client.get("/api/ps"), setup.model)
+            warning = local_servers.small_window(window, setup) if window else ""
+            # The user may start Ollama again with a larger one, as the warning says.
+            self.window, self._asks_ollama = window or self.window, bool(warning)
+            self._tell("window", warning, on_progress)
+        is_own_server = setup.provider.url or setup.prefix == "ollama"
+        if is_own_server and "window" not in self._told and not self._traits.window:
+            self._tell("window", local_servers.dropped_start(request, counted, setup), on_progress)
+
+    def _tell(self, topic: str, text: str, on_progress: OnProgress) -> None:
+        if text and topic not in self._told:
+            self._told.add(topic)
+            on_progress(Progress("notice", text))
+
+
+def _client(setup: Setup) -> Client:
+    try:
+        if setup.provider.format:
+            from matcha_tui.agent.model.formats.client import DirectClient
+
+            return DirectClient(setup)
+        from matcha_tui.agent.model.library.client import LibraryClient
+
+        return LibraryClient(setup)
+    except ModelError:
+        raise
+    except Exception as error:  # a malformed address, proxy or certificate file, most likely
+        cause = mask_url(redact(str(error))).rstrip(".")
+        advice = "Check its address, and your proxy and certificate variables."
+        raise ModelError(f"Cannot set up {setup.name} ({cause}). {advice}") from error
