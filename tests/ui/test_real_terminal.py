@@ -114,6 +114,8 @@ def test_the_first_paint_needs_no_session_and_no_markdown():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     heavy = {
         "matcha_tui.agent.session.session",
+        "matcha_tui.ui.cards.card",
+        "matcha_tui.ui.chat.tool_row",
         "hooks_core.system",
         "pydantic",
         "markdown_it",

@@ -1,10 +1,13 @@
 """A card over another screen."""
 
-from textual.app import ComposeResult
+from typing import Any
+
+from textual.app import App, ComposeResult
 from textual.screen import ModalScreen
 
-from hooks_core.domain.questions import Question
+from hooks_core.domain.questions import REFUSE, Question
 from matcha_tui.ui.cards.card import Card
+from matcha_tui.ui.widgets.waiting import result_of
 
 
 class QuestionScreen(ModalScreen[str]):
@@ -41,3 +44,12 @@ class QuestionScreen(ModalScreen[str]):
 
     def on_card_typed_over(self) -> None:
         self.card.restart_guard()
+
+
+async def ask_over(app: App[Any], question: Question) -> str:
+    """The id of the choice. Cancelling takes the card away."""
+    screen = QuestionScreen(question)
+    try:
+        return await result_of(app, screen) or REFUSE.id
+    finally:
+        screen.withdraw()

@@ -11,7 +11,7 @@ from matcha_tui.ui.widgets.diff import diff_content
 from matcha_tui.ui.widgets.lines import Lines
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
-_LANGUAGES = {"shell": "bash", "json": "json"}
+_CODE = ("shell", "json")
 _CHANGES = {"Before": "$marked-style on $before-tint", "After": "$marked-style on $after-tint"}
 
 
@@ -25,9 +25,13 @@ def _counterpart(section: Section, sections: Iterable[Section]) -> str:
 
 def section_content(section: Section, width: int, among: Iterable[Section] = ()) -> Content:
     label = Content.styled(f"{visible(section.label)}: " if section.label else "", "bold")
-    is_code = section.style in _LANGUAGES
+    is_code = section.style in _CODE
     if section.style == "diff":
         body = diff_content(section.text, width, section.file_name)
+    elif section.style == "markdown":
+        from matcha_tui.ui.widgets.markdown import rendered
+
+        body = rendered(visible(section.text), width)
     elif "\n" in section.text.rstrip("\n") or label.cell_length > width // 3:
         text = _styled(section)
         if compared_with := _counterpart(section, among):
@@ -43,12 +47,8 @@ def section_content(section: Section, width: int, among: Iterable[Section] = ())
 def _styled(section: Section) -> Content:
     # Tabs go first: the highlighter would expand them itself, and misplace its colours.
     text = visible(section.text).rstrip("\n").expandtabs(4)
-    if section.style in _LANGUAGES and len(text) <= LONGEST_HIGHLIGHTED:
-        from textual.highlight import highlight
-
-        return highlight(text, language=_LANGUAGES[section.style])
-    if section.style == "markdown" and len(text) <= LONGEST_HIGHLIGHTED:
-        return highlighted(text, "md")
+    if section.style in _CODE and len(text) <= LONGEST_HIGHLIGHTED:
+        return highlighted(text, section.style)
     return Content.styled(text, "$text-warning" if section.style == "warning" else "")
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from textual import work
 from textual.containers import VerticalGroup
@@ -9,14 +10,16 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from hooks_core.domain.questions import REFUSE, Question
-from matcha_tui.ui.cards.card import Card
 from matcha_tui.ui.cards.guard import Typing
-from matcha_tui.ui.cards.modal import QuestionScreen
-from matcha_tui.ui.widgets.waiting import result_of
+
+if TYPE_CHECKING:
+    from hooks_core.domain.questions import Question
+    from matcha_tui.ui.cards.card import Card
 
 
 class CardSlot(VerticalGroup):
+    """It is on the first screen, so the cards themselves are imported with the first question."""
+
     class Changed(Message):
         """A card came or went."""
 
@@ -28,7 +31,7 @@ class CardSlot(VerticalGroup):
         self._turn = asyncio.Lock()
         self._answer: asyncio.Future[str] | None = None
 
-    async def ask(self, question: Question) -> str:
+    async def ask(self, question: "Question") -> str:
         async with self._turn:
             return await (self._ask_here if self.screen.is_active else self._ask_over_modal)(question)
 
@@ -51,7 +54,9 @@ class CardSlot(VerticalGroup):
         others = (widget for widget in beneath if widget is not self and widget.display)
         return self.app.size.height - sum(widget.outer_size.height for widget in others) - 1
 
-    async def _ask_here(self, question: Question) -> str:
+    async def _ask_here(self, question: "Question") -> str:
+        from matcha_tui.ui.cards.card import Card
+
         self._answer = asyncio.get_running_loop().create_future()
         self.card = card = Card(question, room=self._room, draft=lambda: self._prompt.text)
         try:
@@ -67,23 +72,30 @@ class CardSlot(VerticalGroup):
                 self.post_message(self.Changed())
                 card.remove()
 
-    async def _ask_over_modal(self, question: Question) -> str:
+    async def _ask_over_modal(self, question: "Question") -> str:
+        from matcha_tui.ui.cards.modal import ask_over
+
         await self._typing.pause()
-        screen = QuestionScreen(question)
-        try:
-            return await result_of(self.app, screen) or REFUSE.id
-        finally:
-            screen.withdraw()
+        return await ask_over(self.app, question)
 
-    def on_card_answered(self, message: Card.Answered) -> None:
-        self.answer(message.choice_id)
+    def on_card_answered(self, message: "Card.Answered") -> None:
+        self._answer_with(message.choice_id)
 
-    def answer(self, choice_id: str) -> None:
+    def refuse(self, reason: str) -> None:
+        from hooks_core.domain.questions import RefusalWithReason
+
+        self._answer_with(RefusalWithReason(reason))
+
+    def _answer_with(self, choice_id: str) -> None:
         self._typing.forget()
         if self._answer and not self._answer.done():
             self._answer.set_result(choice_id)
 
     @property
-    def awaiting_words(self) -> Card | None:
+    def focused_card(self) -> "Card | None":
+        return self.card if self.screen.focused is self.card else None
+
+    @property
+    def awaiting_words(self) -> "Card | None":
         """The card that what is typed now will answer."""
         return self.card if self.card and self.card.awaits_words else None

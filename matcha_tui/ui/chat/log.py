@@ -51,6 +51,7 @@ class ChatLog:
     def show_running(self, run_id: str) -> None:
         """Give a hook a row if it is still running."""
         if use := self._hooks.get(run_id):
+            use.running = True
             self._add_hook(use)
 
     @singledispatchmethod
@@ -139,13 +140,13 @@ class ChatLog:
 
     @apply.register
     def _hook_started(self, fact: HookStarted) -> None:
-        self._hooks[fact.run.id] = HookUse(fact.run, running=True)
+        self._hooks[fact.run.id] = HookUse(fact.run)
 
     @apply.register
     def _hook_finished(self, fact: HookFinished) -> None:
         run = fact.run
         use = self._hooks.pop(run.id, None)
-        if use is None or use not in reversed(self.entries):
+        if use is None or not use.running:
             if run.kept:
                 self._add_hook(HookUse(run))
         elif run.kept:

@@ -10,6 +10,7 @@ from textual.message import Message
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import Fact, HookStarted
+from hooks_core.support.lazy_dataclass import lazy_dataclass
 from matcha_tui.agent.facts import ChatOpened
 from matcha_tui.ui.chat.entries import ChatEntry, ToolUse, can_fold
 from matcha_tui.ui.chat.rows import ChatRow
@@ -53,15 +54,13 @@ class ChatPane(ChatWindow):
     ]
     FOCUS_ON_CLICK = False
 
+    @lazy_dataclass()
     class ExampleWanted(Message):
-        def __init__(self, call: ToolCall) -> None:
-            super().__init__()
-            self.call = call
+        call: ToolCall
 
+    @lazy_dataclass()
     class WhyWanted(Message):
-        def __init__(self, call: ToolCall) -> None:
-            super().__init__()
-            self.call = call
+        call: ToolCall
 
     current: ChatEntry | None = None
     _revealed_height = 0

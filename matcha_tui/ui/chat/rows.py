@@ -8,9 +8,7 @@ from textual.content import Content
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import count, one_line, plain
-from matcha_tui.ui.chat.entries import ChatEntry, FoldedEntry, Greeting, HookUse, Note, UserEntry
-from matcha_tui.ui.chat.run_details import run_details, run_mark
-from matcha_tui.ui.widgets.labels import without_folders
+from matcha_tui.ui.chat.entries import ChatEntry, FoldedEntry, Greeting, Note, UserEntry
 from matcha_tui.ui.widgets.lines import Lines
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset, hanging
 
@@ -18,7 +16,7 @@ E = TypeVar("E", bound=ChatEntry)
 
 RUNNING = ("◌", "$text-primary")
 _INDENT = 4
-_PREVIEW_LINES = 4
+PREVIEW_LINES = 4
 _NOTE_MARKS = {
     "plain": ("", ""),
     "info": ("· ", MUTED),
@@ -104,9 +102,9 @@ class UserRow(ChatRow[UserEntry]):
 
 def _both_ends(text: str, width: int) -> Content:
     """The question is as often after a paste as before it."""
-    room = _PREVIEW_LINES * width
-    start = "\n".join(text[:room].split("\n")[:_PREVIEW_LINES])
-    end = "\n".join(text[len(start) :][-room:].split("\n")[-_PREVIEW_LINES:])
+    room = PREVIEW_LINES * width
+    start = "\n".join(text[:room].split("\n")[:PREVIEW_LINES])
+    end = "\n".join(text[len(start) :][-room:].split("\n")[-PREVIEW_LINES:])
     middle = text[len(start) : len(text) - len(end)].strip("\n")
     if not middle:
         return Content(text)
@@ -146,29 +144,8 @@ class FoldedRow(FoldingRow[FoldedEntry]):
     def preview(self, width: int) -> Content:
         if not self.entry.streaming:
             return Content()
-        latest = wrapped(self.entry.text[-width * _PREVIEW_LINES :], width, MUTED)
+        latest = wrapped(self.entry.text[-width * PREVIEW_LINES :], width, MUTED)
         return NEWLINE.join(latest.split()[-2:])
 
     def details(self, width: int) -> Content:
         return wrapped(self.entry.text, width, MUTED)
-
-
-class HookRow(FoldingRow[HookUse]):
-    def heading(self, width: int) -> Content:
-        run = self.entry.run
-        mark = RUNNING if self.entry.running else run_mark(run.outcome)
-        said = f"{run.event} hook running" if self.entry.running else run.headline.partition(":")[0]
-        is_long_command = run.label == run.command and len(f"{mark[0]} {run.label} · {said}") > width
-        label = without_folders(run.label) if is_long_command else run.label
-        return headline(mark, Content(plain(label)), Content.styled(plain(said), mark[1]), width)
-
-    def preview(self, width: int) -> Content:
-        run = self.entry.run
-        said = "\n".join(dict.fromkeys(filter(None, (run.failure, run.reason, run.message, run.rewrite))))
-        return first_lines(wrapped(said, width), _PREVIEW_LINES)
-
-    def details(self, width: int) -> Content:
-        run = self.entry.run
-        if self.entry.running:
-            return wrapped(run.command, width, MUTED)
-        return run_details(run, self.view.places, width)

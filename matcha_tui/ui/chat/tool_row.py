@@ -11,7 +11,15 @@ from hooks_core.support.masking import mask_fields, redact
 from hooks_core.support.text import count, one_line, plain, visible
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.ui.chat.entries import ToolUse
-from matcha_tui.ui.chat.rows import RUNNING, FoldingRow, ViewState, first_lines, headline, wrapped
+from matcha_tui.ui.chat.rows import (
+    PREVIEW_LINES,
+    RUNNING,
+    FoldingRow,
+    ViewState,
+    first_lines,
+    headline,
+    wrapped,
+)
 from matcha_tui.ui.widgets.diff import diff_content, diff_summary
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
 
@@ -34,7 +42,6 @@ _QUIET_TOOLS = (*_UNITS, "list_hooks")
 _FILE_TOOLS = (tools.READ, tools.WRITE, tools.EDIT)
 _NOTHING = ("(The file is empty.)", "No matches.")
 _FINDINGS = "Language servers report "
-_OUTPUT_LINES = 4
 _OWN_OUTPUT_LINES = 30
 _DIFF_LINES = 12
 
@@ -72,8 +79,10 @@ class ToolRow(FoldingRow[ToolUse]):
     def preview(self, width: int) -> Content:
         use = self.entry
         if use.diff:
-            findings = first_lines(wrapped(_findings(use.output), width, "$text-warning"), _OUTPUT_LINES)
+            findings = first_lines(wrapped(_findings(use.output), width, "$text-warning"), PREVIEW_LINES)
             return NEWLINE.join(filter(None, (_start_of_diff(use.diff, width, _file_name(use)), findings)))
+        if use.call.name == tools.EXIT_PLAN and use.status is ToolStatus.DONE:
+            return first_lines(_plan(use, width), _DIFF_LINES)
         if use.shown is None and use.status is ToolStatus.DONE and use.call.name in _QUIET_TOOLS:
             return Content()
         if use.status is ToolStatus.BLOCKED and use.explained:
@@ -84,14 +93,12 @@ class ToolRow(FoldingRow[ToolUse]):
             said = use.output.partition(". ")[0]
             if path := tools.target_path(use.call):
                 said = said.replace(str(path), self.view.places.short(path))
-            return first_lines(wrapped(said, width, MUTED), _OUTPUT_LINES)
+            return first_lines(wrapped(said, width, MUTED), PREVIEW_LINES)
         if not (output := use.printed or (use.output if use.shown is None else use.shown)):
             return Content()
         if use.call.name != tools.SHELL or use.status is ToolStatus.BLOCKED:
-            return first_lines(wrapped(output, width, MUTED), _OUTPUT_LINES)
-        if use.by_user:
-            return _end_of_output(output, _OWN_OUTPUT_LINES, width, "")
-        return _end_of_output(output, _OUTPUT_LINES, width, MUTED)
+            return first_lines(wrapped(output, width, MUTED), PREVIEW_LINES)
+        return _end_of_output(use, output, width)
 
     def details(self, width: int) -> Content:
         use = self.entry
@@ -100,8 +107,7 @@ class ToolRow(FoldingRow[ToolUse]):
             diff = diff_content(use.diff, width, _file_name(use))
             return NEWLINE.join([name, diff, wrapped(use.output, width, MUTED)])
         if use.call.name == tools.EXIT_PLAN:
-            plan = wrapped(redact(str(use.call.input.get("plan", ""))), width)
-            return NEWLINE.join([name, plan, wrapped(use.output, width, MUTED)])
+            return NEWLINE.join([name, _plan(use, width), wrapped(use.output, width, MUTED)])
         if use.call.name == tools.SHELL:
             given = f"$ {use.call.input.get('command', '')}"
         else:
@@ -119,6 +125,14 @@ class ToolRow(FoldingRow[ToolUse]):
 def _names(call: ToolCall) -> str:
     """What a hook's matcher may call the tool."""
     return " · ".join(dict.fromkeys((call.name, tools.claude_names(call)[0])))
+
+
+def _plan(use: ToolUse, width: int) -> Content:
+    """As it was approved, since a hook may have revised it."""
+    from matcha_tui.ui.widgets.markdown import rendered
+
+    approved = use.shown if use.status is ToolStatus.DONE else None
+    return rendered(plain(redact(approved or str(use.call.input.get("plan", "")))), width)
 
 
 def _file_name(use: ToolUse) -> str:
@@ -150,10 +164,15 @@ def _start_of_diff(diff: str, width: int, file_name: str) -> Content:
     return NEWLINE.join([shown, Content.styled(f"… {count(len(lines) - _DIFF_LINES, 'more line')}", MUTED)])
 
 
-def _end_of_output(output: str, limit: int, width: int, style: str) -> Content:
+def _end_of_output(use: ToolUse, output: str, width: int) -> Content:
+    """A failure's first line stays too: it gives the exit code, or the timeout."""
+    limit, style = (_OWN_OUTPUT_LINES, "") if use.by_user else (PREVIEW_LINES, MUTED)
     lines = plain(output).strip("\n").rstrip().expandtabs(4).split("\n")
-    left_out = len(lines) - limit if len(lines) > limit + 1 else 0
-    shown = Content.styled("\n".join(line[: width * 2] for line in lines[left_out:]), style)
-    if not left_out:
-        return shown
-    return NEWLINE.join([Content.styled(f"… {count(left_out, 'earlier line')}", MUTED), shown])
+    kept = int(use.status is ToolStatus.FAILED)
+    left_out = len(lines) - kept - limit
+    if left_out > 1:
+        del lines[kept:-limit]
+    shown = [Content.styled(line[: width * 2], style) for line in lines]
+    if left_out > 1:
+        shown.insert(kept, Content.styled(f"… {count(left_out, 'earlier line')}", MUTED))
+    return NEWLINE.join(shown)

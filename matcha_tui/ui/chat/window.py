@@ -18,16 +18,13 @@ from matcha_tui.ui.chat.entries import (
     UserEntry,
 )
 from matcha_tui.ui.chat.log import ChatLog
-from matcha_tui.ui.chat.rows import ChatRow, FoldedRow, GreetingRow, HookRow, NoteRow, UserRow, ViewState
-from matcha_tui.ui.chat.tool_row import ToolRow
+from matcha_tui.ui.chat.rows import ChatRow, FoldedRow, GreetingRow, NoteRow, UserRow, ViewState
 
 _FRAME_SECONDS = 1 / 30
 _ROWS: dict[type[ChatEntry], type[ChatRow[Any]]] = {
     Greeting: GreetingRow,
     UserEntry: UserRow,
     FoldedEntry: FoldedRow,
-    ToolUse: ToolRow,
-    HookUse: HookRow,
     Note: NoteRow,
 }
 
@@ -145,8 +142,17 @@ class ChatWindow(VerticalScroll):
         self.set_reactive(Widget.scroll_target_y, y)
 
     def _row(self, entry: ChatEntry) -> ChatRow[Any]:
+        """The first screen needs none of the rows that are imported here."""
         if isinstance(entry, ReplyEntry):
             from matcha_tui.ui.chat.answer_row import AnswerRow
 
             return AnswerRow(entry, self.view)
+        if isinstance(entry, ToolUse):
+            from matcha_tui.ui.chat.tool_row import ToolRow
+
+            return ToolRow(entry, self.view)
+        if isinstance(entry, HookUse):
+            from matcha_tui.ui.chat.hook_row import HookRow
+
+            return HookRow(entry, self.view)
         return _ROWS[type(entry)](entry, self.view)

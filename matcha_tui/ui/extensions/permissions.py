@@ -25,6 +25,7 @@ _MEANINGS = {
 
 
 class PermissionsView(Browser[Rule]):
+    ROW_ACTIONS = ("remove",)
     BINDINGS: ClassVar[list[BindingType]] = [Binding("d", "remove", "remove")]
 
     def rows(self) -> list[ListRow[Rule]]:
@@ -61,9 +62,6 @@ class PermissionsView(Browser[Rule]):
         return (
             "Always allowed at a card, in this project" if is_saved else self.hooks.places.short(rule.source)
         )
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self.shown) if action == "remove" else super().check_action(action, parameters)
 
     def action_remove(self) -> None:
         if isinstance(rule := self.item, Hook):

@@ -28,6 +28,7 @@ from matcha_tui.ui.widgets.wording import (
 
 
 class PluginsView(Browser[Plugin]):
+    ROW_ACTIONS = ("switch",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "switch", "on/off"),
         Binding("a", "add", "add folder"),
@@ -57,9 +58,6 @@ class PluginsView(Browser[Plugin]):
         yield text("No plugins yet", "bold")
         yield text("Plugins that Claude Code or Codex has installed load here by themselves.")
         yield text("Press a to add the folder of any other, Cursor's and Gemini CLI's too.", MUTED)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self.shown) if action == "switch" else super().check_action(action, parameters)
 
     def action_switch(self) -> None:
         if (plugin := self.item) is None:

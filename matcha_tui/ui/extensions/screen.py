@@ -40,8 +40,6 @@ _TAB_NAMES: dict[Tab, str] = {
     "lsp": "LSP",
     "permissions": "Permissions",
 }
-_WIDTH_FOR_NAME = 76
-"""On a narrower screen the tabs need the whole border."""
 
 
 class ExtensionsScreen(HooksDialog[None]):
@@ -114,7 +112,7 @@ class ExtensionsScreen(HooksDialog[None]):
 
     async def action_show_tab(self, tab: Tab) -> None:
         self.tab = tab
-        name = "Extensions ─ " if self.app.size.width >= _WIDTH_FOR_NAME else ""
+        name = "" if self.has_class("-narrow") else "Extensions ─ "  # the tabs need the whole border
         self.frame.border_title = name + _tab_strip(_TAB_NAMES, tab, "show_tab")
         await self.action_show_view(self._current[tab])
 

@@ -51,6 +51,7 @@ class ServersView(Browser[ServerStatus]):
     PROJECT_FILES: ClassVar[str] = ".matcha/config.toml"
 
     FOLLOWS = (ServersChanged, HooksChanged)
+    ROW_ACTIONS = ("restart",)
     BINDINGS: ClassVar[list[BindingType]] = [Binding("r", "restart", "restart")]
 
     def __init__(self, dialog: HooksDialog[Any], servers: "ServerGroup[Any]") -> None:
@@ -79,9 +80,6 @@ class ServersView(Browser[ServerStatus]):
         yield text(f"{self.PURPOSE} Add one to {self.hooks.places.short(self.hooks.places.config_file)}:")
         yield indented(text(self.EXAMPLE, ACCENT))
         yield text(f"A project can declare its own in {self.PROJECT_FILES}; those need your trust.", MUTED)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self.shown) if action == "restart" else super().check_action(action, parameters)
 
     @work(group="restart")
     async def action_restart(self) -> None:

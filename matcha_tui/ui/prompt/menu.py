@@ -70,9 +70,8 @@ class CompletionMenu(Typeset):
         height = min(max(self.app.size.height // 3, 3), 10)
         first = max(min(self._index - height // 2, total - height), 0)
         column = max((len(f"{each.text} {each.arguments}") for each in self._completions), default=0)
-        column = min(
-            column, max(width // 2 - 4, 24)
-        )  # one long name must not push every summary out of sight
+        # One long name must not push every summary out of sight.
+        column = min(column, max(width // 2 - 4, 24))
         lines = [self._line(index, column, width) for index in range(first, min(first + height, total))]
         if total > height:
             lines.append(Content.styled(f"  {self._index + 1} of {total}", MUTED))

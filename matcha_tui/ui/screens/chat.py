@@ -1,7 +1,7 @@
 """The main screen: its layout, its keys, and where focus goes."""
 
 import time
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,9 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from hooks_core.domain.questions import RefusalWithReason
 from hooks_core.support.places import Places
-from matcha_tui.ui.cards.card import Card
 from matcha_tui.ui.cards.guard import Typing
 from matcha_tui.ui.cards.slot import CardSlot
 from matcha_tui.ui.chat.entries import Greeting, can_fold
@@ -21,6 +19,9 @@ from matcha_tui.ui.prompt.box import PLACEHOLDER, PromptBox
 from matcha_tui.ui.prompt.menu import CompletionMenu
 from matcha_tui.ui.screens.status import ActivityLine, KeyLine, StatusLine, TrustOffer
 from matcha_tui.ui.screens.tasks import TaskPanel
+
+if TYPE_CHECKING:
+    from matcha_tui.ui.cards.card import Card
 
 Hints = list[tuple[str, str]]
 
@@ -96,7 +97,7 @@ class ChatScreen(Screen[None]):
         )
 
     def on_descendant_focus(self) -> None:
-        if not isinstance(self.focused, Card):
+        if not self.cards.focused_card:
             self.cards.focus_after_pause()
         self._name_prompt()
         self.keys.update()
@@ -106,14 +107,16 @@ class ChatScreen(Screen[None]):
             self.cards.card.restart_guard()
 
     def on_key(self, event: events.Key) -> None:
-        is_bound = isinstance(self.focused, ChatPane | Card) and event.key in self.active_bindings
+        is_bound = (
+            self.focused is self.pane or self.cards.focused_card
+        ) and event.key in self.active_bindings
         if event.is_printable and event.character and not is_bound:
             self._to_prompt().insert(event.character)
 
     def on_card_answered(self) -> None:
         self.pane.leave()
 
-    def on_card_typed_over(self, message: Card.TypedOver) -> None:
+    def on_card_typed_over(self, message: "Card.TypedOver") -> None:
         self._to_prompt().post_message(events.Key(message.key, message.character))
 
     def on_paste(self, event: events.Paste) -> None:
@@ -122,7 +125,7 @@ class ChatScreen(Screen[None]):
     def on_prompt_box_submitted(self, message: PromptBox.Submitted) -> None:
         if self.cards.awaiting_words:
             message.stop()
-            self.cards.answer(RefusalWithReason(message.text))
+            self.cards.refuse(message.text)
         self.pane.leave()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -130,7 +133,7 @@ class ChatScreen(Screen[None]):
             return not self.prompt.text
         if action == "browse_at_once":
             return self.focused is self.prompt and not (self.prompt.message_queue_size or self.menu.chosen)
-        return not (action == "page" and isinstance(self.focused, Card) and self.focused.overflows)
+        return not (action == "page" and (card := self.cards.focused_card) and card.overflows)
 
     async def action_end_of_input(self) -> None:
         await self.app.run_action("quit_if_repeated('^d')")
@@ -145,10 +148,8 @@ class ChatScreen(Screen[None]):
             self.pane.follow()
             self.post_message(self.StopWanted())
             # An Esc that stops a turn is no half of Esc Esc.
-            is_idle, now = (
-                not (self.activity.activity or self.prompt.text or self.cards.card),
-                time.monotonic(),
-            )
+            is_idle = not (self.activity.activity or self.prompt.text or self.cards.card)
+            now = time.monotonic()
             is_second = is_idle and now - self._escaped_at < _DOUBLE_PRESS_SECONDS
             self._escaped_at = now if is_idle and not is_second else 0
             if is_second:
@@ -188,10 +189,10 @@ class ChatScreen(Screen[None]):
                 ("esc", "back"),
                 ("^o", "expand all"),
             ]
-        if isinstance(self.focused, Card):
+        if card := self.cards.focused_card:
             stop = [("^c", "Stop generating")] if self.activity.activity else []
-            leave = ("esc", "skip" if self.focused.question.kind == "question" else "refuse")
-            tick = [("space", "tick")] if self.focused.question.multiple else []
+            leave = ("esc", "skip" if card.question.kind == "question" else "refuse")
+            tick = [("space", "tick")] if card.question.multiple else []
             return [("←→", "choose"), *tick, ("enter", "confirm"), leave, *stop]
         if card := self.cards.awaiting_words:
             does = "answer" if card.question.kind == "question" else "refuse, and say this"

@@ -20,7 +20,6 @@ from matcha_tui.commands.table import commands_of, is_command, submit
 from matcha_tui.ui.chat.log import CommandOutput
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.screens.status import Status
-from matcha_tui.ui.screens.tasks import TaskLine
 from matcha_tui.ui.screens.views import Views
 from matcha_tui.ui.widgets.wording import dotted
 
@@ -163,8 +162,7 @@ class SessionLink:
             screen.menu.set_commands(commands_of(self.session))
         if isinstance(fact, _STATUS_FACTS):
             screen.status_line.show(_status(self.session))
-            tasks = [TaskLine(task.subject, task.status) for task in self.session.tasks]
-            screen.tasks.show(tasks, is_working=bool(screen.activity.activity))
+            screen.tasks.show(self.session.tasks, is_working=bool(screen.activity.activity))
             screen.activity.show_queue(self.session.queued)
             screen.keys.update()
 

@@ -1,20 +1,18 @@
 """The model's task list, above the prompt while any of it is left to do."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from hooks_core.support.text import one_line, visible
 from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, Typeset
 
+if TYPE_CHECKING:
+    from hooks_core.records.kinds import TaskRecord
+
 _MARKS = {"completed": ("✓", "$text-success"), "in_progress": ("●", "$text-primary"), "pending": ("○", MUTED)}
 _STYLES = {"completed": MUTED, "in_progress": "bold", "pending": ""}
-
-
-class TaskLine(NamedTuple):
-    subject: str
-    status: str
 
 
 class TaskPanel(Typeset):
@@ -22,10 +20,10 @@ class TaskPanel(Typeset):
 
     def __init__(self) -> None:
         super().__init__()
-        self._tasks: Sequence[TaskLine] = ()
+        self._tasks: Sequence[TaskRecord] = ()
         self._is_working = False
 
-    def show(self, tasks: Sequence[TaskLine], *, is_working: bool) -> None:
+    def show(self, tasks: Sequence["TaskRecord"], *, is_working: bool) -> None:
         if (tasks, is_working) != (self._tasks, self._is_working):
             self._tasks, self._is_working = tasks, is_working
             self.redraw()
@@ -46,8 +44,11 @@ class TaskPanel(Typeset):
         )
         lines = (
             Content.assemble(
-                "  ", _MARKS[status], " ", (one_line(visible(subject), max(width - 4, 1)), _STYLES[status])
+                "  ",
+                _MARKS[task.status],
+                " ",
+                (one_line(visible(task.subject), max(width - 4, 1)), _STYLES[task.status]),
             )
-            for subject, status in self._tasks[first : first + room]
+            for task in self._tasks[first : first + room]
         )
         return NEWLINE.join([Content(), title, *lines])

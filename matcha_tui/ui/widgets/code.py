@@ -1,4 +1,4 @@
-"""Colours for the code in a diff. They leave red and green to the lines that go and come."""
+"""Colours for code. They leave red and green to the lines that go and come in a diff."""
 
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ _LANGUAGES = {
     "cjs": "js",
     "txt": "text",
 }
-_STYLES = {
+CODE_STYLES: dict[tuple[str, ...], str] = {
     ("Comment",): MUTED,
     ("Keyword",): "$text-accent",
     ("Operator", "Word"): "$text-accent",
@@ -31,6 +31,8 @@ _STYLES = {
     ("Name", "Function"): "bold",
     ("Name", "Class"): "bold",
     ("Name", "Decorator"): "$text-warning",
+    ("Name", "Builtin"): "$text-secondary",
+    ("Name", "Variable"): "$text-warning",
     ("Name", "Tag"): "$text-accent",
     ("Generic", "Strong"): "bold",
     ("Generic", "Heading"): "bold",
@@ -42,15 +44,15 @@ _STYLES = {
 def _theme() -> "type[HighlightTheme]":
     from textual.highlight import HighlightTheme
 
-    class DiffTheme(HighlightTheme):
-        STYLES = _STYLES
+    class CodeTheme(HighlightTheme):
+        STYLES = CODE_STYLES
 
-    return DiffTheme
+    return CodeTheme
 
 
 @lru_cache(maxsize=64)
 def highlighted(code: str, file_name: str) -> Content:
-    """With no spans if the language is unknown."""
+    """With no spans if the language is unknown. A language's name serves as a file's."""
     from textual.highlight import highlight
 
     ending = file_name.rpartition(".")[2].lower() or "text"

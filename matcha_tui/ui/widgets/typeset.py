@@ -23,7 +23,7 @@ _KEY_NAMES = {"esc": "escape", "pgdn": "pagedown", "↑↓": "down", "←→": "
 
 
 def hanging(prefix: Content, body: Content, width: int, *, exact: bool = False) -> Content:
-    """`body` beside `prefix`, its later lines indented to match. `exact` folds rather than wraps words."""
+    """`body` beside `prefix`, its later lines indented to match. `exact` keeps every space."""
     room = max(width - prefix.cell_length, _NARROWEST)
     lines = (part for line in Lines(body) for part in _fitted(line.expand_tabs(4), room, exact))
     return prefix + Content("\n" + " " * prefix.cell_length).join(lines)
@@ -39,10 +39,27 @@ def _fitted(line: Content, width: int, exact: bool) -> list[Content]:
 
 
 def folded(line: str, width: int) -> list[str]:
-    """`line` in pieces that fit, with no character dropped."""
+    """`line` in pieces that fit, with no character dropped. Only a long word is broken."""
     if cell_len(line) <= width:
         return [line]
-    return chop_cells(line, max(width, _NARROWEST))
+    width, start = max(width, _NARROWEST), 0
+    pieces: list[str] = []
+    while start < len(line):
+        piece = chop_cells(line[start : start + 2 * width], width)[0]
+        if line[start + len(piece) : start + len(piece) + 1].strip():
+            piece = piece[: piece.rfind(" ", len(piece) * 3 // 4) + 1] or piece
+        pieces.append(piece)
+        start += len(piece)
+    return pieces
+
+
+def labelled_lines(pairs: Iterable[tuple[str, str]], width: int) -> Content:
+    """Each value that is not empty, after its label. Long values wrap in their column."""
+    return NEWLINE.join(
+        hanging(Content.styled(f"{label:<10}", MUTED), Content(value), width)
+        for label, value in pairs
+        if value
+    )
 
 
 def flowed(parts: Iterable[Content], gap: str, width: int) -> Content:
@@ -90,33 +107,23 @@ class Typeset(Widget):
         before, self._by_width = self._by_width, {}
         width = self.size.width
         # Laying out the screen is the costly part, and is needed only if the height changes.
-        self.refresh(layout=width not in before or len(before[width]) != self.line_count(width))
+        self.refresh(layout=width not in before or len(before[width]) != len(self.lines(width)))
 
-    def _lines(self, width: int) -> Lines:
+    def lines(self, width: int) -> Lines | tuple[Content, ...]:
         if width not in self._by_width:
             # A layout asks by turns for the width with a scrollbar and without.
             near = {other: lines for other, lines in self._by_width.items() if abs(other - width) == 1}
             self._by_width = near | {width: Lines(self.typeset(width))}
         return self._by_width[width]
 
-    def line_count(self, width: int) -> int:
-        return len(self._lines(width))
-
-    def strip_at(self, y: int, width: int) -> Strip:
-        line = self._lines(width)[y]
-        return Visual.to_strips(self, line, width, 1, self.visual_style, apply_selection=False)[0]
-
-    def plain_lines(self, width: int) -> list[str]:
-        return self._lines(width).plain
-
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return self.line_count(width)
+        return len(self.lines(width))
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        if not width or y >= self.line_count(width):
+        if not width or y >= len(lines := self.lines(width)):
             return Strip.blank(width, self.visual_style.rich_style)
-        line = self.strip_at(y, width)
+        line = Visual.to_strips(self, lines[y], width, 1, self.visual_style, apply_selection=False)[0]
         if self.text_selection and (span := self.text_selection.get_span(y)):
             line = self._highlighted(line, *span)
         return line.apply_offsets(0, y)
@@ -132,7 +139,7 @@ class Typeset(Widget):
             self.app.simulate_key(key)
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
-        return selection.extract("\n".join(self.plain_lines(self.size.width))), "\n"
+        return selection.extract("\n".join(line.plain.rstrip() for line in self.lines(self.size.width))), "\n"
 
 
 class Paragraph(Typeset):

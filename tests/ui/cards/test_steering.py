@@ -59,12 +59,12 @@ async def test_a_plan_is_revised_and_approved(matcha, size):
         await ui.send("go")
         await ui.answer("t")
         await ui.send("mend it")
-        await ui.sees("Fix the total")
+        await ui.sees("Fix the total", "Sum every item in cart.py.")
         await ui.card()
         await ui.picture("card")
         await ui.press("a")
         await ui.idle()
-        await ui.sees("approved", "Accept edits")
+        await ui.sees("approved", "Accept edits", "Sum every item in cart.py.")
         assert model.saw("The user said: mend it")
 
 

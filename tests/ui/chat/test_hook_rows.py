@@ -119,7 +119,7 @@ async def test_trusting_at_launch_comes_in_time_for_session_start(matcha, worksp
         await ui.press("ctrl+t")
         await until(lambda: getattr(ui.app.screen, "listening", False))
         await ui.press("y")
-        await ui.sees("Rules · added a reminder")
+        await ui.sees("Rules · SessionStart hook added a reminder")
         await ui.sees_no("await your review")
         await ui.send("hi")
         await ui.idle()

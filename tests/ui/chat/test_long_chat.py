@@ -5,14 +5,13 @@ import re
 from dataclasses import replace
 
 import pytest
-from rich.style import Style
 
 from hooks_core.domain.events import ToolCall
 from hooks_core.domain.facts import HookFinished, Notice
 from hooks_core.domain.runs import HookRun, Outcome
 from matcha_tui.agent import facts
 from matcha_tui.ui.chat.log import ChatLog
-from matcha_tui.ui.chat.markdown import Palette, Rendering
+from matcha_tui.ui.widgets.markdown import Rendering
 
 
 async def open_long_chat(ui, exchanges):
@@ -105,10 +104,12 @@ def test_markdown_streamed_in_any_pieces_ends_as_if_drawn_whole(seed):
         "```",
     ]
     text = "".join(chance.choice(blocks) + chance.choice(["\n", "\n\n"]) for _ in range(10))
-    empty = streamed = Rendering(chance.choice([3, 40]), Palette(*[Style()] * len(Palette._fields)))
+    empty = streamed = Rendering(chance.choice([3, 40]))
     for end in [*sorted(chance.sample(range(len(text)), 25)), len(text)]:
         streamed = streamed.of(text[:end])
-    assert streamed.lines == empty.of(text).lines
+    assert [(line.plain, line.spans) for line in streamed.lines] == [
+        (line.plain, line.spans) for line in empty.of(text).lines
+    ]
 
 
 async def test_every_line_of_a_tall_row_can_be_read(matcha):

@@ -7,6 +7,7 @@ from textual.content import Content, Span
 
 from matcha_tui.ui.widgets.diff import diff_content
 from matcha_tui.ui.widgets.lines import Lines
+from matcha_tui.ui.widgets.typeset import Typeset, folded
 from tests.support.scripted import call, say
 
 
@@ -34,11 +35,14 @@ def test_a_folded_diff_line_loses_no_character():
     assert "".join(line.plain[4:] for line in lines) == added
 
 
-async def test_a_huge_diff_is_on_its_card_to_the_last_line(matcha, monkeypatch):
-    from matcha_tui.ui.widgets.typeset import Typeset
+def test_a_line_is_folded_between_words_unless_one_is_long():
+    assert folded("git push origin main --force", 18) == ["git push origin ", "main --force"]
+    assert folded("cat /a/very/long/path/to/a/file", 18) == ["cat /a/very/long/p", "ath/to/a/file"]
 
-    drawn, draw = [], Typeset.strip_at
-    monkeypatch.setattr(Typeset, "strip_at", lambda self, y, width: drawn.append(y) or draw(self, y, width))
+
+async def test_a_huge_diff_is_on_its_card_to_the_last_line(matcha, monkeypatch):
+    drawn, draw = [], Typeset.render_line
+    monkeypatch.setattr(Typeset, "render_line", lambda self, y: drawn.append(y) or draw(self, y))
     content = "".join(f"line {number}.\n" for number in range(10_000))
     async with matcha([call("write_file", file_path="big.txt", content=content)]) as ui:
         await ui.send("go")
@@ -71,3 +75,20 @@ async def test_a_long_matcher_is_shown_whole_while_there_is_room(matcha, workspa
     async with matcha(size=(120, 36)) as ui:
         await ui.press("f2")
         await ui.sees("PreToolUse Bash|Edit|Write|MultiEdit First")
+
+
+@pytest.mark.parametrize("size", [(60, 20), (80, 24), (120, 40)])
+async def test_a_longer_matcher_leaves_the_label_and_the_state_in_sight(matcha, workspace, size):
+    matcher = "Write|Edit|MultiEdit|NotebookEdit|mcp__github__.*|mcp__notes__.*"
+    workspace.hook("PreToolUse", "true", file=".claude/settings.json", matcher=matcher, statusMessage="Lint")
+    async with matcha(size=size) as ui:
+        await ui.press("f2")
+        await ui.sees("! PreToolUse Write|Edit|", "… Lint (untrusted)")
+
+
+async def test_a_failed_command_with_long_output_still_shows_its_exit_code(matcha):
+    async with matcha() as ui:
+        await ui.send("!seq 40; exit 3")
+        await ui.idle()
+        await ui.press("pageup")
+        await ui.sees("Exit code 3", "… 10 earlier lines")

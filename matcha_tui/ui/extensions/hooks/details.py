@@ -41,7 +41,8 @@ STATE_MARKS = {
 }
 
 
-def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus) -> Content:
+def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus, width: int = 500) -> Content:
+    """Where room is short the matcher and the label share it, and the state stays."""
     mark = STATE_MARKS[hook.state]
     state = "" if hook.state is State.ACTIVE else hook.state.value
     if not state and proof.word == "failing":
@@ -50,12 +51,16 @@ def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus) -> Content
         mark, state = ATTENTION, "see advice"
     elif not state and proof.word == "proven":
         mark, state = DONE, proof.word
-    trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
     is_unnamed_command = hook.command and not (hook.status_message or hook.name)
-    label = without_folders(hook.label) if is_unnamed_command else hook.label
-    what = line(None, (label, "" if hook.runs else MUTED), (state and f"({state})", mark.style))
-    # A long matcher pushes the label along; only the list's edge cuts a row.
-    return trigger + " " * max(1, _TRIGGER_WIDTH + 1 - trigger.cell_length) + what
+    label = line(
+        None, (without_folders(hook.label) if is_unnamed_command else hook.label, "" if hook.runs else MUTED)
+    )
+    ending = text(state and f" ({state})", mark.style)
+    room = width - ending.cell_length - 1
+    trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
+    trigger = trigger.truncate(max(room - label.cell_length, room * 3 // 5), ellipsis=True)
+    trigger = trigger.pad_right(max(min(_TRIGGER_WIDTH, room - label.cell_length) - trigger.cell_length, 0))
+    return trigger + " " + label.truncate(room - trigger.cell_length, ellipsis=True) + ending
 
 
 def hook_details(hook: Hook, stats: RunStats | None, proof: ProofStatus, places: Places) -> Iterator[Block]:

@@ -66,6 +66,7 @@ Listed = Hook | Problem | Source | None
 
 class InstalledView(Browser[Listed]):
     FOLLOWS = (HooksChanged, HookFinished)
+    ROW_ACTIONS = ("switch", "edit", "delete", "test", "prove", "replay")
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "switch", "on/off"),
         Binding("n", "new", "new"),
@@ -123,7 +124,7 @@ class InstalledView(Browser[Listed]):
     def _hook_row(self, hook: Hook) -> ListRow[Hook]:
         keywords = (hook.id, hook.name, hook.description, hook.matcher, hook.summary, hook.source.name)
         line = partial(hook_line, hook, self._stats.get(hook.id), self._proofs.status(hook))
-        return ListRow(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]))
+        return ListRow(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]), fitted=line)
 
     def describe(self, item: Listed) -> Iterator[Block]:
         places = self.hooks.places
@@ -160,9 +161,7 @@ class InstalledView(Browser[Listed]):
         on_path = isinstance(self.item, Source) and self.item.path is not None
         if action == "remove_path":
             return on_path
-        if action in ("switch", "edit", "delete", "test", "prove", "replay"):
-            return bool(self.shown) and not (action == "delete" and on_path)
-        return super().check_action(action, parameters)
+        return not (action == "delete" and on_path) and super().check_action(action, parameters)
 
     def action_switch(self) -> None:
         with self.dialog.reporting_errors():

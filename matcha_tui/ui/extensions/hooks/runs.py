@@ -12,7 +12,7 @@ from hooks_core.domain.facts import HookFinished
 from hooks_core.domain.runs import HookRun
 from hooks_core.support.masking import redact
 from hooks_core.support.text import one_line, plain
-from matcha_tui.ui.chat.run_details import run_details, run_mark
+from matcha_tui.ui.chat.hook_row import run_details, run_mark
 from matcha_tui.ui.extensions.parts.browser import Browser
 from matcha_tui.ui.extensions.parts.dialog import HooksDialog
 from matcha_tui.ui.extensions.parts.rows import ListRow

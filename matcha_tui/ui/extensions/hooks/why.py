@@ -11,7 +11,7 @@ from hooks_core.support.places import Places
 from hooks_core.support.text import plain
 from hooks_core.system import HookSystem
 from hooks_core.workbench.trial import HookTrial, detail_of, why
-from matcha_tui.ui.chat.run_details import run_details, run_mark
+from matcha_tui.ui.chat.hook_row import run_details, run_mark
 from matcha_tui.ui.extensions.hooks.details import STATE_MARKS
 from matcha_tui.ui.extensions.parts.dialog import HooksDialog
 from matcha_tui.ui.extensions.parts.sheet import Block, Sheet, indented, stacked

@@ -1,4 +1,4 @@
-"""A searchable list beside the details of its highlighted row."""
+"""A searchable list with the details of its highlighted row."""
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,6 +30,8 @@ class Browser(Vertical, Generic[Item]):
 
     FOLLOWS: ClassVar[tuple[type[Fact], ...]] = (HooksChanged,)
     """The facts after which the rows may be different."""
+    ROW_ACTIONS: ClassVar[tuple[str, ...]] = ()
+    """They are offered only while there are rows."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "search", key_display="/"),
@@ -42,13 +44,14 @@ class Browser(Vertical, Generic[Item]):
         height: 1fr;
         #search { display: none; }
         &.-searching #search { display: block; }
-        #panes { layout: horizontal; }
         OptionList, OptionList:focus {
             width: 1fr;
-            height: 1fr;
+            height: auto;
+            max-height: 50%;
             background: transparent;
             background-tint: transparent;
             scrollbar-gutter: stable;
+            scrollbar-size-horizontal: 0;
             text-wrap: nowrap;
             text-overflow: ellipsis;
             & > .option-list--option-highlighted {
@@ -57,13 +60,14 @@ class Browser(Vertical, Generic[Item]):
                 text-style: $marked-style;
             }
         }
-        Sheet { width: 1fr; padding-left: 1; border-left: solid $foreground 20%; }
+        Sheet { width: 1fr; border-top: solid $foreground 20%; }
         &.-reading OptionList, &.-empty OptionList { display: none; }
         &.-reading #panes Sheet, &.-empty #panes Sheet { border: none; padding: 0; }
     }
-    .-narrow Browser {
-        #panes { layout: vertical; }
-        Sheet { border-left: none; padding: 0; border-top: solid $foreground 20%; }
+    .-wide Browser {
+        #panes { layout: horizontal; }
+        OptionList, OptionList:focus { height: 1fr; max-height: 100%; }
+        Sheet { padding-left: 1; border-top: none; border-left: solid $foreground 20%; }
     }
     """
 
@@ -208,4 +212,6 @@ class Browser(Vertical, Generic[Item]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "back":
             return self.has_class("-reading") or self.has_class("-searching")
+        if action in self.ROW_ACTIONS:
+            return bool(self.shown)
         return action != "search" or bool(self._rows)

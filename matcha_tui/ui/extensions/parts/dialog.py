@@ -19,12 +19,13 @@ from hooks_core.editing.plan import Edit
 from hooks_core.support.errors import MatchaError
 from hooks_core.system import HookSystem
 from hooks_core.workbench.proposal import ALLOW_AND_TRUST, Proposal
-from matcha_tui.ui.cards.modal import QuestionScreen
+from matcha_tui.ui.cards.modal import ask_over
 from matcha_tui.ui.extensions.parts.key_bar import KeyBar
 from matcha_tui.ui.widgets.wording import BROKEN, DONE, OFF, Mark, text
 
 Result = TypeVar("Result")
 _NARROW_BELOW = 76
+_WIDE_FROM = 100
 _TALL_FROM = 30
 
 
@@ -66,7 +67,8 @@ class Dialog(ModalScreen[Result]):
 
     def _fit(self, size: Size) -> None:
         # Textual's breakpoints come after the first frame, which would then be styled and drawn twice.
-        self.set_class(size.width < _NARROW_BELOW, "-narrow").set_class(size.height >= _TALL_FROM, "-tall")
+        self.set_class(size.width < _NARROW_BELOW, "-narrow").set_class(size.width >= _WIDE_FROM, "-wide")
+        self.set_class(size.height >= _TALL_FROM, "-tall")
 
     def on_resize(self, event: Resize) -> None:
         self._fit(event.size)
@@ -101,8 +103,7 @@ class Dialog(ModalScreen[Result]):
             self.report(str(error), BROKEN)
 
     async def confirm(self, question: Question) -> bool:
-        """Show a card. Call this from a worker."""
-        return await self.app.push_screen_wait(QuestionScreen(question)) != REFUSE.id
+        return await ask_over(self.app, question) != REFUSE.id
 
 
 class HooksDialog(Dialog[Result]):
@@ -116,7 +117,7 @@ class HooksDialog(Dialog[Result]):
         """Apply `edit` if the user allows its card."""
         self.report(None)
         async with Proposal(self.hooks, edit) as proposal:
-            choice = await self.app.push_screen_wait(QuestionScreen(proposal.question()))
+            choice = await ask_over(self.app, proposal.question())
             if choice == REFUSE.id:
                 self.report("Nothing was written.", OFF)
                 return None

@@ -27,6 +27,8 @@ class ListRow(Generic[Item_co]):
     keywords: str = ""
     """What a search finds it by, besides its line."""
     children: Sequence["ListRow[Item_co]"] = ()
+    fitted: Callable[[int], Content] | None = None
+    """Its line for a width, if the end is not the part to lose."""
 
     @cached_property
     def line(self) -> Content:
@@ -49,7 +51,8 @@ class RowVisual(Visual):
     def render_strips(
         self, width: int, height: int | None, style: Style, options: RenderOptions
     ) -> list[Strip]:
-        return (self.prefix + self.row.line).render_strips(width, height, style, options)
+        line = self.row.fitted(width - len(self.prefix)) if self.row.fitted else self.row.line
+        return (self.prefix + line).render_strips(width, height, style, options)
 
 
 class RowList(MarkedList):

@@ -10,10 +10,11 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from hooks_core.domain.questions import Section
+from hooks_core.support.text import visible
 from matcha_tui.ui.cards.sections import section_content
 from matcha_tui.ui.widgets.lines import Lines
-from matcha_tui.ui.widgets.typeset import NEWLINE, Paragraph, hanging
-from matcha_tui.ui.widgets.wording import MUTED, Mark, text
+from matcha_tui.ui.widgets.typeset import NEWLINE, Paragraph, hanging, labelled_lines
+from matcha_tui.ui.widgets.wording import Mark, text
 
 Block = Content | Callable[[int], Content]
 """A paragraph, or what lays one out for a width."""
@@ -43,10 +44,7 @@ def indented(block: Block) -> Block:
 
 
 def labelled(*pairs: tuple[str, str]) -> Block:
-    """Each value that is not empty, after its label."""
-    return lambda width: NEWLINE.join(
-        hanging(text(f"{label:<10}", MUTED), text(value), width) for label, value in pairs if value
-    )
+    return partial(labelled_lines, [(label, visible(value)) for label, value in pairs])
 
 
 def section(content: Section) -> Block:

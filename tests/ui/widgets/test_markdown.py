@@ -1,12 +1,10 @@
 import pytest
-from rich.style import Style
 
-from matcha_tui.ui.chat.markdown import Palette, Rendering
+from matcha_tui.ui.widgets.markdown import rendered
 
 
 def drawn(text):
-    lines = Rendering(80, Palette(*[Style()] * len(Palette._fields))).of(text).lines
-    return "\n".join(line.text.rstrip() for line in lines)
+    return "\n".join(line.rstrip() for line in rendered(text, 80).plain.split("\n"))
 
 
 @pytest.mark.parametrize(
@@ -37,3 +35,15 @@ def test_code_keeps_its_marks(text):
 )
 def test_emphasis_loses_its_marks(text, shown):
     assert drawn(text) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("<http://shop/%1b[2J>", "http://shop/\\x1b[2J"),
+        ("a&#x202e;b", "a\\u202eb"),
+        ("[red]a[/b]", "[red]a[/b]"),
+    ],
+)
+def test_parsing_makes_no_control_characters_or_markup(text, shown):
+    assert drawn(text).startswith(shown)

@@ -1,12 +1,15 @@
-"""All that is known about one run of a hook."""
+"""A hook run's row, and all that is known about the run."""
 
 from textual.content import Content
 
 from hooks_core.domain.runs import HookRun, Outcome
 from hooks_core.support.places import Places
 from hooks_core.support.text import plain, tail
+from matcha_tui.ui.chat.entries import HookUse
+from matcha_tui.ui.chat.rows import PREVIEW_LINES, RUNNING, FoldingRow, first_lines, headline, wrapped
 from matcha_tui.ui.widgets import clock
-from matcha_tui.ui.widgets.typeset import MUTED, NEWLINE, hanging
+from matcha_tui.ui.widgets.labels import without_folders
+from matcha_tui.ui.widgets.typeset import MUTED, labelled_lines
 from matcha_tui.ui.widgets.wording import Mark, dotted
 
 _LONGEST_STREAM = 4_000
@@ -25,13 +28,39 @@ _MARKS = {
 }
 
 
+class HookRow(FoldingRow[HookUse]):
+    def heading(self, width: int) -> Content:
+        run = self.entry.run
+        mark = RUNNING if self.entry.running else run_mark(run.outcome)
+        said = f"{run.event} hook running" if self.entry.running else _what_it_did(run)
+        is_long_command = run.label == run.command and len(f"{mark[0]} {run.label} · {said}") > width
+        label = without_folders(run.label) if is_long_command else run.label
+        return headline(mark, Content(plain(label)), Content.styled(plain(said), mark[1]), width)
+
+    def preview(self, width: int) -> Content:
+        run = self.entry.run
+        said = "\n".join(dict.fromkeys(filter(None, (run.failure, run.reason, run.message, run.rewrite))))
+        return first_lines(wrapped(said, width), PREVIEW_LINES)
+
+    def details(self, width: int) -> Content:
+        run = self.entry.run
+        if self.entry.running:
+            return wrapped(run.command, width, MUTED)
+        return run_details(run, self.view.places, width)
+
+
+def _what_it_did(run: HookRun) -> str:
+    """It names the event, since a label alone does not say that the row is a hook's."""
+    said = run.headline.partition(":")[0]
+    return said if run.outcome in (Outcome.BLOCKED, Outcome.PASSED) else f"{run.event} hook {said}"
+
+
 def run_mark(outcome: Outcome) -> Mark:
     """The outcome's glyph and colour. A hollow one means that the run changed nothing."""
     return Mark(*_MARKS.get(outcome, ("○", "$text-warning")))
 
 
 def run_details(run: HookRun, places: Places, width: int) -> Content:
-    """One labelled line for each thing that the run has. Long values wrap in their column."""
     exit_code = "" if run.exit_code is None else f"exit {run.exit_code}"
     # A heading may cut a longer label.
     is_told = run.command in (run.reason, run.reminder) or (
@@ -53,8 +82,4 @@ def run_details(run: HookRun, places: Places, width: int) -> Content:
         ("Runs", "" if is_told else run.command),
         ("Source", run.source and places.short(run.source)),
     ]
-    return NEWLINE.join(
-        hanging(Content.styled(f"{label:<10}", MUTED), Content(plain(value).strip()), width)
-        for label, value in fields
-        if value.strip()
-    )
+    return labelled_lines(((label, plain(value).strip()) for label, value in fields), width)
