@@ -50,6 +50,10 @@ async def search(workspace):
         print(f"{step.calls[0][0]}: {a:.0f} ms, ripgrep {b:.0f} ms: {a / b:.2f}x (target: under 2x)")
 
 
+def after_a_second(step):
+    return lambda request: asyncio.sleep(1, step)
+
+
 async def checkpoints(workspace):
     turns, requests = {}, {}
     for setting in ("false", "true"):
@@ -63,8 +67,12 @@ async def checkpoints(workspace):
             first = await turn
             later = median([await timed(chat.type()) for _ in range(ROUNDS)])
         async with chatting(workspace, shell(f"echo {setting} > new"), say("ok")) as chat:
-            turns[setting] = (first, later, await timed(chat.type()))
-    first, later, relaunched = (on - off for on, off in zip(turns["true"], turns["false"], strict=True))
+            relaunched = await timed(chat.type())
+        async with chatting(workspace, after_a_second(shell(f"echo {setting} > new")), say("ok")) as chat:
+            turns[setting] = (first, later, relaunched, await timed(chat.type()))
+    first, later, relaunched, overlapped = (
+        on - off for on, off in zip(turns["true"], turns["false"], strict=True)
+    )
     print(
         f"first request: {requests['true']:.0f} ms, {requests['false']:.0f} ms with none (target: no later)"
     )
@@ -72,6 +80,7 @@ async def checkpoints(workspace):
     print(
         f"a later turn: {later:+.0f} ms; the first of a new session: {relaunched:+.0f} ms (target: under 100)"
     )
+    print(f"the first of a new session, if the model takes a second to reply: {overlapped:+.0f} ms")
 
 
 def main():
