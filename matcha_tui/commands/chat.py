@@ -7,7 +7,7 @@ from hooks_core.support.text import count
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.columns import columns
 
 
 async def clear(session: Session, frontend: Frontend, text: str) -> None:

@@ -1,6 +1,6 @@
 """The plain text that the `/hooks-*` commands and `matcha hooks` both answer with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from textwrap import indent
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from hooks_core.domain.questions import Section
 from hooks_core.sources.catalog import Catalog
 from hooks_core.support.places import Places
 from hooks_core.support.text import count, one_line, visible
+from matcha_tui.commands.columns import columns
 
 if TYPE_CHECKING:
     from hooks_core.domain.runs import HookRun
@@ -18,21 +19,10 @@ if TYPE_CHECKING:
 _SCOPES = {"user": "Global", "project": "Project"}
 
 
-def table_lines(rows: Iterable[Sequence[str]]) -> list[str]:
-    """One aligned line for each row."""
-    cells = [[visible(" ".join(cell.split())) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
-def columns(rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(table_lines(rows))
-
-
 def listing(catalog: Catalog, how_to_review: str) -> str:
     """Every entry under its file, then the problems."""
     hooks, short = [hook for hook in catalog.hooks if not hook.is_connection], catalog.places.short
-    rows = table_lines(map(_row, hooks))
+    rows = columns(map(_row, hooks)).splitlines()
     lines = [] if hooks else ["There are no hooks here."]
     origin = None
     for hook, row in zip(hooks, rows, strict=True):

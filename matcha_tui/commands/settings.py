@@ -7,7 +7,7 @@ from matcha_tui.agent.session.config import EFFORT_NAMES, MODE_NAMES
 from matcha_tui.agent.session.modes import MODE_MEANINGS
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, UsageError
-from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.columns import columns
 
 
 async def switch_model(session: Session, name: str) -> str:

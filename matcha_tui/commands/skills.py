@@ -8,7 +8,7 @@ from hooks_core.support.text import one_line, visible
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, SlashCommand
-from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.columns import columns
 
 PREFIX = "skill:"
 """Reaches a skill whose name one of Matcha's own commands has."""

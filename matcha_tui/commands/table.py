@@ -6,10 +6,10 @@ from hooks_core.domain.facts import Notice
 from hooks_core.support.errors import MatchaError
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands import chat, jobs, settings, skills, status, work
+from matcha_tui.commands import chat, settings, skills, status, work
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
+from matcha_tui.commands.columns import columns
 from matcha_tui.commands.hooks import HOOK_COMMANDS
-from matcha_tui.commands.hooks_text import columns
 from matcha_tui.commands.undo import UNDO_COMMANDS
 
 # A path such as /etc/hosts starts a message, not a command.
@@ -39,7 +39,7 @@ COMMANDS: tuple[SlashCommand, ...] = (
     SlashCommand("effort", "Show or set how hard the model reasons", settings.effort, "[LEVEL]"),
     SlashCommand("key", "Enter the model's API key", settings.key),
     SlashCommand("mode", "Show or set the permission mode", settings.mode, "[MODE]"),
-    SlashCommand("jobs", "List or stop background commands", jobs.jobs, "[stop ID]"),
+    SlashCommand("jobs", "List or stop background commands", work.jobs, "[stop ID]"),
     SlashCommand("plugins", "Show the plugins, and switch them", status.plugins),
     SlashCommand("skills", "Show skills, commands, agents and instruction files", skills.skills),
     SlashCommand("mcp", "Show the MCP servers", status.mcp),

@@ -8,7 +8,7 @@ from hooks_core.support.text import one_line
 from matcha_tui.agent.facts import Ending, PromptReturned
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import Frontend, SlashCommand, UsageError
-from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.columns import columns
 
 if TYPE_CHECKING:
     from matcha_tui.agent.session.undo import Scope, Undo, UndoOutcome

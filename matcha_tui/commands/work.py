@@ -1,11 +1,11 @@
-"""Commands about the work in hand: the project's instructions, the task list and the context window."""
+"""Commands about the work in hand: the project's instructions, tasks, jobs and the context window."""
 
 from hooks_core.support.text import one_line
 from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.loop.request.compaction import FULL_SHARE
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands.base import Frontend
-from matcha_tui.commands.hooks_text import columns
+from matcha_tui.commands.base import Frontend, UsageError
+from matcha_tui.commands.columns import columns
 
 _INIT = """\
 {job} for coding agents that are new to this project. Read its README, build files and CI set-up first. In \
@@ -26,6 +26,24 @@ async def init(session: Session, frontend: Frontend, text: str) -> Ending:
 async def tasks(session: Session, frontend: Frontend, text: str) -> None:
     rows = [(task.id, task.status.replace("_", " "), one_line(task.subject, 200)) for task in session.tasks]
     frontend.say(columns(rows) or "This chat has no tasks. The model adds them for longer work.")
+
+
+async def jobs(session: Session, frontend: Frontend, text: str) -> None:
+    background = session.shell.jobs
+    running = background.running
+    verb, *ids = text.split() or [""]
+    if not verb:
+        rows = [f"{job.title}\n  {session.places.short(job.output.path)}" for job in running.values()]
+        frontend.say("\n".join([*rows, "Stop one with /jobs stop ID."]) if rows else "No job is running.")
+        return
+    if verb != "stop" or not ids:
+        raise UsageError("Usage: /jobs, /jobs stop ID or /jobs stop all")
+    if unknown := [id for id in ids if id not in (*running, "all")]:
+        raise UsageError(f"No job {unknown[0]} is running. /jobs lists those that are.")
+    chosen = [job for job in running.values() if job.id in ids or "all" in ids]
+    await background.stop(*chosen)
+    background.news += [f"The user stopped background job {job.title}." for job in chosen]
+    frontend.say("\n".join(f"Stopped job {job.title}." for job in chosen) or "No job is running.")
 
 
 async def context(session: Session, frontend: Frontend, text: str) -> None:

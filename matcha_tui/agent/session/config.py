@@ -58,7 +58,6 @@ class Config:
                 f"The {key} is not saved for next time, since {self._places.short(path)} "
                 f"cannot be read: {error}"
             ) from error
-        setattr(self, key, value)
 
     def _text(self, document: Json, key: str) -> str | None:
         value = document.get(key)

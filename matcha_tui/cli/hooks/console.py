@@ -11,7 +11,8 @@ from hooks_core.sources.catalog import Catalog
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.places import Places
 from hooks_core.support.text import encodable, visible
-from matcha_tui.commands.hooks_text import listing, sections_text, table_lines
+from matcha_tui.commands.columns import columns
+from matcha_tui.commands.hooks_text import listing, sections_text
 
 # A stored call may hold half of a surrogate pair or an endless number, over which jq drops the whole report.
 _BEYOND_STRICT_JSON = re.compile(r"\\ud[89a-f]|NaN|Infinity")
@@ -34,7 +35,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print("\n".join(table_lines([headers, *rows])))
+    print(columns([headers, *rows]))
 
 
 def print_listing(as_json: bool) -> None:
