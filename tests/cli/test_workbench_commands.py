@@ -84,7 +84,7 @@ def test_new_lists_the_recipes_and_writes_one_only_when_allowed(workspace, run):
     assert "guard-commands" in run("new")[1]
     code, _, err = run("new", "test-gate")
     assert (code, "Create this hook?" in err, workspace.path(".matcha").exists()) == (1, True, False)
-    assert "not trusted" in run("new", "test-gate", "--yes")[1]
+    assert "once you trust it" in run("new", "test-gate", "--yes")[1]
     assert workspace.path(".matcha/hooks/gate_on_tests.py").exists()
 
 
