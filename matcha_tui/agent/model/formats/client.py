@@ -35,7 +35,7 @@ from matcha_tui.agent.model.wire.turns import (
 )
 
 NATIVE_VERSION = 2
-_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
 _KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
 _REFUSED_REASONING = (
     r"signature|encrypted.content|thinking.{0,40}(block|modified)|\brs_\w|reasoning.{0,30}item"
@@ -169,7 +169,7 @@ class DirectClient:
             truncated=reader.finish == "length",
             native=native | {"model": self.setup.model, "items": items},
         )
-        return Received(reply, reader.finish, reader.reason, reader.tokens, str(reader.model))
+        return Received(reply, reader.finish, str(reader.reason), reader.tokens, str(reader.model))
 
     def _calls(self, items: list[Json], *, is_truncated: bool) -> tuple[RequestedCall, ...]:
         format, calls = self._format, []

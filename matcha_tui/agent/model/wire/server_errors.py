@@ -24,7 +24,10 @@ _SENT = r'(prompt|input|request|conversation|messages?|history|payload|entity|bo
 _LIKELY_OVERFLOW = "|".join(
     (
         r"exceed.{0,30}\bcontext\b|context.{0,4}(overflow|exceeded|is full|too (long|large))",
-        r"\bn_ctx\b|out of context|kv cache is full|supports only \d+k context",
+        r"\bn_ctx\b|out of context|kv cache is full|space in the kv cache|supports only \d+k context",
+        r"\bfit\b.{0,30}\bcontext|context.{0,15}too (small|short)|tokens, but.{0,40}(context|you sent)",
+        r"(prompt|input)\b.{0,20}tokens.{0,40}\b(over|above)\b.{0,20}limit|max(imum)? tokens exceeded",
+        r"total tokens.{0,30}exceed|too many total text bytes|too much media",
         rf"{_SENT}.{{0,30}}too[ _](long|large|big)|{_SENT}.{{0,40}}exceed.{{0,50}}(tokens?|length|size)",
         r"(prompt|input|request)_(is_)?too_(long|large)|too many (input |prompt |total (text )?)?tokens",
         r"reduce the (length|size) of|input token count|range of input length",
@@ -38,7 +41,7 @@ _LIKELY_OVERFLOW = "|".join(
     )
 )
 _ANOTHER_LIMIT = (
-    r"images?\b.{0,40}(exceed|too (large|big)|size|dimension)|tools?(\[|\.\d|')"
+    r"images?\b(?! and).{0,40}(exceed|too (large|big)|size|dimension)|tools?(\[|\.\d|')"
     r"|max_(completion_|output_)?tokens\W+(is too|\d+ >)"
     r"|(took|takes|taking|waited) too long|timed? ?out|deadline"
 )

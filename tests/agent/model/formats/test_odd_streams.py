@@ -118,6 +118,8 @@ async def test_line_separators_and_split_characters_are_text(line):
         ("chat", [chunk(content="Half"), {"code": "InternalError", "message": "Oops"}, DONE]),
         ("chat", [chunk(content="Half"), {"base_resp": {"status_code": 1000, "status_msg": "Oops"}}, DONE]),
         ("chat", [chunk("null", content="Half")]),
+        ("chat", [chunk(content="Half"), {"usage": {"prompt_tokens": float("inf")}}]),
+        ("gemini", [{"candidates": [{"finishReason": 7}]}]),
         ("gemini", [{"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]}]),
     ],
 )
