@@ -75,7 +75,7 @@ class Connection:
                 or self._images.adapt(error, request.history, on_progress)
                 or self._adapt_effort(error, request.effort, server_errors.detail(error), on_progress)
                 or self.client.adapt(error, request)
-                or self._tools.simplify_all(error, request.tools)
+                or self._tools.adapt_blindly(error, request.tools)
             )
         if not has_changed:
             raise fault from error

@@ -31,6 +31,7 @@ class ToolList:
         self._takes_refs = traits_of(setup.model).schema_refs and (format == "gemini" or not self._is_gemini)
         self._most = _MOST_TOOLS.get(format, _USUAL_MOST)
         self._refused: set[str] = set()
+        self._suspected: set[str] = set()
         self._simplified: set[str] = set()
         self._told: set[str] = set()
         self._offers: list[tuple[tuple[ToolSpec, ...], tuple[ToolSpec, ...]]] = []
@@ -56,6 +57,8 @@ class ToolList:
     def _fit(self, tool: ToolSpec) -> ToolSpec:
         if tool.name in self._refused:
             raise schemas.SchemaError("was refused by the server")
+        if tool.name in self._suspected:
+            raise schemas.SchemaError("may be the one that the server refuses without naming it")
         if not _NAME.fullmatch(tool.name) or (self._is_gemini and tool.name[0] in "-0123456789"):
             raise schemas.SchemaError("has a name that the provider refuses")
         is_simplified = tool.name in self._simplified
@@ -94,16 +97,17 @@ class ToolList:
         self._offers = []
         return True
 
-    def simplify_all(self, error: ProviderError, sent: Sequence[ToolSpec]) -> bool:
+    def adapt_blindly(self, error: ProviderError, sent: Sequence[ToolSpec]) -> bool:
         """The last resort, for a server that refuses a schema and does not say which."""
-        suspects = {tool.name for tool in sent if _is_from_a_server(tool)} - self._simplified
-        if not (
-            suspects and error.says(f"{_ABOUT_SCHEMAS}|contains an invalid argument")
-        ):  # all that Gemini says
+        if not error.says(f"{_ABOUT_SCHEMAS}|contains an invalid argument"):  # all that Gemini may say
             return False
-        self._simplified |= suspects
+        suspects = {tool.name for tool in sent if _is_from_a_server(tool)}
+        if suspects - self._simplified:
+            self._simplified |= suspects
+        else:  # with none left to suspect, those withheld were not at fault
+            self._suspected = suspects
         self._offers = []
-        return True
+        return bool(suspects)
 
 
 def _is_from_a_server(tool: ToolSpec) -> bool:

@@ -111,11 +111,19 @@ async def test_a_refused_tool_is_tried_plainer_and_then_withheld(line, words):
     assert "not offered db__find" in line.said("notice")[0]
 
 
-async def test_a_refusal_that_nothing_mends_is_an_error(line):
-    error = await line.failure(*[refuse(400, "JSON schema conversion failed")] * 9, tools=[tool("db__find")])
+async def test_a_refusal_that_names_no_tool_costs_the_servers_tools_but_not_the_chat(line):
+    await line.ask(*[refuse(400, "JSON schema conversion failed")] * 2, tools=[*TOOLS, tool("db__find")])
+
+    assert len(line.sent["tools"]) == len(TOOLS)
+    assert "not offered db__find" in line.said("notice")[0]
+
+
+async def test_a_refusal_that_nothing_mends_is_an_error_and_costs_no_tool(line):
+    error = await line.failure(*[refuse(400, "JSON schema conversion failed")] * 3, tools=[tool("db__find")])
+    await line.ask(tools=[tool("db__find")])
 
     assert "JSON schema conversion failed" in str(error)
-    assert len(line.server.requests) == 2
+    assert ["db__find" in request.text for request in line.server.requests] == [True, True, False, True]
 
 
 async def test_refused_images_are_left_out_and_both_user_and_model_hear(line):
