@@ -161,7 +161,7 @@ class Dialect(ABC):
         """The payload."""
 
     @abstractmethod
-    def decode(self, hook: Hook, event: Event, output: Output) -> Answer:
+    def decode(self, hook: Hook, event: Event, output: Output, places: Places) -> Answer:
         """Read what a command or server sent back. Failed starts, signals and timeouts never get here."""
 
     def judge(self, hook: Hook, event: Event, reply: Json) -> Answer:

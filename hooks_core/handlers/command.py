@@ -55,7 +55,7 @@ async def run(hook: Hook, event: Event, context: RunContext, control: RunControl
     )
     if why := _failure_reason(hook, launch, finished, output):
         return failed(why, output)
-    answer = dialect.decode(hook, event, output)
+    answer = dialect.decode(hook, event, output, context.places)
     if finished.is_stdout_cut and answer.updated_input is not None:
         # With its middle gone it may still parse, and the tool would run on damaged input.
         answer = Answer(decision=Decision.BLOCK, reason="The hook's rewrite is longer than 1 MiB, the limit.")

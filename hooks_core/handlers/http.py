@@ -36,7 +36,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
     if not 200 <= status < 300:
         why = ", and redirects are not followed" if 300 <= status < 400 else ""
         return failed(f"{mask_url(hook.url)} answered with status {status}{why}.", output)
-    answer = dialect.decode(hook, event, Output(stdout=text))
+    answer = dialect.decode(hook, event, Output(stdout=text), context.places)
     found, noise = last_json_object(text)
     # A proxy's or a login page must not reach the model as a reminder. A refusal holds in any wrapping.
     if noise.strip() and not (found and answer.decision is Decision.BLOCK):

@@ -29,7 +29,7 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
             f"The tool reported an error: {one_line(text, 300)}", Output(exit_code=None, stdout=text)
         )
     output = Output(exit_code=0, stdout=text)
-    return Handled(dialect.decode(hook, event, output), output)
+    return Handled(dialect.decode(hook, event, output, context.places), output)
 
 
 def _filled(text: str, payload: Json, keeps_types: bool) -> Any:

@@ -54,4 +54,5 @@ async def run(hook: Hook, event: Event, context: RunContext) -> Handled:
         return failed(reply["failure"], output)
     if reply["answer"] is None:
         return Handled(Answer(), output)
-    return Handled(dialect.decode(hook, event, replace(output, exit_code=0, stdout=reply["answer"])), output)
+    returned = replace(output, exit_code=0, stdout=reply["answer"])
+    return Handled(dialect.decode(hook, event, returned, context.places), output)

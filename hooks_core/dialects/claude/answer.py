@@ -9,6 +9,7 @@ from hooks_core.dialects.common.views import rewriting
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall, ToolResult
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
 BLOCKABLE = frozenset(
@@ -49,7 +50,7 @@ _NOT_ALONE = "Claude Code reads no answer that has other text around it. Print t
 _DECISIONS = {"": Decision.PASS, "allow": Decision.ALLOW, "ask": Decision.ASK, "defer": Decision.ASK}
 
 
-def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output, places: Places) -> Answer:
     reply = HookReply(output.stdout)
     if hook.is_async:
         return _read_async(hook, reply, output)

@@ -17,6 +17,7 @@ from hooks_core.dialects.common.views import rewriting
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
 BLOCKABLE = {EventName.USER_PROMPT_SUBMIT, *BEFORE_A_CALL, *AFTER_TOOL_EVENTS, *STOP_EVENTS}
@@ -28,7 +29,7 @@ _HALTABLE = {EventName.USER_PROMPT_SUBMIT, EventName.POST_COMPACT, *STOP_EVENTS}
 _IDLE = {"continue": True, "suppressOutput": False, "reason": ""}
 
 
-def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output, places: Places) -> Answer:
     native_event = hook.native_event
     if output.exit_code not in (0, 2):
         return bad_exit(output)

@@ -11,6 +11,7 @@ from hooks_core.dialects.cursor.payload import restore_input
 from hooks_core.domain.events import STOP_EVENTS, Event
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
 
 PERMISSION_EVENTS = (
@@ -28,7 +29,7 @@ _FOR_USER = ("user_message", "userMessage")
 _FOR_AGENT = ("agent_message", "agentMessage")
 
 
-def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output, places: Places) -> Answer:
     native, reply = hook.native_event, HookReply(output.stdout)
     if output.exit_code == 2 and native in GATES:
         said = _refusal(reply) if reply.has_json else ""
@@ -36,7 +37,7 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
     if output.exit_code != 0:
         return bad_exit(output)
     if reply.has_json:
-        return reply.noted(_read_json(reply, native, event), native)
+        return reply.noted(_read_json(reply, native, event, places), native)
     if reply.whole and native in PERMISSION_EVENTS:
         return _bad_output(f"it printed {one_line(reply.whole, 200)}, which is no JSON object")
     if reply.whole.startswith("{"):
@@ -44,13 +45,13 @@ def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
     return Answer(failure="It printed no JSON answer.") if hook.on_failure == "block" else Answer()
 
 
-def _read_json(reply: HookReply, native: str, event: Event) -> Answer:
+def _read_json(reply: HookReply, native: str, event: Event, places: Places) -> Answer:
     reply.specific.accept("hookEventName")
     answer = Answer()
     if native in _TAKE_CONTEXT:
         answer = Answer(reminder=reply.text("additional_context") or reply.specific.text("additionalContext"))
     if native in PERMISSION_EVENTS:
-        return _read_permission(answer, reply, native, event)
+        return _read_permission(answer, reply, native, event, places)
     if native in FOLLOW_UP_EVENTS and event.name in STOP_EVENTS:
         follow_up = reply.text("followup_message") or (reply.denial_reason() if reply.denies(event) else None)
         return answer if follow_up is None else blocking(answer, follow_up)
@@ -64,7 +65,7 @@ def _read_json(reply: HookReply, native: str, event: Event) -> Answer:
     return replace(answer, message=reply.text(*_FOR_USER))
 
 
-def _read_permission(answer: Answer, reply: HookReply, native: str, event: Event) -> Answer:
+def _read_permission(answer: Answer, reply: HookReply, native: str, event: Event, places: Places) -> Answer:
     permission = reply.text("permission") or reply.specific.text("permissionDecision")
     for_user, for_agent = reply.text(*_FOR_USER), reply.text(*_FOR_AGENT)
     if reply.denies(event) or permission == "deny" or (permission == "ask" and native == "subagentStart"):
@@ -81,7 +82,7 @@ def _read_permission(answer: Answer, reply: HookReply, native: str, event: Event
     if native != "preToolUse" or not event.tool:
         return answer
     rewrite = reply.get("updated_input") or reply.specific.get("updatedInput") or None
-    return rewriting(answer, rewrite, partial(restore_input, event.tool))
+    return rewriting(answer, rewrite, partial(restore_input, event.tool, places))
 
 
 def _refusal(reply: HookReply) -> str:

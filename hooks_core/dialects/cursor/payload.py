@@ -1,7 +1,6 @@
 """What Cursor sends its hooks."""
 
 import shlex
-from pathlib import Path
 
 from hooks_core.dialects.common.views import (
     argument,
@@ -62,9 +61,9 @@ def payload(hook: Hook, event: Event, places: Places) -> Json:
     return common | _event_fields(hook.native_event, event)
 
 
-def restore_input(call: ToolCall, rewrite: Json) -> Json:
+def restore_input(call: ToolCall, places: Places, rewrite: Json) -> Json:
     """An `updated_input`, merged over what was sent, in the shape of Matcha's tool."""
-    changed = changes(_tool_input(call, None, str(Path.cwd())), rewrite)
+    changed = changes(_tool_input(call, None, str(places.launch)), rewrite)
     if call.name == SHELL:
         changed = in_folder(call, changed, *FOLDER_KEYS)
     if call.name == EDIT and "content" in changed:

@@ -11,12 +11,13 @@ from hooks_core.dialects.gemini.payload import restore_input
 from hooks_core.domain.events import Event
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.places import Places
 
 _BLOCKABLE = ("BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent")
 _TAKE_CONTEXT = ("SessionStart", "BeforeAgent", "AfterTool")
 
 
-def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output, places: Places) -> Answer:
     native_event = hook.native_event
     reply = HookReply(_unquoted(output.stdout.strip() or output.stderr))
     if reply.is_json or reply.denies(event):

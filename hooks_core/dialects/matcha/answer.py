@@ -13,6 +13,7 @@ from hooks_core.dialects.common.printed import (
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.places import Places
 from hooks_core.support.text import Json, one_line, tail
 
 STDOUT_TAIL = 6_000
@@ -29,7 +30,7 @@ _DENY = ("deny", "block")
 _NO_OBJECTION = ("", "allow", "approve")
 
 
-def read_answer(hook: Hook, event: Event, output: Output) -> Answer:
+def read_answer(hook: Hook, event: Event, output: Output, places: Places) -> Answer:
     reply, plain = last_json_object(output.stdout)
     # A command's JSON may be a tool's stray output, but what a function returns is meant as its answer.
     if hook.type == "python" and reply and _KEYS.isdisjoint(reply.keys() - {"reason"}):

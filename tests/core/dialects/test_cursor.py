@@ -106,7 +106,8 @@ async def test_an_edit_is_a_write_of_the_whole_file_and_can_be_rewritten_as_one(
     )
 
 
-async def test_a_rewrite_merges_and_may_echo_the_folder(cursor, workspace):
+async def test_a_rewrite_merges_and_may_echo_the_folder(cursor, workspace, monkeypatch):
+    monkeypatch.chdir(workspace.home)  # as under an editor, or in a program that uses the library
     moment = event("PreToolUse", call("Bash", command="ls", timeout=5))
     reply = {"permission": "allow", "updated_input": {"command": "pwd", "cwd": str(workspace.project)}}
     assert (await cursor.verdict("preToolUse", says(reply), moment)).updated_input == {

@@ -138,7 +138,7 @@ VALUES = st.recursive(
 OBJECTS = st.dictionaries(WORDS, VALUES, max_size=4)
 
 
-def test_no_answer_crashes_a_dialect(tool):
+def test_no_answer_crashes_a_dialect(workspace, tool):
     dialect = dialect_named(tool.dialect)
     for native, triggers in dialect.events.items():
         if triggers:
@@ -156,7 +156,9 @@ def test_no_answer_crashes_a_dialect(tool):
             reply = specific(hook.native_event) | top
             if "hookSpecificOutput" not in top:
                 reply["hookSpecificOutput"] |= inner
-            answer = dialect.decode(hook, moment, Output(exit_code=code, stdout=json.dumps(reply)))
+            answer = dialect.decode(
+                hook, moment, Output(exit_code=code, stdout=json.dumps(reply)), workspace.places
+            )
             assert isinstance(answer.updated_input, dict | None)
 
     check()

@@ -100,7 +100,9 @@ def test_any_json_as_an_answer_is_read_within_its_events_powers(workspace, reply
                 about_tool = Event(name).powers.subject == "tool"
                 result = ToolResult(text="out") if name.startswith("PostTool") else None
                 happening = Event(name, tool=call if about_tool else None, result=result)
-                decoded = dialect.decode(hook, happening, Output(exit_code=code, stdout=json.dumps(reply)))
+                decoded = dialect.decode(
+                    hook, happening, Output(exit_code=code, stdout=json.dumps(reply)), workspace.places
+                )
                 answer, _ = settle(within_powers(decoded, hook, happening), hook, hook_settings)
                 assert answer.decision != "block" or (happening.powers.block and answer.reason.encode())
                 assert answer.decision != "ask" or happening.powers.ask
