@@ -92,10 +92,8 @@ def _parse_toml(text: str) -> Json:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        last_line = f"line {len(text.splitlines())}"
-        raise UnreadableFileError(
-            f"It is not valid TOML: {error}.".replace("end of document", last_line)
-        ) from None
+        why = str(error).replace("at end of document", f"at line {len(text.splitlines())}")
+        raise UnreadableFileError(f"It is not valid TOML: {why}.") from None
 
 
 def _parse_json(text: str, on_repeat: Callable[[str], None] | None) -> Any:

@@ -27,7 +27,7 @@ _TESTS_A_FILE = re.compile(r"(\[|\btest)\s+(!\s+)?-[efxrsd]\s")
 _MOVES = re.compile(r"\b(cd|pushd)\s+\S*[$`]")
 _ADDS_PROGRAMS = re.compile(r"\bPATH=|(^|[;&|(]\s*)(source|\.|eval)\s|\(\)\s*\{|\bfunction\s")
 _EXITS_2 = re.compile(r"\bexit\s+2\b")
-_EXITS_1 = re.compile(r"(&&|\bthen\b)[^|]*\bexit\s+1\b")
+_EXITS_1 = re.compile(r"(^|&&|\bthen\b)[^|]*\bexit\s+1\b")
 _BLOCKS = re.compile(rf"{_EXITS_2.pattern}|deny|\bblock\\?[\"']")
 
 

@@ -180,6 +180,7 @@ def test_the_file_around_the_hooks(workspace, document, expected):
         ('FILE_PATH=$(cat); echo "$FILE_PATH"', ""),
         ("${CLAUDE_PLUGIN_ROOT}/guard.sh", "only for a plugin's hooks"),
         ("grep -q secret && exit 1", "To block it, exit 2"),
+        ("echo no >&2; exit 1", "To block it, exit 2"),
         ("cd bin || exit 1", ""),
         ("touch ran", ""),
     ],
