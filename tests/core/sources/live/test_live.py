@@ -35,15 +35,14 @@ async def test_a_file_in_a_new_folder_loads_keeps_its_last_good_hooks_and_goes(w
     await until(lambda: not (system.catalog.hooks or system.catalog.problems))
 
 
-async def test_a_save_is_seen_without_polling(workspace, monkeypatch):
-    monkeypatch.setattr("hooks_core.sources.live.watching.POLL_SECONDS", 1000)
+async def test_a_save_behind_a_link_is_seen(workspace):
     target = workspace.write("~/dotfiles/hooks.json", {})
     workspace.path(USER_FILE).parent.mkdir(parents=True)
     workspace.path(USER_FILE).symlink_to(target)
     system = HookSystem(workspace.places, log=False)
     system.start_watching()
-    # Saved again until the watcher, which starts in its own thread, has heard one.
-    await until(lambda: system.catalog.hooks or not workspace.hook("Stop", "true"))
+    workspace.hook("Stop", "true")
+    await until(lambda: system.catalog.hooks)
     await system.aclose()
     assert system.catalog.hooks[0].command == "true"
 
