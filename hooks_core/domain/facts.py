@@ -1,30 +1,29 @@
 """What the engine tells its observers."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from hooks_core.domain.runs import HookRun
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Fact:
     """Something that happened. A host may publish its own kinds on the same bus."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class HookStarted(Fact):
     """A hook that can take time has started. Declared hooks only finish."""
 
     run: HookRun
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class HookFinished(Fact):
     run: HookRun
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class HooksChanged(Fact):
     """Hooks, servers, their states or the problems in their files are no longer what they were."""
 
@@ -39,7 +38,7 @@ class WakeRequested(Fact):
     """An async hook left a reminder that should start a turn if none is running."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Notice(Fact):
     """A line or a few for the user."""
 

@@ -1,6 +1,5 @@
 """Questions that only a person can answer."""
 
-from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -31,7 +30,7 @@ class Section:
     """Of the file that a diff is of, which tells its language."""
 
 
-@dataclass(frozen=True, slots=True)
+@lazy_dataclass(frozen=True)
 class Question:
     kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode", "plan", "question"]
     """Enter alone never answers a `trust` or `mode` question."""

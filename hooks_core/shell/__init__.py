@@ -7,10 +7,7 @@ joins some lines and drops some words, and reports no error.
 from collections.abc import Mapping
 from functools import lru_cache
 
-from hooks_core.shell.line import Command, Line, Word
-from hooks_core.shell.parser.grammar import LineReader
-from hooks_core.shell.parser.scanner import MAX_LENGTH, TooComplexError
-from hooks_core.shell.parser.values import GIT_ROOT
+from hooks_core.shell.line import GIT_ROOT, Command, Line, Word
 
 __all__ = ["GIT_ROOT", "Command", "Line", "Word", "parse_as_written", "parse_commands", "parse_line"]
 
@@ -29,6 +26,9 @@ def parse_as_written(line: str) -> Line:
 
 def parse_line(line: str, variables: Mapping[str, str] | None) -> Line:
     """Parse `line`. With `variables`, those and the line's own assignments are filled in."""
+    from hooks_core.shell.parser.grammar import LineReader
+    from hooks_core.shell.parser.scanner import MAX_LENGTH, TooComplexError
+
     source = line.encode(errors="replace")
     try:
         return Line(has_error=True) if len(source) > MAX_LENGTH else LineReader(source, variables).read()

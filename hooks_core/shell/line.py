@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 
+GIT_ROOT = "git root"
+"""The key under which `variables` may hold what `$(git rev-parse --show-toplevel)` prints."""
 DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 _T = TypeVar("_T")
-# Making an instance, listing the fields and subclassing each start at one of these.
-_FOR_MAKING = ("__dataclass_params__", "__dataclass_fields__", "__init__")
+# Making an instance, listing the fields, matching and subclassing each start at one of these.
+_FOR_MAKING = ("__dataclass_params__", "__dataclass_fields__", "__match_args__", "__init__")
 _FOR_COMPARING = ("__eq__", "__hash__", "__repr__")
 _OF_THE_CLASS_ITSELF = ("__dict__", "__weakref__", "__doc__")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-GIT_ROOT = "git root"
-"""The key under which `variables` may hold what `$(git rev-parse --show-toplevel)` prints."""
+from hooks_core.shell.line import GIT_ROOT
+
 VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::?[-=?](.*))?\}", re.DOTALL)
 _GIT_ROOT = re.compile(r"(\$\(|`)\s*git\s+rev-parse\s+--show-toplevel\b[^)`]*[)`]")
 _LONGEST_VALUE = 1024
