@@ -1,6 +1,8 @@
 """The app with a long chat: time to resume, memory, and how soon a key shows while a reply streams.
 
-python -m tests.benchmarks.bench_long_chat
+python -m tests.benchmarks.bench_long_chat [MESSAGES...]
+
+Each size takes about twenty seconds, most of them spent waiting between keys and for memory to settle.
 """
 
 import asyncio
@@ -108,9 +110,9 @@ def time_keys(workspace, marker):
     return statistics.median(times), statistics.quantiles(times, n=20)[-1]
 
 
-def main():
+def main(sizes):
     print("messages  stored MB  resume ms  memory MB  key ms: median  95th")
-    for messages in (0, 500, 5000):
+    for messages in sizes:
         with tempfile.TemporaryDirectory() as folder:
             workspace = Workspace.create(Path(folder))
             stored = store_chat(workspace, messages).stat().st_size / 2**20 if messages else 0
@@ -118,8 +120,11 @@ def main():
             resumes = [time_resume(workspace, marker) for _ in range(RUNS)]
             resume, memory = map(statistics.median, zip(*resumes, strict=True))
             median, slow = time_keys(workspace, marker)
-        print(f"{messages:8}  {stored:9.1f}  {resume:9.0f}  {memory:9.1f}  {median:14.0f}  {slow:4.0f}")
+        print(
+            f"{messages:8}  {stored:9.1f}  {resume:9.0f}  {memory:9.1f}  {median:14.0f}  {slow:4.0f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main([int(size) for size in sys.argv[1:]] or [0, 500, 5000])
