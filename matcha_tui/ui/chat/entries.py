@@ -41,6 +41,7 @@ class FoldedEntry(ChatEntry):
     title: str
     text: str = ""
     streaming: bool = False
+    is_markdown: bool = True
 
 
 @lazy_dataclass(eq=False)

@@ -173,7 +173,11 @@ class ChatLog:
         key = (parent_id, is_reasoning)
         if key not in self._streams:
             title = "Reasoning" if is_reasoning else "Reply"
-            entry = FoldedEntry(title) if is_reasoning or parent_id else ReplyEntry()
+            entry = (
+                FoldedEntry(title, is_markdown=not is_reasoning)
+                if is_reasoning or parent_id
+                else ReplyEntry()
+            )
             entry.streaming = True
             self._streams[key] = entry
             self.add(entry, parent_id=parent_id)

@@ -148,4 +148,8 @@ class FoldedRow(FoldingRow[FoldedEntry]):
         return NEWLINE.join(latest.split()[-2:])
 
     def details(self, width: int) -> Content:
+        from matcha_tui.ui.widgets.markdown import rendered
+
+        if self.entry.is_markdown and not self.entry.streaming:
+            return rendered(plain(self.entry.text), width)
         return wrapped(self.entry.text, width, MUTED)

@@ -5,14 +5,15 @@ from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
+from textual.content import Content
 
 from hooks_core.domain.hook import Hook, State
 from hooks_core.sources.declarations import Declaration
-from hooks_core.support.text import visible
+from hooks_core.support.text import one_line, visible
 from matcha_tui.ui.extensions.parts.browser import Browser
 from matcha_tui.ui.extensions.parts.rows import ListRow
 from matcha_tui.ui.extensions.parts.sheet import Block, indented, labelled, marked, stacked
-from matcha_tui.ui.widgets.wording import ACCENT, ATTENTION, BROKEN, MUTED, OFF, ON, Mark, dotted, line, text
+from matcha_tui.ui.widgets.wording import ACCENT, ATTENTION, BROKEN, MUTED, OFF, ON, Mark, dotted, text
 
 Rule = Declaration | Hook | str
 """An allow rule in a file, a deny or ask rule, or one from the command line."""
@@ -38,7 +39,7 @@ class PermissionsView(Browser[Rule]):
 
     def _row(self, rule: Rule) -> ListRow[Rule]:
         kind, written, source = _kind(rule), _written(rule), self._source(rule)
-        cells = partial(line, _mark(rule), (f"{kind:5}", MUTED), (written, ""))
+        cells = partial(Content.assemble, _mark(rule), (f" {kind:5} ", MUTED), one_line(written, 160))
         return ListRow(f"{source} {kind} {written}", cells, rule, source)
 
     def describe(self, item: Rule) -> Iterator[Block]:

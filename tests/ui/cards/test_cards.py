@@ -25,6 +25,7 @@ async def test_a_command(matcha, workspace):
     async with matcha([shell("echo once >> log", description="Note it")] * 2 + [shell("touch no")]) as ui:
         await ui.send("go")
         await ui.card()
+        await ui.sees("y Allow")
         assert ui.text.index("○ Run") < ui.text.index("y Allow")
         await ui.picture("card")
         await ui.press("a")

@@ -132,6 +132,14 @@ async def test_a_subagents_rows_nest_under_its_call(matcha, workspace):
         await ui.picture("nested")
 
 
+async def test_a_subagents_reply_expands_as_markdown(matcha):
+    async with matcha([call("spawn_subagent", prompt="Look."), say("- in **cart.py**"), say("Found.")]) as ui:
+        await ui.send("where is it?")
+        await ui.idle()
+        await ui.press("tab", "enter")
+        await ui.sees("• in cart.py")
+
+
 async def test_a_failed_request_says_why_and_keeps_the_message(matcha):
     async with matcha([fail("The server refused the key. Check OPENAI_API_KEY.")]) as ui:
         await ui.send("hello")

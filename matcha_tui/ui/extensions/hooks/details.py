@@ -64,20 +64,16 @@ def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus, width: int
 
 
 def hook_details(hook: Hook, stats: RunStats | None, proof: ProofStatus, places: Places) -> Iterator[Block]:
+    never_fired = ["It has never fired; x tests it."] if hook.state is State.ACTIVE else []
     yield stacked(
         text(hook.label, "bold"),
-        marked(STATE_MARKS[hook.state], dotted(hook.state.value, hook.state_reason)),
         text(hook.description, MUTED),
-    )
-    yield stacked(
+        marked(STATE_MARKS[hook.state], dotted(hook.state.value, hook.state_reason)),
         marked(_PROOF_MARKS[proof.word], dotted(proof.word, proof.summary)),
         *(indented(text(plain(miss))) for miss in proof.misses),
         *(marked(ATTENTION, f"Gets by: {one_line(hole, 200)}") for hole in proof.holes),
+        *(marked(ATTENTION, tip) for tip in (advice(hook, stats) if stats else never_fired)),
     )
-    if stats:
-        yield stacked(*(marked(ATTENTION, tip) for tip in advice(hook, stats)))
-    elif hook.state is State.ACTIVE:
-        yield marked(ATTENTION, "It has never fired; x tests it.")
     yield labelled(*_settings(hook), *_history(stats), ("File", places.short(hook.source)), ("Id", hook.id))
 
 
