@@ -71,8 +71,6 @@ class SessionState:
     mode: PermissionMode
     save_mode: Callable[[PermissionMode], None]
     """Makes it the one that the next session starts in."""
-    has_message: Callable[[], bool]
-    """Whether the user has typed one that waits for the chat's next request."""
     keeps_checkpoints: bool = True
     has_offered_sandbox: bool = False
     turn_id: str = ""
@@ -101,8 +99,6 @@ class Actor:
     prompt: str = ""
     """The message or task that it is working on."""
     last_reply: str = ""
-    gives_way: bool = True
-    """A waiting message cuts its work short. Not so when it works for a hook or a skill."""
     seen: SeenFiles = field(default_factory=SeenFiles)
     starting: list[str] = field(default_factory=list)
     """The keys of the skills whose shell lines are running."""
@@ -120,9 +116,7 @@ class Actor:
         hooks = self.state.hooks
         return Checkpoints(hooks.places, hooks.bus, self.conversation, enabled=self.state.keeps_checkpoints)
 
-    def spawn(
-        self, profile: Profile, prompt: str, call_id: str, description: str, *, gives_way: bool
-    ) -> "Actor":
+    def spawn(self, profile: Profile, prompt: str, call_id: str, description: str) -> "Actor":
         """An agent with a transcript of its own, beside this one's. Its rows go under `call_id`."""
         id = os.urandom(8).hex()
         path = self.conversation.path.with_suffix("") / f"{id}.jsonl"
@@ -132,15 +126,11 @@ class Actor:
         conversation = Conversation(
             self.state.hooks.bus, self.conversation.session_id, path, parent_id=call_id
         )
-        return Actor(self.state, conversation, agent, profile, self, prompt, gives_way=gives_way)
+        return Actor(self.state, conversation, agent, profile, self, prompt)
 
     @property
     def main(self) -> "Actor":
         return self.parent or self
-
-    @property
-    def must_give_way(self) -> bool:
-        return self.gives_way and self.state.has_message()
 
     @property
     def model(self) -> Model | None:

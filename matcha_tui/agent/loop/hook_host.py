@@ -45,7 +45,7 @@ class ChatHost:
         parent = self._main_actor()
         model = full_model_name(model, required(parent.model).name)
         profile = Profile("hook", instructions=_INSTRUCTIONS, model=model, max_turns=MAX_STEPS)
-        actor = parent.spawn(profile, request, f"hook_{os.urandom(8).hex()}", label, gives_way=False)
+        actor = parent.spawn(profile, request, f"hook_{os.urandom(8).hex()}", label)
         state, conversation, answer = actor.state, actor.conversation, _AnswerTool()
         tools = [tool for tool in builtin_tools(state.hooks, state.shell) if tool.spec.name in _TOOLS]
         try:

@@ -83,7 +83,6 @@ class Session:
             shell=self.shell,
             mode=mode,
             save_mode=partial(save_mode, self.config, self.bus),
-            has_message=self._work.has_message,
             keeps_checkpoints=self.config.checkpoints,
         )
         self.hooks.lend(host)

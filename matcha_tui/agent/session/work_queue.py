@@ -35,10 +35,6 @@ class WorkQueue:
     def queued(self) -> list[str]:
         return [job.text for job in self._waiting if job.text]
 
-    def has_message(self) -> bool:
-        """Whether one waits to join the running turn."""
-        return bool(self._waiting and self._waiting[0].steer)
-
     async def run(self, work: Work, text: str = "", steer: Steer | None = None) -> Ending:
         """Do `work` once the earlier jobs are done. `text` is what the user typed for it."""
         job, has_to_wait = _Job(text, steer), self._turn.locked()

@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from hooks_core.domain.questions import RefusalWithReason
-from matcha_tui.agent.facts import Ending, PromptReturned, ToolFinished, TurnStarted
+from matcha_tui.agent.facts import Ending, PromptReturned, TurnStarted
 from tests.support.chat import assert_each_call_is_answered, chatting
-from tests.support.scripted import call, say, shell
+from tests.support.scripted import call, shell
 from tests.support.waiting import until
 
 WAIT = shell("touch waiting; until test -e go; do sleep .02; done")
@@ -43,39 +43,11 @@ async def test_it_reaches_the_next_step_through_the_hooks_and_is_resumed(workspa
         assert resumed.model.requests[0].history[: len(second.history)] == second.history
 
 
-async def test_the_replys_later_calls_give_way_to_it(workspace):
-    async with chatting(workspace, WAIT + shell("touch late") + call("read_file", file_path="go")) as chat:
-        await asyncio.gather(*await type_during(chat, workspace, "not that"))
-    _, second = chat.model.requests
-    assert_each_call_is_answered(second.history)
-    assert second.text.count("Not run, because the user has typed") == 2
-    assert second.history[-1].text == "not that"
-    assert [fact.shown for fact in chat.facts(ToolFinished)][1:] == ["Skipped for your message."] * 2
-    assert not workspace.path("late").exists()
-
-
-async def test_no_call_gives_way_to_a_command(workspace):
+async def test_it_costs_none_of_the_replys_calls(workspace):
     async with chatting(workspace, WAIT + shell("touch late")) as chat:
-        await asyncio.gather(*await type_during(chat, workspace, "!true", "behind the command"))
-    assert workspace.path("late").exists()
-
-
-@pytest.mark.parametrize("last", [say("HALF42 is done"), say("HALF42 is done") + shell("true")])
-async def test_a_sub_agent_reports_early_or_is_stopped(workspace, last):
-    async with chatting(workspace, call("spawn_subagent", prompt="Do it"), WAIT, last) as chat:
-        await asyncio.gather(*await type_during(chat, workspace, "not that"))
-    *_, to_subagent, to_chat = chat.model.requests
-    assert ("Report now" in to_subagent.text, "not that" in to_subagent.text) == (True, False)
-    assert all(part in to_chat.text for part in ("HALF42", "stopped early", "not that"))
-
-
-async def test_an_agent_hook_finishes_its_inquiry(workspace):
-    workspace.hook("PreToolUse", type="agent", prompt="Safe?", **{"if": "Bash(touch ran)"})
-    inquiry = WAIT + call("StructuredOutput", ok=False, reason="Unsafe.")
-    async with chatting(workspace, shell("touch ran"), inquiry) as chat:
         await asyncio.gather(*await type_during(chat, workspace, "and then this"))
-    assert chat.model.saw("PreToolUse hook: Unsafe.")
-    assert not workspace.path("ran").exists()
+    assert workspace.path("late").exists()
+    assert chat.model.requests[-1].history[-1].text == "and then this"
 
 
 async def test_it_does_not_pass_a_command_that_was_typed_before_it(workspace):

@@ -1,7 +1,7 @@
 """The calls of one reply. Neighbours that only read, search or delegate run together; others run in order."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,14 +9,7 @@ from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.tools import claude_names
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, HaltedError, blocked_by, halt_if_asked
-from matcha_tui.agent.loop.calls.path import (
-    AFTER_REFUSAL,
-    FOR_MESSAGE,
-    CallOutcome,
-    reject_call,
-    run_call,
-    skip_call,
-)
+from matcha_tui.agent.loop.calls.path import CallOutcome, reject_call, run_call, skip_call
 from matcha_tui.agent.loop.limits import Repeats
 from matcha_tui.agent.model.interface import RequestedCall
 from matcha_tui.agent.tools.base import Effect, Tool
@@ -34,12 +27,12 @@ class Batch:
         outcomes: list[CallOutcome] = []
         calls = [self._by_own_name(call) for call in calls]
         with self._actor.state.approver.one_reply(call.id for call in calls):
-            for group in self._groups(calls):
-                # The first always runs, so a message that is typed while the model writes wastes no reply.
-                if outcomes and self._actor.must_give_way:
-                    outcomes += [skip_call(self._actor, _as_call(call), FOR_MESSAGE) for call in group]
-                else:
+            for is_concurrent, neighbours in groupby(calls, self._is_concurrent):
+                group = list(neighbours)
+                if is_concurrent and len(group) > 1:
                     outcomes += await self._together(group)
+                else:
+                    outcomes += [await self._answer(call) for call in group]
         batch = tuple(
             (done.call, ToolResult(text=done.text, failed=done.status is not ToolStatus.DONE))
             for done in outcomes
@@ -60,18 +53,11 @@ class Batch:
         )
         return replace(call, name=next(named, call.name))
 
-    def _groups(self, calls: Sequence[RequestedCall]) -> Iterator[list[RequestedCall]]:
-        for is_concurrent, neighbours in groupby(calls, self._is_concurrent):
-            group = list(neighbours)
-            yield from [group] if is_concurrent else [[call] for call in group]
-
     def _is_concurrent(self, call: RequestedCall) -> bool:
         tool = self._tools.get(call.name)
         return tool is not None and (tool.concurrent or tool.effect is Effect.READ)
 
     async def _together(self, calls: Sequence[RequestedCall]) -> list[CallOutcome]:
-        if len(calls) == 1:
-            return [await self._answer(calls[0])]
         try:
             async with asyncio.TaskGroup() as group:
                 tasks = [group.create_task(self._answer(call)) for call in calls]
@@ -80,10 +66,11 @@ class Batch:
         return [task.result() for task in tasks]
 
     async def _answer(self, requested: RequestedCall) -> CallOutcome:
-        actor, tool, call = self._actor, self._tools.get(requested.name), _as_call(requested)
+        actor, tool = self._actor, self._tools.get(requested.name)
+        call = ToolCall(requested.name, requested.arguments, requested.id)
         async with self._room:
             if actor.state.approver.refusal_beside(call.id):
-                return skip_call(actor, call, AFTER_REFUSAL)
+                return skip_call(actor, call)
             if tool is None:
                 why = f'There is no tool "{call.name}". Yours are: {", ".join(self._tools)}.'
                 outcome = reject_call(actor, call, why)
@@ -94,7 +81,3 @@ class Batch:
         changes_things = tool is not None and tool.effect not in (Effect.NONE, Effect.READ, Effect.FETCH)
         self._repeats.note(call, failed=outcome.status is not ToolStatus.DONE, changes_things=changes_things)
         return outcome
-
-
-def _as_call(requested: RequestedCall) -> ToolCall:
-    return ToolCall(requested.name, requested.arguments, requested.id)

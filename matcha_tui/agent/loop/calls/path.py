@@ -23,15 +23,7 @@ from matcha_tui.agent.tools.output import trim
 
 _MAX_HOPS = 10
 _REWRITTEN = "A hook rewrote this call before it ran, so the file may differ from what you sent."
-# Each has words for the model, and for the user.
-AFTER_REFUSAL = (
-    "Not run, because the user refused another call of this reply.",
-    "Skipped after your refusal.",
-)
-FOR_MESSAGE = (
-    "Not run, because the user has typed a message. Make the call again if it is still wanted.",
-    "Skipped for your message.",
-)
+_SKIPPED = "Not run, because the user refused another call of this reply."
 
 
 @lazy_dataclass(frozen=True)
@@ -97,10 +89,9 @@ def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False
     return CallOutcome(call, ToolStatus.FAILED, why)
 
 
-def skip_call(actor: Actor, call: ToolCall, why: tuple[str, str]) -> CallOutcome:
-    text, shown = why
-    actor.conversation.finish_call(call, ToolStatus.REFUSED, text, shown=shown)
-    return CallOutcome(call, ToolStatus.REFUSED, text)
+def skip_call(actor: Actor, call: ToolCall) -> CallOutcome:
+    actor.conversation.finish_call(call, ToolStatus.REFUSED, _SKIPPED, shown="Skipped after your refusal.")
+    return CallOutcome(call, ToolStatus.REFUSED, _SKIPPED)
 
 
 async def _run_tool(actor: Actor, tool: Tool, call: ToolCall) -> ToolResult:
@@ -129,7 +120,7 @@ async def _deny(actor: Actor, call: ToolCall, denial: Denial) -> CallOutcome:
     shown = None
     if (refusal := actor.state.approver.refusal_beside(call.id)) and denial.status is ToolStatus.REFUSED:
         if refusal.call_id != call.id:
-            return skip_call(actor, call, AFTER_REFUSAL)
+            return skip_call(actor, call)
         shown = refusal.reason and f"You said: {refusal.reason}"
     if refusal and refusal.reason:
         # The user's words take the place of the general advice that follows the first sentence.

@@ -24,11 +24,6 @@ _DESCRIPTION = (
     "Hand a self-contained task to a sub-agent with a fresh context, and get its report. "
     "It sees nothing of this chat, so say all that it needs. Agents:"
 )
-_WRAP_UP = (
-    "The user has typed a message, which waits for you. Call no more tools. "
-    "Report now what you have done and found, and what is left."
-)
-_CUT_SHORT = "The sub-agent was stopped early, because the user has typed a message."
 
 
 class SubagentTool(Tool):
@@ -78,10 +73,8 @@ class SubagentTool(Tool):
             raise ToolError(str(error)) from error
 
     def _spawn(self, call: ToolCall) -> Actor:
-        prompt, description = call.input["prompt"], call.input.get("description") or ""
-        actor = self._parent.spawn(
-            self._profile(call), prompt, call.id, description, gives_way=not self._skill
-        )
+        description = call.input.get("description") or ""
+        actor = self._parent.spawn(self._profile(call), call.input["prompt"], call.id, description)
         self._parent.conversation.add_subagent(call.id, actor.conversation.path)
         actor.conversation.name_agent(actor.agent.name)
         if self._skill:
@@ -95,25 +88,14 @@ class SubagentTool(Tool):
             return ToolResult(text=blocked_by(EventName.SUBAGENT_START, verdict), failed=True, denied=True)
         actor.conversation.add_message(actor.prompt)
         skills = Skills(actor, self._inherited_tools)
-        was_told = False
-
-        async def give_way() -> bool:
-            """The message is the main chat's. It waits for one more reply, so that this work is not lost."""
-            nonlocal was_told
-            if was_told:
-                raise LimitError(_CUT_SHORT)
-            if was_told := actor.must_give_way:
-                actor.conversation.reminders.append(_WRAP_UP)
-            return was_told
-
-        ending = await Loop(actor, lambda: self._inherited_tools(skills.tools()), steer=give_way).run()
+        ending = await Loop(actor, lambda: self._inherited_tools(skills.tools())).run()
         # The next request is the chat's, so it gets what the sub-agent's last hooks left.
         left = actor.conversation.reminders + actor.state.hooks.take_reminders(actor.agent.id)
         self._parent.conversation.reminders += left
         report = trim(actor.last_reply) or "The sub-agent gave no report."
         if ending is Ending.GATE_UNPASSED:
             report += "\n\nThe sub-agent stopped without satisfying a SubagentStop hook."
-        return ToolResult(text=f"{report}\n\n{_CUT_SHORT}" if was_told else report)
+        return ToolResult(text=report)
 
     def _inherited_tools(self, own: Sequence[Tool] = ()) -> list[Tool]:
         """Delegating gives no tool that the chat itself lacks."""
