@@ -27,12 +27,16 @@ def git_environment() -> dict[str, str]:
 class IgnoreRules:
     """Paths are relative to the root and start with `./`, so that git takes none for pathspec magic.
 
-    With `git_folder`, an empty repository there stands in for one that the root lacks. Raises HookError.
+    With `git_folder`, an empty repository is made there to stand in for the root's. Raises HookError.
     """
 
     def __init__(self, root: Path, git_folder: Path | None = None) -> None:
         self._root = root
         self._options = [f"--git-dir={git_folder}"] if git_folder else []
+        if git_folder and not (git_folder / "HEAD").exists():
+            for name in ("objects", "refs"):
+                (git_folder / name).mkdir(parents=True, exist_ok=True)
+            (git_folder / "HEAD").write_text("ref: refs/heads/main\n")
 
     def ignored(self, paths: Collection[str]) -> set[str]:
         if not paths:

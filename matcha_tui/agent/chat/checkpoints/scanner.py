@@ -12,7 +12,6 @@ from hooks_core.support.fingerprints import signature
 from hooks_core.support.folder_watch import Suspects, Watch
 from hooks_core.support.git.ignore import IgnoreRules
 from hooks_core.support.places import Places
-from matcha_tui.agent.chat.checkpoints.empty_git import make_empty_git
 from matcha_tui.agent.chat.checkpoints.store import FileState, VersionStore
 
 MAX_FILE_MB = 10
@@ -221,7 +220,7 @@ class FileScanner:
     def _rules_of(self, root: str) -> IgnoreRules:
         if root not in self._rules:
             is_repository = os.path.lexists(f"{root}/.git")
-            empty = None if is_repository else make_empty_git(self._store.path.with_name("empty.git"))
+            empty = None if is_repository else self._store.path.with_name("empty.git")
             self._rules[root] = IgnoreRules(Path(root), empty)
         return self._rules[root]
 

@@ -10,7 +10,6 @@ import regex
 
 from hooks_core.domain.matching import MatcherError, compile_matcher
 from hooks_core.support.git.ignore import IgnoreRules
-from matcha_tui.agent.chat.checkpoints.empty_git import make_empty_git
 from matcha_tui.agent.tools.base import ToolError
 from matcha_tui.agent.tools.search.engine import Hit, Query, SearchEngine
 
@@ -28,7 +27,7 @@ class GitSearch(SearchEngine):
         """The files below `top`, relative to it, that the rules from `root` down do not ignore."""
         with tempfile.TemporaryDirectory() as empty:
             # In an empty repository every file is untracked, and no config of the project's applies.
-            rules = IgnoreRules(root, make_empty_git(Path(empty)))
+            rules = IgnoreRules(root, Path(empty))
             Path(empty, "info").symlink_to(root / ".git" / "info")
             inner = "".join(f"{part}/" for part in top.relative_to(root).parts)
             if inner and rules.ignored([f"./{inner[:-1]}"]):  # it was named, so it is searched
