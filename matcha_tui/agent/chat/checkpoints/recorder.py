@@ -4,7 +4,6 @@ The pauses between its calls get a look too. A step that follows another at once
 """
 
 import asyncio
-import math
 import os
 import threading
 import time
@@ -43,8 +42,12 @@ class Checkpoints:
         self._turn_id = ""
         """Empty between turns, and if checkpoints are off."""
         self._open_id = ""
-        self._spans: list[list[float]] = []
-        self._hook_spans: list[list[float]] = []
+        self._spans: list[tuple[float, float]] = []
+        """When this turn's finished calls and hooks ran."""
+        self._running: list[float] = []
+        """When each call that is under way began."""
+        self._last_call = 0.0
+        """When one last began or ended in this turn."""
         self._hook_runs: Subscription
         self._has_looked = False
         self._named: dict[str, None] = {}
@@ -76,7 +79,7 @@ class Checkpoints:
         if not self.enabled:
             yield
             return
-        self._turn_id, self._spans, self._hook_spans = os.urandom(8).hex(), [], []
+        self._turn_id, self._spans, self._last_call = os.urandom(8).hex(), [], 0
         upkeep = asyncio.create_task(self._keep_up())
         with self._bus.subscribe(HookFinished) as self._hook_runs:
             try:
@@ -85,7 +88,7 @@ class Checkpoints:
                 upkeep.cancel()
                 was_open, self._open_id, self._turn_id = self._open_id, "", ""
                 # After Esc during the first scan no call has run, and the next look closes it.
-                if was_open and self._spans:
+                if was_open and self._last_call:
                     with suppress(asyncio.CancelledError):
                         await self._with_activity(lambda keeper, activity: keeper.end(activity))
 
@@ -109,14 +112,17 @@ class Checkpoints:
             if is_first := not self._open_id:
                 await self._begin(named)
         needs_look = not is_first and (self._is_pausing or any(path not in self._named for path in named))
-        self._spans.append(span := [time.time(), math.inf])
+        self._last_call = began = time.time()
+        self._running.append(began)
         self._named |= dict.fromkeys(named)
         try:
             if needs_look:
                 await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
             yield
         finally:
-            span[1], self._has_looked = time.time(), False
+            self._last_call, self._has_looked = time.time(), False
+            self._running.remove(began)
+            self._spans.append((began, self._last_call))
 
     async def _begin(self, named: list[str]) -> None:
         self._named = dict.fromkeys(named)
@@ -126,7 +132,7 @@ class Checkpoints:
 
     @property
     def _is_pausing(self) -> bool:
-        return time.time() - max((end for _, end in self._spans), default=math.inf) > _PAUSE_SECONDS
+        return not self._running and 0 < self._last_call < time.time() - _PAUSE_SECONDS
 
     def close(self) -> None:
         self._stopped.set()
@@ -144,9 +150,9 @@ class Checkpoints:
                     await self.use(lambda keeper: keeper.prepare())
         chat = self._conversation.session_id
         while True:
-            if self._spans and not self._is_pausing:
+            if self._last_call and not self._is_pausing:
                 await self._with_activity(lambda keeper, activity: keeper.store.set_activity(chat, activity))
-            elif self._spans and not self._has_looked:
+            elif self._last_call and not self._has_looked:
                 self._has_looked = True
                 await self._with_activity(lambda keeper, activity: keeper.catch_up(activity))
             await asyncio.sleep(_KEEP_UP_SECONDS)
@@ -156,9 +162,10 @@ class Checkpoints:
 
         async with self._in_order:
             runs = [fact.run for fact in self._hook_runs.take() if isinstance(fact, HookFinished)]
-            self._hook_spans += [[run.started_at, run.started_at + run.duration_ms / 1000] for run in runs]
-            soon, every = time.time() + _AHEAD_SECONDS, self._spans + self._hook_spans
-            spans = [(start - CLOCK_SLACK, min(end, soon) + CLOCK_SLACK) for start, end in every]
+            self._spans += [(run.started_at, run.started_at + run.duration_ms / 1000) for run in runs]
+            self._spans = _joined(self._spans, 2 * CLOCK_SLACK)
+            every = [*self._spans, *((began, time.time() + _AHEAD_SECONDS) for began in self._running)]
+            spans = [(start - CLOCK_SLACK, end + CLOCK_SLACK) for start, end in every]
             activity = Activity(spans, list(self._named))
             await self._try(lambda keeper: work(keeper, activity))
 
@@ -173,3 +180,14 @@ class Checkpoints:
         if warning and warning not in self._told:
             self._told.add(warning)
             self._bus.publish(Notice(warning, "warning"))
+
+
+def _joined(spans: list[tuple[float, float]], gap: float) -> list[tuple[float, float]]:
+    """Those within `gap` of each other become one, or each save would grow with every hook run."""
+    joined: list[tuple[float, float]] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1] + gap:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return joined
