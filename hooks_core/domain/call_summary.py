@@ -55,7 +55,7 @@ def summarize_call(call: ToolCall, places: Places) -> str:
         aim = next(filter(None, map(given.get, _WORDINGS[call.name].arguments)), "")
         return str(aim).strip().replace("\n", " ↵ ")
     if call.name in tools.HOOK_TOOLS:
-        return " ".join(str(given[key]) for key in ("event", "matcher", "name") if given.get(key))
+        return " ".join(str(given[key]) for key in ("id", "event", "matcher", "name") if given.get(key))
     return compact_json(mask_fields(given)) if given else ""
 
 

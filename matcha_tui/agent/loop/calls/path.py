@@ -85,7 +85,7 @@ def _checkpointed(actor: Actor, tool: Tool, call: ToolCall) -> AbstractAsyncCont
 def reject_call(actor: Actor, call: ToolCall, why: str, *, by_user: bool = False) -> CallOutcome:
     """Answer a call that is too broken for any hook to judge."""
     actor.conversation.start_call(call, by_user=by_user)
-    actor.conversation.finish_call(call, ToolStatus.FAILED, why)
+    actor.conversation.finish_call(call, ToolStatus.FAILED, why, shown=why.partition(". ")[0])
     return CallOutcome(call, ToolStatus.FAILED, why)
 
 
