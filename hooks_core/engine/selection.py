@@ -118,7 +118,7 @@ def mismatch(hook: Hook, event: Event, places: Places) -> str:
     if hook.agents is not None and not event.agent.is_among(hook.agents):
         return f"It is for {', '.join(hook.agents) or 'no agent'}, and this is {event.agent.name}."
     if hook.condition:
-        from hooks_core.rules import holds
+        from hooks_core.rules.conditions import holds
 
         if not holds(hook, event, places):
             return f"Its rule {hook.condition} does not hold."

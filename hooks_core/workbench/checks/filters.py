@@ -9,7 +9,8 @@ from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, POWERS, STOP_EVENTS, ToolCall
 from hooks_core.domain.hook import Hook
 from hooks_core.engine.answer_limits import can_fail_closed
-from hooks_core.rules import holds, parse_rule
+from hooks_core.rules import parse_rule
+from hooks_core.rules.conditions import holds
 from hooks_core.support.places import Places
 from hooks_core.workbench.events.samples import possible_events, sample_event, selects
 from hooks_core.workbench.events.vocabulary import closest, only_elsewhere, tools_by_name

@@ -7,7 +7,6 @@ from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import Event, EventName, McpTool, ToolCall
 from hooks_core.domain.hook import OWN_DIALECT, Entry, Hook, Origin, permission_rule
 from hooks_core.domain.tools import claude_names
-from hooks_core.rules import holds
 from hooks_core.sources.catalog import Catalog
 
 
@@ -25,6 +24,9 @@ def takes_tool(rules: Sequence[str], tool: str, mcp: McpTool | None) -> bool:
 
 def why_forbidden(file: Definition, call: ToolCall, catalog: Catalog) -> str:
     """Which of the file's rules stands against a call of a tool that it leaves; empty if none does."""
+    from hooks_core.rules.allow import AllowRule, Coverage
+    from hooks_core.rules.conditions import holds
+
     event = Event(EventName.PRE_TOOL_USE, tool=call)
     for rule in file.denied_tools:
         if "(" in rule and holds(_deny_rule(rule, file), event, catalog.places):
@@ -32,8 +34,6 @@ def why_forbidden(file: Definition, call: ToolCall, catalog: Catalog) -> str:
     given = file.tools or ()
     if takes_tool(given, call.name, call.mcp) or not gives_tool(given, call.name, call.mcp):
         return ""
-    from hooks_core.rules.allow import AllowRule, Coverage
-
     rules = [AllowRule(rule, file.folder) for rule in given]
     if Coverage(rules, catalog.places, catalog.is_protected).covers(call):
         return ""

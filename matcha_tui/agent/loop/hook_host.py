@@ -94,10 +94,10 @@ class _Inquiry(Loop):
         super().__init__(actor, lambda: tools)
         self._answer = answer
 
-    async def _begin_step(self) -> None:
+    async def begin_step(self) -> None:
         if self._answer.given:
             raise _AnsweredError
-        await super()._begin_step()
+        await super().begin_step()
 
-    async def _stop(self) -> Ending:
+    async def try_to_stop(self) -> Ending:
         return Ending.FINISHED

@@ -47,7 +47,7 @@ class Loop:
     async def run(self) -> Ending:
         """Raises ModelError, HaltedError and LimitError."""
         while True:
-            await self._begin_step()
+            await self.begin_step()
             may_use = self._actor.may_use
             tools = {tool.spec.name: tool for tool in self._tools() if may_use(tool.spec.name, tool.mcp)}
             reply = await self._next_reply(tools)
@@ -59,10 +59,10 @@ class Loop:
                     'The reply ran into the model\'s output limit. Send "continue" for the rest.',
                     "max_output_tokens",
                 )
-            if ending := await self._stop():
+            if ending := await self.try_to_stop():
                 return ending
 
-    async def _begin_step(self) -> None:
+    async def begin_step(self) -> None:
         actor, budget = self._actor, self._actor.state.budget
         budget.check(self._replies if actor.parent else budget.turns, actor.main.conversation.history.cost)
         if actor.parent and (most := actor.profile.max_turns) and self._replies >= most:
@@ -136,7 +136,7 @@ class Loop:
             self._actor.state.budget.add(reply.usage, is_turn=True)
         self._hooks.bus.publish(StatusChanged())
 
-    async def _stop(self) -> Ending | None:
+    async def try_to_stop(self) -> Ending | None:
         """None if the stop hooks want more work."""
         actor = self._actor
         if actor.parent:

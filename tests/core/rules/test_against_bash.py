@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from hooks_core.rules import holds
 from hooks_core.rules.allow import AllowRule, Coverage
+from hooks_core.rules.conditions import holds
 from tests.support.foreign import bash, event
 
 LINES = int(os.environ.get("BASH_LINES", "400"))

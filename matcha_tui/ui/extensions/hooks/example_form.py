@@ -9,9 +9,8 @@ from textual.binding import Binding, BindingType
 from hooks_core.domain.call_summary import main_argument
 from hooks_core.domain.events import EventName, ToolCall
 from hooks_core.domain.hook import Hook
-from hooks_core.domain.runs import Outcome
 from hooks_core.domain.tools import claude_names
-from hooks_core.domain.verdict import Decision
+from hooks_core.domain.verdict import Decision, decision_of
 from hooks_core.editing.editor import EditResult
 from hooks_core.editing.plan import Edit
 from hooks_core.support.masking import redact
@@ -25,14 +24,6 @@ from matcha_tui.ui.widgets.wording import MUTED, text
 
 _ABOUT = "An example is a call with what the hooks should decide. `matcha hooks test` runs them all."
 _TOGETHER = {"all hooks together (Global)": "user", "all hooks together (Project)": "project"}
-_DECIDED = {
-    Outcome.BLOCKED: Decision.BLOCK,
-    Outcome.HALTED: Decision.BLOCK,
-    Outcome.WOULD_BLOCK: Decision.BLOCK,
-    Outcome.ASKED: Decision.ASK,
-    Outcome.WOULD_ASK: Decision.ASK,
-    Outcome.ALLOWED: Decision.ALLOW,
-}
 
 
 class ExampleForm(Form[EditResult]):
@@ -80,4 +71,4 @@ class ExampleForm(Form[EditResult]):
 
 
 def _decision(line: HookTrial | None) -> Decision:
-    return _DECIDED.get(line.run.outcome, Decision.PASS) if line and line.run else Decision.PASS
+    return decision_of(line.run) if line and line.run else Decision.PASS

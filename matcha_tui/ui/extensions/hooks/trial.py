@@ -15,7 +15,8 @@ from hooks_core.domain.events import POWERS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.tools import SHELL, claude_names
 from hooks_core.domain.verdict import Decision
-from hooks_core.rules import holds, parse_rule
+from hooks_core.rules import parse_rule
+from hooks_core.rules.conditions import holds
 from hooks_core.support.errors import HookError
 from hooks_core.support.places import Places
 from hooks_core.support.text import compact_json, one_line
