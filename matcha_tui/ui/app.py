@@ -12,6 +12,8 @@ from textual import events, work
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.notifications import SeverityLevel
+from textual.reactive import Reactive
+from textual.theme import Theme
 from textual.timer import Timer
 from textual.worker import WorkerFailed
 
@@ -52,6 +54,8 @@ class MatchaApp(App[None], inherit_bindings=False):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "cancel", "Stop, clear or quit", show=False, priority=True)
     ]
+    # Setting a theme parses all the styles again, so the usual one is there from the start.
+    theme = Reactive(MATCHA_THEME.name, init=False)
 
     def __init__(self, options: Options) -> None:
         super().__init__(driver_class=PasteDriver)
@@ -61,9 +65,12 @@ class MatchaApp(App[None], inherit_bindings=False):
         self._typing = Typing()
         self._waiting: list[Callable[[SessionLink], object]] = []
         self._quit_timer: Timer | None = None
-        self.register_theme(MATCHA_THEME)
-        saved = saved_theme(options.places)
-        self.theme = saved if saved in self.available_themes else MATCHA_THEME.name
+        if (saved := saved_theme(options.places)) in self.available_themes:
+            self.theme = saved
+
+    @property
+    def available_themes(self) -> dict[str, Theme]:
+        return {MATCHA_THEME.name: MATCHA_THEME} | super().available_themes
 
     def get_css_variables(self) -> dict[str, str]:
         variables = super().get_css_variables()
