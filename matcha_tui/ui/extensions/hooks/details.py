@@ -1,6 +1,6 @@
 """How a hook looks in a list, and all that is known about it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from textual.content import Content
 
@@ -28,7 +28,7 @@ from matcha_tui.ui.widgets.wording import (
     text,
 )
 
-_TRIGGER_WIDTH = 18
+_WIDEST_TRIGGER = 36
 _PROOF_MARKS = {"proven": DONE, "failing": BROKEN, "unproven": OFF}
 STATE_MARKS = {
     State.ACTIVE: ON,
@@ -41,7 +41,15 @@ STATE_MARKS = {
 }
 
 
-def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus, width: int = 500) -> Content:
+def trigger_width(hooks: Iterable[Hook]) -> int:
+    """The column for marks, events and matchers. A very long matcher does not widen it for the rest."""
+    widths = (len(f"  {hook.event} {hook.matcher}") for hook in hooks)
+    return max((width + 1 for width in widths if width < _WIDEST_TRIGGER), default=0)
+
+
+def hook_line(
+    hook: Hook, stats: RunStats | None, proof: ProofStatus, column: int, width: int = 500
+) -> Content:
     """Where room is short the matcher and the label share it, and the state stays."""
     mark = STATE_MARKS[hook.state]
     state = "" if hook.state is State.ACTIVE else hook.state.value
@@ -59,7 +67,7 @@ def hook_line(hook: Hook, stats: RunStats | None, proof: ProofStatus, width: int
     room = width - ending.cell_length - 1
     trigger = line(mark, (hook.event, MUTED), (hook.matcher, ACCENT))
     trigger = trigger.truncate(max(room - label.cell_length, room * 3 // 5), ellipsis=True)
-    trigger = trigger.pad_right(max(min(_TRIGGER_WIDTH, room - label.cell_length) - trigger.cell_length, 0))
+    trigger = trigger.pad_right(max(min(column, room - label.cell_length) - trigger.cell_length, 0))
     return trigger + " " + label.truncate(room - trigger.cell_length, ellipsis=True) + ending
 
 

@@ -23,7 +23,7 @@ from hooks_core.workbench.proofs.proving import prove, prove_all
 from hooks_core.workbench.proofs.status import KeptProofs, runs_no_code
 from hooks_core.workbench.report import proofs_text
 from matcha_tui.ui.extensions.hooks.add_path import AddPathForm
-from matcha_tui.ui.extensions.hooks.details import STATE_MARKS, hook_details, hook_line
+from matcha_tui.ui.extensions.hooks.details import STATE_MARKS, hook_details, hook_line, trigger_width
 from matcha_tui.ui.extensions.hooks.form import HookForm
 from matcha_tui.ui.extensions.hooks.problems import problem_details, problem_row
 from matcha_tui.ui.extensions.hooks.recipes import RecipesScreen
@@ -91,8 +91,9 @@ class InstalledView(Browser[Listed]):
             rows.append(
                 ListRow("problems", partial(heading, "Problems", len(problems), BAD), None, children=problems)
             )
+        column = trigger_width(self.hooks.catalog.hooks)
         for source in self._sources():
-            hooks = [self._hook_row(hook) for hook in source.hooks]
+            hooks = [self._hook_row(hook, column) for hook in source.hooks]
             rows.append(
                 ListRow(source.title, partial(heading, source.title, len(hooks)), source, children=hooks)
             )
@@ -121,9 +122,9 @@ class InstalledView(Browser[Listed]):
             source.hooks += [first, *rest]
         return [*standard.values(), *added.values()]
 
-    def _hook_row(self, hook: Hook) -> ListRow[Hook]:
+    def _hook_row(self, hook: Hook, column: int) -> ListRow[Hook]:
         keywords = (hook.id, hook.name, hook.description, hook.matcher, hook.summary, hook.source.name)
-        line = partial(hook_line, hook, self._stats.get(hook.id), self._proofs.status(hook))
+        line = partial(hook_line, hook, self._stats.get(hook.id), self._proofs.status(hook), column)
         return ListRow(hook.id, line, hook, " ".join([*keywords, hook.type, hook.state]), fitted=line)
 
     def describe(self, item: Listed) -> Iterator[Block]:

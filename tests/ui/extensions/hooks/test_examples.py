@@ -15,7 +15,7 @@ async def test_the_tab_shows_each_hooks_proof_and_runs_code_only_when_asked(matc
         workspace.hook("PreToolUse", type="block", name=name, examples=[PUSH], **{"if": rule})
     workspace.hook("PreToolUse", "touch ran; exit 2", matcher="Bash|Write|Edit", name="Code", examples=[PUSH])
     async with hooks_tab(matcha(size=WIDE)) as ui:
-        await ui.sees("Wrong (failing)", "Right (proven)", "Bash|Write|Edit Code", "does not hold")
+        await ui.sees("Wrong (failing)", "Right (proven)", "Bash|Write|Edit  Code", "does not hold")
         assert not workspace.path("ran").exists()
         await ui.press("v")
         await ui.sees("Code (proven)", "3 examples, 1 missed.")
