@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 
 from hooks_core.support.masking import mask_url, redact
@@ -9,16 +11,24 @@ from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.fitting import local_servers
 from matcha_tui.agent.model.fitting.images import ImageFilter
 from matcha_tui.agent.model.fitting.tool_list import ToolList
-from matcha_tui.agent.model.interface import ModelError, Progress, Reply, RequestedCall, ToolReturn, Usage
+from matcha_tui.agent.model.interface import (
+    ModelError,
+    PassingError,
+    Progress,
+    Reply,
+    RequestedCall,
+    ToolReturn,
+    Usage,
+)
 from matcha_tui.agent.model.prices import PriceList
 from matcha_tui.agent.model.traits import traits_of
 from matcha_tui.agent.model.wire import failures
-from matcha_tui.agent.model.wire.exchange import Client, ModelRequest, OnProgress, ProviderError
+from matcha_tui.agent.model.wire.exchange import Client, ModelRequest, OnProgress, ProviderError, Tokens
 
 _REFUSED_EFFORT = (
-    r"(\b|_)effort\b|output_config|(reasoning|think) value|not support (thinking|reasoning)|budget_tokens"
-    r"|thinking.?(config|level|budget)|thinking is not|expected\W+thinking|\Wthinking\W+extra inputs"
-    r"|(parameter|argument)\W+(supplied\W+)?reasoning(?![.\w])"
+    r"(?<!best.)(\b|_)effort\b|output_config|(reasoning|think) value|not support (thinking|reasoning)"
+    r"|budget_tokens|thinking.?(config|level|budget)|thinking is not|expected\W+thinking"
+    r"|\Wthinking\W+extra inputs|(parameter|argument)\W+(supplied\W+)?reasoning(?![.\w])"
 )
 
 
@@ -38,11 +48,15 @@ class Connection:
         self._told: set[str] = set()
         self._asks_ollama = local_servers.is_ollama(setup)
 
-    async def ask(self, wanted: ModelRequest, on_progress: OnProgress) -> Reply:
-        """One try, unless the server names something that a request can do without. Raises ModelError."""
+    async def ask(self, wanted: ModelRequest, on_progress: OnProgress, failed_with: list[int]) -> Reply:
+        """One try, unless the server names something that a request can do without. Raises ModelError.
+
+        `failed_with` gathers the statuses that this request's tries end in.
+        """
         if wanted.effort and not self._traits.efforts:
             text = f"{self._setup.name} does not reason, so the effort has no effect."
             self._tell("effort", text, on_progress)
+        unlearn: Callable[[], None] | None = None
         while True:
             lessons = self._lessons
             history = self._images.fit(wanted.history, on_progress)
@@ -50,36 +64,58 @@ class Connection:
             effort = self._traits.nearest_effort(wanted.effort)
             request = ModelRequest(wanted.instructions, history, tools, effort)
             try:
-                return await self._answer(request, on_progress)
+                return await self._answer(request, on_progress, is_refitted=bool(unlearn))
             except ProviderError as error:
-                self._learn(error, request, on_progress, is_stale=lessons != self._lessons)
+                from matcha_tui.agent.model.wire.server_errors import explain
+
+                fault, before = explain(error, self._setup), self._way_back()
+                # A server's own fault may hold any words, so they count only when it comes a second time.
+                is_chance = isinstance(fault, PassingError) and failed_with.count(error.status) != 1
+                if is_chance or not self._learn(error, fault, request, on_progress, lessons):
+                    failed_with.append(error.status)
+                    if unlearn and not (fault.context_full or fault.kind == "rate_limit"):
+                        unlearn()
+                    raise fault from error
+                unlearn = unlearn or before
                 if error.in_stream:
                     on_progress(Progress("retry", ""))
 
+    def _way_back(self) -> Callable[[], None]:
+        """Undoes the lessons from here on. Those that did not help must not cost the rest of the chat."""
+        kept = self._traits, copy(self._tools), copy(self._images), set(self._told)
+        restore_client = self.client.way_back()
+
+        def restore() -> None:
+            self._traits, self._tools, self._images, self._told = kept
+            self._lessons += 1
+            restore_client()
+
+        return restore
+
     def _learn(
-        self, error: ProviderError, request: ModelRequest, on_progress: OnProgress, *, is_stale: bool
-    ) -> None:
-        """Raises ModelError if no change can help. `is_stale`: another request has brought one since."""
+        self, error: ProviderError, fault: ModelError, sent: ModelRequest, on_progress: OnProgress, known: int
+    ) -> bool:
+        """Whether a change may help. `known` is the number of lessons that the request was fitted with."""
         from matcha_tui.agent.model.wire import server_errors
 
-        fault = server_errors.explain(error, self._setup)
         if fault.context_full:
             self.window = server_errors.stated_window(error) or self.window
-            has_changed = is_stale or bool(self.window and self.client.make_room(error, self.window))
         elif not server_errors.may_be_mended(error):
-            has_changed = False
+            return False
+        if known != self._lessons:  # another request has brought one since
+            return True
+        if fault.context_full:
+            has_changed = bool(self.window and self.client.make_room(error, self.window))
         else:
             has_changed = (
-                is_stale
-                or self._tools.adapt(error, request.tools)
-                or self._images.adapt(error, request.history, on_progress)
-                or self._adapt_effort(error, request.effort, server_errors.detail(error), on_progress)
-                or self.client.adapt(error, request)
-                or self._tools.adapt_blindly(error, request.tools)
+                self._tools.adapt(error, sent.tools)
+                or self._images.adapt(error, sent.history, on_progress)
+                or self._adapt_effort(error, sent.effort, server_errors.detail(error), on_progress)
+                or self.client.adapt(error, sent, on_progress)
+                or self._tools.adapt_blindly(error, sent.tools)
             )
-        if not has_changed:
-            raise fault from error
-        self._lessons += not is_stale
+        self._lessons += has_changed
+        return has_changed
 
     def _adapt_effort(
         self, error: ProviderError, effort: str | None, said: str, on_progress: OnProgress
@@ -94,15 +130,18 @@ class Connection:
             self._tell("effort", text, on_progress)
         return True
 
-    async def _answer(self, request: ModelRequest, on_progress: OnProgress) -> Reply:
+    async def _answer(self, request: ModelRequest, on_progress: OnProgress, *, is_refitted: bool) -> Reply:
         loading = self.prices.load_soon()
         try:
             received = await self.client.stream(request, on_progress)
         finally:
             loading.cancel()
         reply, tokens = received.reply, received.tokens
+        if tokens.cache_read > tokens.input:  # some gateways leave these out of the input
+            tokens.input += tokens.cache_read + tokens.cache_write
         cost = await self.prices.cost(tokens, received.model)
-        await self._check_window(request, tokens.input, on_progress)
+        # With a part left out, its count is not to be compared with the last one.
+        await self._check_window(request, Tokens() if is_refitted else tokens, on_progress)
         fault = failures.of_ending(received, self._setup)
         if fault := fault or local_servers.unparsed_call(reply, request.tools, self._setup):
             fault.cost = cost or 0
@@ -119,7 +158,7 @@ class Connection:
         self._call_ids.add(call.id)
         return call
 
-    async def _check_window(self, request: ModelRequest, counted: int, on_progress: OnProgress) -> None:
+    async def _check_window(self, request: ModelRequest, tokens: Tokens, on_progress: OnProgress) -> None:
         setup = self._setup
         if self._asks_ollama:
             window = local_servers.loaded_window(await self.client.get("/api/ps"), setup.model)
@@ -129,7 +168,7 @@ class Connection:
             self._tell("window", warning, on_progress)
         is_own_server = setup.provider.url or setup.prefix == "ollama"
         if is_own_server and "window" not in self._told and not self._traits.window:
-            self._tell("window", local_servers.dropped_start(request, counted, setup), on_progress)
+            self._tell("window", local_servers.dropped_start(request, tokens, setup), on_progress)
 
     def _tell(self, topic: str, text: str, on_progress: OnProgress) -> None:
         if text and topic not in self._told:

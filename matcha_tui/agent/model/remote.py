@@ -61,9 +61,10 @@ class RemoteModel:
         request = ModelRequest(instructions, history, tools, effort or self.effort)
         # Each kind of fault has its own tries: an empty reply after a busy minute is still asked for again.
         tries, wasted = Counter[int | None](), 0.0
+        failed_with: list[int] = []
         while True:
             try:
-                reply = await connection.ask(request, on_progress)
+                reply = await connection.ask(request, on_progress, failed_with)
             except PassingError as error:
                 tries[error.tries] += 1
                 error.cost = wasted = wasted + error.cost

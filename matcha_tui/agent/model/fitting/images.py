@@ -8,13 +8,13 @@ from matcha_tui.agent.model.interface import Message, Progress, Reply
 from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError
 
 LEFT_OUT = "[An image was left out here, since this model or its server does not take it.]"
-_REFUSED = r"image|multi.?modal|\bvision|mmproj|content.{0,30}must be a string"
+_REFUSED = r"image|multi.?modal|\bvision|mmproj|content.{0,30}must be a string(?! or)"
 
 
 class ImageFilter:
     def __init__(self, model: str, *, takes_images: bool) -> None:
         self._model, self._takes_images = model, takes_images
-        self._withheld: set[Image] = set()
+        self._withheld: frozenset[Image] = frozenset()
 
     def fit(self, history: Sequence[Message], on_progress: OnProgress) -> Sequence[Message]:
         if not self._takes_images:

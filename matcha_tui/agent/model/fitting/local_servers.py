@@ -7,7 +7,7 @@ from typing import Any
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.model.environment import WINDOW_VARIABLE, Setup
 from matcha_tui.agent.model.interface import Message, ModelError, Reply, ToolSpec, UnparsedCallError, UserText
-from matcha_tui.agent.model.wire.exchange import ModelRequest
+from matcha_tui.agent.model.wire.exchange import ModelRequest, Tokens
 
 ADVISED_WINDOW = 64_000
 _TOO_SMALL_WINDOW = 16_000
@@ -15,7 +15,7 @@ _OLLAMA_DEFAULTS = (2_048, 4_096)
 # Prose and code come to 3 or 4 characters a token, so a count under this rate has left something out.
 _MOST_CHARACTERS_PER_TOKEN = 7
 _SLACK_TOKENS = 100
-_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]*`", re.DOTALL)
 _CALL_MARK = (
     r"(?i)<\|?(?:start_)?(?:tool_?calls?|function_calls?|tools?_use|python_tag)\w*\|?>|<\|start_action\|>"
     r"|\[TOOL_(?:CALLS|REQUEST)\]|<function[= ]|<(?:\WDSML\W)?invoke |<｜tool▁call|to=functions\."
@@ -23,12 +23,17 @@ _CALL_MARK = (
 )
 _ARGUMENTS = r'"(?:arguments|parameters|args|input)"\s*:'
 _NAME = r'"(?:name|tool|function)"\s*:\s*"([\w-]+)"'
+_OPENING = r"^(?:<tools>\s{0,80})?\[?\s{0,80}\{"
 # With no mark, a call is all of the reply or its last lines: JSON, Python, or the tool's name as a tag.
+# Each form is how it starts and how it ends, since one pattern for both would take cubic time.
 _BARE_CALLS = (
-    rf"^(?:<tools>\s*)?\[?\s*\{{[^{{}}]{{0,80}}(?:\{{\s*)?{_NAME}.*{_ARGUMENTS}.*[\]}}](?:\s*</tools>)?\Z",
-    rf"^\[?\s*\{{\s*{_ARGUMENTS}.*{_NAME}\s*\}}\s*\]?\Z",
-    r"^\[([\w-]+)\(\w+=.*\)\]\Z",
-    r"^</(\w+_\w+)>\Z",
+    (
+        rf'{_OPENING}[^{{}}]{{0,80}}(?:\{{\s*)?{_NAME}(?!,\s*"description")[^{{}}]{{0,200}}{_ARGUMENTS}',
+        r"[\]}](?:\s*</tools>)?\Z",
+    ),
+    (rf"{_OPENING}\s*{_ARGUMENTS}", rf"{_NAME}\s*\}}\s*\]?\Z"),
+    (r"^\[([\w-]+)\(\w+=", r"\)\]\Z"),
+    (r"^<\w+>", r"^</(\w+_\w+)>\Z"),
 )
 
 
@@ -38,11 +43,14 @@ def unparsed_call(reply: Reply, tools: Sequence[ToolSpec], setup: Setup) -> Mode
         return None
     names, text = {tool.name for tool in tools}, reply.text.strip()
     prose = _CODE.sub("", text)
-    marked = re.split(_CALL_MARK, prose)[1:]
-    meant = [word for after in marked for word in re.findall(r"[\w-]+", after[:200])[:8]]
-    ending = prose.strip() or re.sub(r"^```\w*\s*|\s*```$", "", text)
-    if ending.endswith(("}", "]", ">")):
-        meant += [name for form in _BARE_CALLS for name in re.findall(form, ending, re.DOTALL | re.MULTILINE)]
+    marked = [after[:200] for after in re.split(_CALL_MARK, prose)[1:]]
+    # A sentence may speak of a mark, but no call has two words in a row before its name.
+    heads = (re.split(r"(?<=[\w,.]) (?=\w)", after)[0] for after in marked)
+    meant = [word for head in heads for word in re.findall(r"[\w-]+", head)[:8]]
+    ending = prose.strip() or re.sub(r"^(```|~~~)\w*|(```|~~~)$", "", text).strip()
+    for start, end in _BARE_CALLS if ending.endswith(("}", "]", ">")) else ():
+        if (last := re.findall(end, ending[-200:], re.M)) and (first := re.findall(start, ending, re.M)):
+            meant += first + last
     is_call = any(re.match(r'\s*\[?\s*\{\s*"(name|arguments)"', after) for after in marked)
     name = next((word for word in meant if word in names), "a tool" if is_call else None)
     if name is None:
@@ -80,9 +88,9 @@ def small_window(window: int, setup: Setup) -> str:
     )
 
 
-def dropped_start(request: ModelRequest, counted: int, setup: Setup) -> str:
+def dropped_start(request: ModelRequest, tokens: Tokens, setup: Setup) -> str:
     """A warning if the server counted clearly fewer tokens than it was sent."""
-    if counted < _OLLAMA_DEFAULTS[0] // 2:
+    if (counted := tokens.input) < _OLLAMA_DEFAULTS[0] // 2:
         return ""
     history = request.history
     start = next((n for n in reversed(range(len(history))) if isinstance(history[n], Reply)), 0)
@@ -93,15 +101,17 @@ def dropped_start(request: ModelRequest, counted: int, setup: Setup) -> str:
         and (last.native or {}).get("model") == setup.model
     ):
         before = last.usage.input_tokens
-    # A count that has grown with the chat needs no look at the rest of it.
-    if before and counted >= before + _size(history[start:]) // _MOST_CHARACTERS_PER_TOKEN - _SLACK_TOKENS:
+    # A count that has grown with the chat needs no look at the rest of it. Some leave out what was cached.
+    grown = counted + tokens.cache_read + tokens.cache_write - before
+    if before and grown >= _size(history[start:]) // _MOST_CHARACTERS_PER_TOKEN - _SLACK_TOKENS:
         return ""
     tools = "".join(tool.description + compact_json(tool.parameters) for tool in request.tools)
     size = _size([UserText(request.instructions + tools), *history])
     at_limit = any(0.97 * window <= counted <= window for window in _OLLAMA_DEFAULTS)
     # A template may drop the reasoning of earlier turns.
-    falls_short = before and not any(isinstance(message, Reply) and message.reasoning for message in history)
-    if size <= counted * (4 if at_limit else _MOST_CHARACTERS_PER_TOKEN) and not falls_short:
+    falls_short = before and not any(_has_reasoning(m) for m in history if isinstance(m, Reply))
+    room = counted * 5 if at_limit else (grown + before) * _MOST_CHARACTERS_PER_TOKEN
+    if size <= room and not falls_short:
         return ""
     return (
         f"The server read only {counted:,} tokens, too few for what it was sent, so it has probably dropped "
@@ -109,11 +119,17 @@ def dropped_start(request: ModelRequest, counted: int, setup: Setup) -> str:
     )
 
 
+def _has_reasoning(reply: Reply) -> bool:
+    """Shown, or only sealed."""
+    sealed = r'(ignature|encrypted_content|reasoning_details)":|"redacted_thinking"'
+    return bool(reply.reasoning or re.search(sealed, compact_json(reply.native)))
+
+
 def _size(messages: Sequence[Message]) -> int:
-    """In characters, but for runs of spaces and rules, which take few tokens."""
+    """In characters, but for runs of one, such as spaces and rules, which take few tokens."""
     texts = [message.text for message in messages]
     texts += [compact_json(call.arguments) for m in messages if isinstance(m, Reply) for call in m.calls]
-    return len(re.sub(r"([\W_])\1{3,}", r"\1", "".join(texts)))
+    return len(re.sub(r"(?s)(.)\1{3,}", r"\1", "".join(texts)))
 
 
 def _fix(setup: Setup) -> str:

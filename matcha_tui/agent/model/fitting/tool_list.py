@@ -13,6 +13,8 @@ from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError
 
 _MOST_TOOLS = {"anthropic": 10_000, "gemini": 512}
 _USUAL_MOST = 128
+# A fault in this many schemas is likely in more, and a server names only one in each refusal.
+_PATTERN = 3
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _CLAUDE_ARGUMENT = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _TOO_MANY = (
@@ -30,10 +32,8 @@ class ToolList:
         self._is_gemini = format == "gemini" or family == "gemini"
         self._takes_refs = traits_of(setup.model).schema_refs and (format == "gemini" or not self._is_gemini)
         self._most = _MOST_TOOLS.get(format, _USUAL_MOST)
-        self._refused: set[str] = set()
-        self._suspected: set[str] = set()
-        self._simplified: set[str] = set()
-        self._told: set[str] = set()
+        # Frozen, so that a copy of this list keeps its own.
+        self._refused = self._suspected = self._simplified = self._told = frozenset[str]()
         self._offers: list[tuple[tuple[ToolSpec, ...], tuple[ToolSpec, ...]]] = []
 
     def fit(self, tools: Sequence[ToolSpec], on_progress: OnProgress) -> tuple[ToolSpec, ...]:
@@ -76,7 +76,7 @@ class ToolList:
 
     def _tell(self, withheld: dict[str, str], on_progress: OnProgress) -> None:
         news = {name: why for name, why in withheld.items() if name not in self._told}
-        self._told |= news.keys()
+        self._told |= set(news)
         for why in dict.fromkeys(news.values()):
             names = ", ".join(name for name in news if news[name] == why)
             on_progress(Progress("notice", plain(f"{self._name} is not offered {names}: {why}.")))
@@ -90,6 +90,8 @@ class ToolList:
             self._most = most
         elif blamed - self._simplified:
             self._simplified |= blamed
+            if len(self._simplified) >= _PATTERN:
+                self._simplified |= {tool.name for tool in sent if _is_from_a_server(tool)}
         elif blamed := {tool.name for tool in sent if tool.name in blamed and _is_from_a_server(tool)}:
             self._refused |= blamed
         else:
@@ -104,8 +106,8 @@ class ToolList:
         suspects = {tool.name for tool in sent if _is_from_a_server(tool)}
         if suspects - self._simplified:
             self._simplified |= suspects
-        else:  # with none left to suspect, those withheld were not at fault
-            self._suspected = suspects
+        else:
+            self._suspected |= suspects
         self._offers = []
         return bool(suspects)
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from hooks_core.support.text import Json
 from matcha_tui.agent.model.formats.base import CACHED, THINKING_BUDGETS, Format, StreamReader, count
-from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.interface import Progress, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.providers import ANTHROPIC_TOKEN
 from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens, finish_of
 
@@ -167,7 +167,7 @@ class AnthropicFormat(Format):
         self.traits = replace(self.traits, output=output)
         return True
 
-    def adapt(self, error: ProviderError) -> bool:
+    def adapt(self, error: ProviderError, on_progress: OnProgress) -> bool:
         numbers = map(
             int, re.findall(r"(?<![\w.-])\d{4,6}\b", error.text) if error.says(_OUTPUT_LIMIT) else ()
         )
@@ -177,6 +177,10 @@ class AnthropicFormat(Format):
             self.traits = replace(self.traits, effort_as="level")
         elif self._cached and error.says(r"cache_control|prompt caching"):
             self._cached = {}
+            text = (
+                f"{self.setup.name} goes without cache markers, which its server refused. It may cost more."
+            )
+            on_progress(Progress("notice", text))
         elif not self._drops_unbound and error.says("bound to a different conversation"):
             self._drops_unbound = True
         else:

@@ -138,7 +138,7 @@ class Format(ABC):
         """Ask for a shorter reply from now on, if the one asked for is what overflows `window`."""
         return False
 
-    def adapt(self, error: ProviderError) -> bool:
+    def adapt(self, error: ProviderError, on_progress: OnProgress) -> bool:
         """Change what is sent from now on, if this format knows a cure for `error`."""
         return False
 

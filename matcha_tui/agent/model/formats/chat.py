@@ -10,7 +10,7 @@ from matcha_tui.agent.model.formats.chat_stream import ChatReader
 from matcha_tui.agent.model.formats.responses import account_headers, cache_key, function
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of
-from matcha_tui.agent.model.wire.exchange import ModelRequest, ProviderError
+from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError
 
 _REASONING = r"\breasoning(_content|_details|_text)?\b(?![. ](effort|value))"
 # What one server demands of the assistant's messages another refuses, so each is learnt from a refusal.
@@ -122,7 +122,7 @@ class ChatFormat(Format):
     def remove_call(self, items: list[Json], call: Json) -> None:
         super().remove_call(items[0]["tool_calls"], call)
 
-    def adapt(self, error: ProviderError) -> bool:
+    def adapt(self, error: ProviderError, on_progress: OnProgress) -> bool:
         new = {quirk for quirk, words in _QUIRKS.items() if error.says(words)} - self._quirks
         self._quirks |= new
         return bool(new)

@@ -155,12 +155,8 @@ class ChatReader(StreamReader):
             return earlier[-1] if earlier and not self._is_whole(earlier[-1]) else None
         if id and call["id"] and id != call["id"]:
             return None if name or self._is_whole(call) else call
-        if (
-            call["id"]
-            and not id
-            and text == self._joined(call["function"], "arguments")
-            and self._is_whole(call)
-        ):
+        may_repeat = call["id"] and not id and text.lstrip().startswith("{")
+        if may_repeat and self._is_whole(call) and text == call["function"]["arguments"]:
             return call  # a server that gives ids would have given a second call one
         starts_anew = name != call["function"]["name"] or text.lstrip().startswith("{")
         return None if name and starts_anew and self._is_whole(call) else call

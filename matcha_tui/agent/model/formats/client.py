@@ -2,8 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing, suppress
+from copy import copy
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,7 +14,7 @@ import httpx2
 from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.formats.base import Format, StreamReader, count
-from matcha_tui.agent.model.interface import Reply, RequestedCall, ToolReturn, ToolSpec, UserText
+from matcha_tui.agent.model.interface import Progress, Reply, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import family_of, traits_of
 from matcha_tui.agent.model.wire import failures
 from matcha_tui.agent.model.wire.exchange import (
@@ -191,10 +192,10 @@ class DirectClient:
     def make_room(self, error: ProviderError, window: int) -> bool:
         return self._format.make_room(error, window)
 
-    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
+    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
         format = self._format
         traits, format.traits = format.traits, stricter(format.traits, error)
-        if format.traits != traits or format.adapt(error):
+        if format.traits != traits or format.adapt(error, on_progress):
             self._histories.forget()
             return True
         fields = format.fields(request)
@@ -205,9 +206,20 @@ class DirectClient:
         replies = [m for m in request.history if isinstance(m, Reply) and self._own_items(m)]
         if replies and error.says(_REFUSED_REASONING):
             self._refused_replies |= {id(reply): reply for reply in replies}
+            text = f"{self.setup.name} goes on without its earlier reasoning, which its server refused."
+            on_progress(Progress("notice", text))
             self._histories.forget()
             return True
         return False
+
+    def way_back(self) -> Callable[[], None]:
+        kept = copy(self._format), list(self._refused_fields), dict(self._refused_replies)
+
+        def restore() -> None:
+            self._format, self._refused_fields, self._refused_replies = kept
+            self._histories.forget()
+
+        return restore
 
     async def get(self, path: str) -> Any:
         with suppress(httpx2.HTTPError, ValueError):

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
@@ -152,13 +153,22 @@ class LibraryClient:
     def make_room(self, error: ProviderError, window: int) -> bool:
         return False
 
-    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
+    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
         traits, self._traits = self._traits, stricter(self._traits, error)
         if self._traits != traits:
             self._histories.forget()
             return True
         # OpenAI shows reasoning only to verified organisations, and refuses others who ask.
         return error.says(r"reasoning\.summary") and bool(self._settings.pop("thinking_summary", False))
+
+    def way_back(self) -> Callable[[], None]:
+        kept = self._traits, dict(self._settings)
+
+        def restore() -> None:
+            self._traits, self._settings = kept
+            self._histories.forget()
+
+        return restore
 
     async def get(self, path: str) -> Any:
         return None

@@ -62,7 +62,7 @@ class ProviderError(Exception):
         self.body = body = _without_echoes(body)
         text = (body if isinstance(body, str) else compact_json(body))[:20_000]
         # A gateway passes an error on as a string, with its JSON escaped.
-        self.text = re.sub(r'\\*"(:) *|\\+"', r'"\1', text)
+        self.text = re.sub(r'(?<!\\)(?:\\*"(:) *|\\+")', r'"\1', text)
         """All that it said, to search."""
 
     def says(self, pattern: str) -> bool:
@@ -79,8 +79,11 @@ class Client(Protocol):
     def make_room(self, error: ProviderError, window: int) -> bool:
         """Ask for a shorter reply from now on, if the one asked for is what overflows `window`."""
 
-    def adapt(self, error: ProviderError, request: ModelRequest) -> bool:
+    def adapt(self, error: ProviderError, request: ModelRequest, on_progress: OnProgress) -> bool:
         """Change what is sent from now on, if that could put `error` right."""
+
+    def way_back(self) -> Callable[[], None]:
+        """Undoes what `adapt` and `make_room` change from here on."""
 
     async def get(self, path: str) -> Any:
         """A JSON document of the same server; None if it has none there."""

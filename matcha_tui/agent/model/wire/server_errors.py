@@ -49,6 +49,7 @@ _WINDOW = (
     r"(?:n_ctx\W+|(?:context|model|prompt|allowed input)[ _](?:length|size|window)(?: is| of)?(?: only)? \(?"
     r"|tokens > |\d \+ \d+ > |tokens allowed \(?|token limit: |(?:configured|exceeds the) limit of "
     r"|while limit is |input length should be \[1, |model with (?=\d+ maximum context))([\d,]+)"
+    r"(?![\d,]* ?(?:byte|char))"
 )
 _NO_CREDIT = (
     r"insufficient[ _](quota|balance|credits?|funds)|credit.balance|billing_(hard_limit|error)|spend_limit"
@@ -56,6 +57,7 @@ _NO_CREDIT = (
     r'|budget.{0,12}exceeded|free-models-per-day|"code":"?(1113|130[89]|131[013-9]|132[01])\b'
 )
 _FILTERED = r"content_filter|content.?policy|invalid_prompt|content management policy|requires moderation"
+_REFUSED = r"--jinja|not.supported|must alternate|schema conversion"
 _THROTTLED = (
     r"rate limit|RateLimitError|ThrottlingException|too many requests|please wait before|tokens per min"
 )
@@ -88,7 +90,7 @@ def explain(error: ProviderError, setup: Setup) -> ModelError:
         cause, kind = f"{server} is limiting the rate of requests{said}.", "rate_limit"
     elif status in (498, 503, 529):  # the first is Groq's
         cause, kind = f"{server} is overloaded or unavailable{said}.", "overloaded"
-    elif (status in (0, 408, 409, 424) or status >= 500) and not error.says(r"--jinja|not.supported"):
+    elif (status in (0, 408, 409, 424) or status >= 500) and not error.says(_REFUSED):
         cause, kind = f"{server} had an error{said}.", "server_error"
     else:
         return _lasting(error, status, setup)

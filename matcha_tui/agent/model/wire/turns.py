@@ -16,7 +16,7 @@ T = TypeVar("T")
 BRIDGE = "I have the results."
 """What the assistant is made to say where a strict server wants no user message after a tool's result."""
 _REFUSED_ROLES = (
-    r"alternat|(unexpected|expected last) role|\brole.{0,40}(after|follow|order)|(message|role) order"
+    r"alternat(?!ive)|(unexpected|expected last) role|\brole.{0,40}(after|follow|order)|(message|role) order"
     r"|(consecutive|successive).{0,20}(user|messages|roles)|user.{0,40}(follow|after).{0,20}tool"
 )
 _CHATS_KEPT = 16
@@ -104,7 +104,7 @@ def stricter(traits: Traits, error: ProviderError) -> Traits:
     return replace(
         traits,
         strict_roles=traits.strict_roles or error.says(_REFUSED_ROLES),
-        short_ids=traits.short_ids or error.says(r"call.ids?\b.*(length (of )?9|9 char)"),
+        short_ids=traits.short_ids or error.says(r"call.ids?\b.{0,300}(length (of )?9|9 char)"),
     )
 
 

@@ -11,7 +11,7 @@ from matcha_tui.agent.model.fitting import schemas
 from matcha_tui.agent.model.fitting.images import LEFT_OUT
 from matcha_tui.agent.model.interface import ToolSpec, UserText
 from tests.agent.model.conftest import TOOLS, answered
-from tests.support.model_server import refuse
+from tests.support.model_server import MODELS, refuse
 from tests.support.scripted import say, shell
 from tests.support.wire_formats import SIGNATURE
 
@@ -126,6 +126,65 @@ async def test_a_refusal_that_nothing_mends_is_an_error_and_costs_no_tool(line):
     assert ["db__find" in request.text for request in line.server.requests] == [True, True, False, True]
 
 
+CHANCE_WORDS = [
+    "cannot read properties of undefined",
+    "the upstream's signature check failed",
+    "the container image is gone",
+    "the effort was in vain",
+    "worker 8080 died with max_tokens left",
+    "prompt caching is down",
+    'failed: {"store": false, "stream_options": 1, "display": 2}',
+    "the nodes alternate",
+]
+
+
+@pytest.mark.parametrize("wire", MODELS)
+@pytest.mark.parametrize(("status", "times"), [(500, 1), (500, 99), (400, 99)])
+async def test_an_error_that_passes_or_that_no_change_mends_leaves_the_chat_as_it_was(line, status, times):
+    line.model.effort, requests = "high", line.server.requests
+    turn = answered(await line.ask(say("Looking.", reasoning="Hm.") + shell("ls")))
+    chat = {"history": [*turn, PICTURE], "tools": [*TOOLS, tool("db__find", a=TEXT | {"pattern": "x"})]}
+    await line.ask(**chat)
+    usual = requests[-1].text
+    for words in CHANCE_WORDS:
+        requests.clear()
+        await (line.ask if times == 1 else line.failure)(*[refuse(status, words)] * times, **chat)
+        line.server.steps.clear()
+        await line.ask(**chat)
+
+        assert requests[-1].text == usual, words
+        assert len(requests) <= 6, words
+
+
+async def test_a_servers_error_that_comes_twice_is_learnt_from(line):
+    await line.ask(refuse(429), *[refuse(500, "failed to load the image")] * 2, history=[PICTURE])
+
+    assert ["image_url" in request.text for request in line.server.requests] == [True, True, True, False]
+
+
+async def test_a_change_that_helped_outlasts_one_that_did_not(line):
+    await line.ask(refuse(400, "Extra inputs: stream_options"))
+    await line.failure(*[refuse(400, "bad image")] * 2, history=[PICTURE])
+    await line.ask(history=[PICTURE])
+
+    assert ("stream_options" in line.sent, "image_url" in line.server.requests[-1].text) == (False, True)
+
+
+async def test_a_fault_in_many_schemas_does_not_cost_a_request_for_each(line):
+    tools = [tool(f"db__t{n}", a=TEXT | {"pattern": "x"}) for n in range(40)]
+    await line.ask(*(refuse(400, f"Invalid schema for function 'db__t{n}'") for n in range(3)), tools=tools)
+
+    assert len(line.sent["tools"]) == 40
+    assert "pattern" not in line.server.requests[-1].text
+
+
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_the_user_hears_of_cache_markers_that_are_dropped(line):
+    await line.ask(refuse(400, "Unknown: cache_control"))
+
+    assert "goes without cache markers" in line.said("notice")[0]
+
+
 async def test_refused_images_are_left_out_and_both_user_and_model_hear(line):
     await line.ask(refuse(500, "image input is not supported - hint: provide the mmproj"), history=[PICTURE])
 
@@ -182,6 +241,7 @@ async def test_a_refused_signature_does_not_end_the_chat(line, words):
     await line.ask(refuse(400, words), history=history)
 
     assert [SIGNATURE in request.text for request in line.server.requests[1:]] == [True, False]
+    assert "without its earlier reasoning" in line.said("notice")[0]
 
 
 @pytest.mark.parametrize("wire", ["anthropic"])

@@ -1,8 +1,11 @@
 """What a local server does wrong without an error is told, with its fix."""
 
+from dataclasses import replace
+
 import pytest
 
 from matcha_tui.agent.model.interface import UserText
+from tests.support.model_server import refuse, stream
 from tests.support.scripted import say
 
 CALL = '{"name": "read_file", "arguments": {"file_path": "a"}}'
@@ -48,6 +51,10 @@ async def test_a_call_left_as_text_is_no_answer(line, text):
         f"The log holds {CALL}",
         f"A call looks so:\n```json\n{CALL}\n```",
         f"{CALL}\nis what the log holds.",
+        f"So:\n~~~\n<tool_call>{CALL}</tool_call>\n~~~",
+        "The server leaves <tool_call> in the text, so read_file never ran.",
+        '```json\n{"name": "read_file", "description": "Reads it.", "parameters": {}}\n```',
+        pytest.param('{"name": "shop", "args": 1}\n' * 20_000 + "</log>", id="a long log"),
     ],
 )
 async def test_an_answer_about_calls_is_an_answer(line, text):
@@ -80,6 +87,35 @@ async def test_so_does_a_count_that_does_not_grow_with_the_chat(line, counted, i
     await line.ask(say("Hi", input_tokens=counted), history=[*LONG, reply, UserText("More words. " * 400)])
 
     assert ["OLLAMA_CONTEXT_LENGTH" in notice for notice in line.said("notice")] == [True] * is_told
+
+
+@pytest.mark.parametrize(("fresh", "cached"), [(1_500, 7_000), (4_500, 4_000)])
+async def test_a_count_that_leaves_out_what_was_cached_is_no_dropped_start(line, fresh, cached):
+    reply = await line.ask(say("Hi", input_tokens=7_000), history=LONG)
+    usage = {"prompt_tokens": fresh, "prompt_tokens_details": {"cached_tokens": cached}}
+    answer = stream({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}], "usage": usage})
+    reply = await line.ask(answer, history=[*LONG, reply, UserText("More words. " * 400)])
+
+    assert line.said("notice") == []
+    assert reply.usage.input_tokens >= cached
+
+
+async def test_nor_is_a_count_that_falls_with_a_part_that_was_refused(line):
+    history = [*LONG, await line.ask(say("Hi", input_tokens=7_000), history=LONG), UserText("More")]
+    await line.ask(refuse(400, "Unknown: stream_options"), say("Hi", input_tokens=6_000), history=history)
+
+    assert line.said("notice") == []
+
+
+@pytest.mark.parametrize("wire", ["responses"])
+async def test_nor_one_that_falls_with_reasoning_that_was_never_shown(line):
+    line.switch("openai:my-deployment")
+    reply = await line.ask(say("Hi", reasoning="Hm.", input_tokens=7_000), history=LONG)
+    await line.ask(
+        say("Hi", input_tokens=6_000), history=[*LONG, replace(reply, reasoning=""), UserText("On")]
+    )
+
+    assert line.said("notice") == []
 
 
 async def test_ollama_is_believed_once_it_has_been_started_with_a_larger_window(line):

@@ -251,6 +251,13 @@ async def test_the_window_that_a_refusal_names_is_used_from_then_on(line, fault)
     assert line.model.context_window == 8192
 
 
+@pytest.mark.parametrize("wire", ["anthropic"])
+async def test_a_limit_in_bytes_is_no_window(line):
+    await line.failure(refuse(413, "The request exceeds the limit of 20,971,520 bytes"))
+
+    assert line.model.context_window == 1_000_000
+
+
 @pytest.mark.parametrize("wire", ["chat"])
 async def test_words_that_an_error_quotes_from_the_reply_are_not_the_servers(line):
     fault = refuse(400, code="tool_use_failed", failed_generation="if 'context length exceeded' in text:")
