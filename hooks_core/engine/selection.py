@@ -49,7 +49,8 @@ class Shortlist:
 
 def _may_match(hook: Hook, subjects: tuple[str, ...] | None) -> bool:
     try:
-        return _matcher_fits(hook, subjects)
+        # A matcher can be slow, and an untrusted project's must not hold up a call.
+        return not hook.runs or _matcher_fits(hook, subjects)
     except MatcherError:
         return True  # `select` reports it
 

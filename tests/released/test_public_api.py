@@ -3,6 +3,7 @@
 import builtins
 import dataclasses
 import inspect
+import pickle
 
 import pytest
 
@@ -192,3 +193,11 @@ def test_an_error_is_still_caught_by_its_bases(name):
         assert issubclass(
             getattr(hooks_core, name), getattr(builtins, base, None) or getattr(hooks_core, base)
         )
+
+
+def test_a_record_that_was_pickled_with_slots_still_loads():
+    notice = pickle.loads(
+        b"\x80\x02chooks_core.domain.facts\nNotice\nq\x00)\x81q\x01]q\x02("
+        b"X\x02\x00\x00\x00Hiq\x03X\x07\x00\x00\x00warningq\x04eb."
+    )
+    assert notice == pickle.loads(pickle.dumps(notice)) == hooks_core.Notice("Hi", "warning")
