@@ -36,8 +36,7 @@ if TYPE_CHECKING:
     from hooks_core.records.runlog import RunLog
     from hooks_core.worktree.tracker import ChangeTracker
 
-# Looking is cheaper than listening. Most of these files do not exist, so a watch would be on /etc and
-# the home folder, and wake at every program that starts on the machine.
+# A watcher would cost more: it would have to listen to /etc, which every new program reads.
 _LOOK_SECONDS = 0.25
 # For the editor that is saving to finish.
 _SETTLE_SECONDS = 0.05

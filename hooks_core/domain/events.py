@@ -1,6 +1,6 @@
 """The moments of an agent's loop, and what a hook may do at each."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
@@ -150,7 +150,7 @@ class McpTool:
     url: str = ""
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     name: str
     """Matcha's name for the tool."""
@@ -161,7 +161,7 @@ class ToolCall:
     """A shell command that runs in the sandbox."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ToolResult:
     text: str
     """What the model is given."""
@@ -197,7 +197,7 @@ class ToolResult:
     """A few words for the end of that row, such as "12 matches"."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Chat:
     """The conversation in which an event happens."""
 
@@ -221,7 +221,7 @@ class Chat:
         return 100 * self.context_tokens / self.context_window if self.context_window else 0
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Agent:
     """Who is at work: the chat itself, or one run of a sub-agent."""
 
@@ -238,7 +238,7 @@ class Agent:
         return self.name in names or (not self.id and "main" in names)
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Event:
     name: EventName
     tool: ToolCall | None = field(default=None, kw_only=True)
@@ -258,8 +258,8 @@ class Event:
     """What a tool call changed. At a stop the engine adds the whole turn's."""
     continuations: int = field(default=0, kw_only=True)
     """How often stop hooks have continued this turn. The engine fills it in."""
-    chat: Chat = field(default_factory=Chat, kw_only=True)
-    agent: Agent = field(default_factory=Agent, kw_only=True)
+    chat: Chat = field(default=Chat(), kw_only=True)
+    agent: Agent = field(default=Agent(), kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, EventName):

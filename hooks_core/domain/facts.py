@@ -1,29 +1,30 @@
 """What the engine tells its observers."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from hooks_core.domain.runs import HookRun
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fact:
     """Something that happened. A host may publish its own kinds on the same bus."""
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class HookStarted(Fact):
     """A hook that can take time has started. Declared hooks only finish."""
 
     run: HookRun
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class HookFinished(Fact):
     run: HookRun
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class HooksChanged(Fact):
     """Hooks, servers, their states or the problems in their files are no longer what they were."""
 
@@ -38,7 +39,7 @@ class WakeRequested(Fact):
     """An async hook left a reminder that should start a turn if none is running."""
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Notice(Fact):
     """A line or a few for the user."""
 

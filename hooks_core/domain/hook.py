@@ -1,6 +1,6 @@
 """One hook, whichever tool's file it came from."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
@@ -35,7 +35,7 @@ class State(StrEnum):
         return self not in (State.DISABLED, State.UNSUPPORTED, State.INVALID)
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Problem:
     """A fault in a file. The message names the place and the fix."""
 
@@ -119,7 +119,7 @@ class Launch:
         return self.argv[-1] if self.argv[1:3] == ("--norc", "-c") else shlex.join(self.argv)
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Hook:
     id: str = ""
     origin: Origin

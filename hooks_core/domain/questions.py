@@ -1,5 +1,6 @@
 """Questions that only a person can answer."""
 
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -30,7 +31,7 @@ class Section:
     """Of the file that a diff is of, which tells its language."""
 
 
-@lazy_dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Question:
     kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode", "plan", "question"]
     """Enter alone never answers a `trust` or `mode` question."""

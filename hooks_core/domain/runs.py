@@ -1,8 +1,8 @@
 """The record of one run of one hook: what rows, transcripts and the run log hold."""
 
+from dataclasses import dataclass, fields
 from enum import StrEnum
 
-from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import Json, one_line
 
 
@@ -39,7 +39,7 @@ _HEADLINES = {
 }
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class HookRun:
     id: str
     hook_id: str
@@ -99,4 +99,4 @@ class HookRun:
         return cls(**known)
 
 
-_FIELDS = tuple(HookRun.__annotations__)
+_FIELDS = tuple(field.name for field in fields(HookRun))

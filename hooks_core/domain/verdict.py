@@ -1,7 +1,7 @@
 """What one hook answered, and what all of an event's hooks decided."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from hooks_core.domain.runs import HookRun, Outcome
@@ -75,7 +75,7 @@ class Answer:
     """Further files for FileChanged."""
 
 
-@lazy_dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
     decision: Decision = Decision.PASS
     reasons: tuple[str, ...] = ()

@@ -5,12 +5,12 @@ hundred classes. It needs few of them before its first request, and compares or 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
 _T = TypeVar("_T")
-# Making an instance, listing the fields, matching and subclassing each start at one of these.
-_FOR_MAKING = ("__dataclass_params__", "__dataclass_fields__", "__match_args__", "__init__")
+# Making an instance, listing the fields and subclassing each start at one of these.
+_FOR_MAKING = ("__dataclass_params__", "__dataclass_fields__", "__init__")
 _FOR_COMPARING = ("__eq__", "__hash__", "__repr__")
 _OF_THE_CLASS_ITSELF = ("__dict__", "__weakref__", "__doc__")
 
@@ -27,20 +27,9 @@ def lazy_dataclass(**options: bool) -> Callable[[type[_T]], type[_T]]:
             setattr(cls, name, _Entrance(name, lambda: _complete(cls, written, first)))
         for name in _FOR_COMPARING if can_wait else ():
             setattr(cls, name, _Entrance(name, lambda: _complete(cls, written, options)))
-        if options.get("frozen"):
-            cls.__setstate__ = _set_state  # type: ignore[attr-defined]
         return cls
 
     return defer
-
-
-def _set_state(record: Any, state: Any) -> None:
-    """The public records once had slots, and their pickles from then hold a list of the values."""
-    if isinstance(state, list):
-        state = dict(zip((each.name for each in fields(record)), state, strict=False))
-    for part in state if isinstance(state, tuple) else (state,):  # a subclass may add slots
-        for name, value in (part or {}).items():
-            object.__setattr__(record, name, value)
 
 
 class _Entrance:

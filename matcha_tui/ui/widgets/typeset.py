@@ -45,7 +45,8 @@ def folded(line: str, width: int) -> list[str]:
     width, start = max(width, _NARROWEST), 0
     pieces: list[str] = []
     while start < len(line):
-        piece = chop_cells(line[start : start + 2 * width], width)[0]
+        part = line[start : start + 2 * width]
+        piece = next(filter(None, chop_cells(part, width)), part)  # accents alone take no cell
         if line[start + len(piece) : start + len(piece) + 1].strip():
             piece = piece[: piece.rfind(" ", len(piece) * 3 // 4) + 1] or piece
         pieces.append(piece)

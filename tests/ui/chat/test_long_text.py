@@ -38,6 +38,7 @@ def test_a_folded_diff_line_loses_no_character():
 def test_a_line_is_folded_between_words_unless_one_is_long():
     assert folded("git push origin main --force", 18) == ["git push origin ", "main --force"]
     assert folded("cat /a/very/long/path/to/a/file", 18) == ["cat /a/very/long/p", "ath/to/a/file"]
+    assert "".join(folded(accented := "\u0301" * 200 + "a" * 100, 80)) == accented
 
 
 async def test_a_huge_diff_is_on_its_card_to_the_last_line(matcha, monkeypatch):
