@@ -230,3 +230,13 @@ def test_a_seatbelt_profile_grants_first_and_then_takes_away(workspace):
         '(deny file-write-create (require-all (regex "^(/p)$") (vnode-type SYMLINK)))',
         '(deny file-write-unlink (regex "^(/p)$"))',
     ]
+
+
+async def test_the_user_hears_of_a_write_that_a_rule_refused(workspace, bubblewrap):
+    workspace.hook("PreToolUse", type="block", name="frozen", **{"if": "Edit(vendor/**)"})
+    workspace.write("vendor/a", "old")
+    workspace.write("patch", "echo new > vendor/a")
+    async with chatting(workspace, shell("touch ~/outside"), shell("sh patch"), mode="sandboxed") as chat:
+        await chat.type()
+    assert chat.statuses == ["failed", "failed"]
+    assert chat.notices.startswith('Sandbox: vendor/a: The hook "frozen" blocks Edit(vendor/**).')

@@ -39,6 +39,9 @@ class ShellHost:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._follower: asyncio.Task[None] | None = None
 
+    def warn(self, text: str) -> None:
+        self._hooks.bus.publish(Notice(text, "warning"))
+
     def _sandbox(self, mode: PermissionMode) -> "Sandbox":
         from matcha_tui.agent.sandbox.sandbox import Sandbox
 

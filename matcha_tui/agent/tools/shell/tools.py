@@ -116,7 +116,10 @@ class ShellTool(Tool):
             path and path.rpartition("/")[2] in call.input["command"] for path, _ in running.refusals
         )
         if result.failed or is_named or _SIGN_OF_REFUSAL.search(text):
-            notes += _refusals(running, context)
+            refusals = _refusals(running, context)
+            notes += refusals.values()
+            for why in filter(lambda why: why.startswith(BY_HOOK), refusals):  # the user hears of every block
+                self._host.warn(refusals[why])
             advice.append(_way_out(running, context))
         shown = "\n".join(filter(None, (status, text, *notes)))
         text = "\n".join(filter(None, (shown, *advice))) or "(no output)"
@@ -136,11 +139,12 @@ def _no_folder(context: ToolContext) -> str:
     return f"The working folder {context.places.launch} is gone, so this ran in a temporary folder."
 
 
-def _refusals(running: Running, context: ToolContext) -> list[str]:
+def _refusals(running: Running, context: ToolContext) -> dict[str, str]:
+    """A note for each reason."""
     paths: dict[str, list[str]] = {}
     for path, why in running.refusals:
         paths.setdefault(why, []).append(path and context.places.short(path)[-200:])
-    return [f"Sandbox: {', '.join(names)}: {why}" if any(names) else why for why, names in paths.items()]
+    return {why: f"Sandbox: {', '.join(names)}: {why}" if any(names) else why for why, names in paths.items()}
 
 
 def _way_out(running: Running, context: ToolContext) -> str:
