@@ -52,12 +52,13 @@ class ReadTool(_FileTool):
             raise ToolError("offset and limit cannot be negative.")
         if is_image(path := Path(call.input["file_path"])):
             return await asyncio.to_thread(_read_image, path)
-        context.seen.note(path, text := read_text(path))
+        text = read_text(path)
+        lines = text.removesuffix("\n").split("\n")
+        if text and first > len(lines):
+            raise ToolError(f"offset {first} is past the end: the file has {count(len(lines), 'line')}.")
+        context.seen.note(path, text)
         if not text:
             return ToolResult(text="(The file is empty.)")
-        lines = text.removesuffix("\n").split("\n")
-        if first > len(lines):
-            raise ToolError(f"offset {first} is past the end: the file has {count(len(lines), 'line')}.")
         wanted = enumerate(lines[first - 1 : first - 1 + limit], first)
         shown = fitting(f"{number}\t{clip_line(line, _LINE_LIMIT)}" for number, line in wanted)
         last = first - 1 + len(shown)

@@ -104,3 +104,11 @@ def test_a_bind_mounted_file_is_written_in_place(workspace):
 
     assert source.read_text() == "new"
     assert not list(workspace.project.glob(".*.tmp"))
+
+
+async def test_a_read_that_failed_does_not_count(toolbox, workspace):
+    workspace.write("a", "one\n")
+    with pytest.raises(ToolError, match="past the end"):
+        await toolbox.run(READ, file_path="a", offset=50)
+    with pytest.raises(ToolError, match="unread"):
+        await toolbox.run(WRITE, file_path="a", content="x")
