@@ -1,6 +1,7 @@
 """The instruction files that apply to one agent's work: AGENTS.md, CLAUDE.md, rules, and their imports."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -210,6 +211,8 @@ class Instructions:
         source, body = split_front_matter(text)
         if file.is_rule:
             file, text = self._with_conditions(file, source, body)
+        elif re.match(r"[\w-]+:", source):  # prose between two lines of dashes stays
+            text = body
         text = without_comments(text[: 2 * FILE_LIMIT]) + text[2 * FILE_LIMIT :]
         if len(text) > FILE_LIMIT:
             self._problem(file.path, f"It is cut at {FILE_LIMIT:,} characters.")

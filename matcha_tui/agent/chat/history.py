@@ -36,6 +36,8 @@ class History:
     def __init__(self) -> None:
         self.preamble: Preamble | None = None
         """None until the first request, and again after a compaction."""
+        self.system_text = ""
+        """With every change that has been told. It outlasts a compaction."""
         self.messages: list[Message] = []
         self.unanswered: dict[str, RequestedCall] = {}
         self.own_tokens = 0
@@ -82,6 +84,7 @@ class History:
 
     def set_preamble(self, instructions: str, tools: Sequence[ToolSpec]) -> str:
         """Returns what the model has yet to hear of them."""
+        self.system_text = instructions
         if self.preamble:
             return self.preamble.update(instructions, tools)
         self.preamble = Preamble(instructions, tools)

@@ -15,11 +15,6 @@ class Preamble:
         """What is sent."""
         self._told = instructions, self.tools
 
-    @property
-    def latest_text(self) -> str:
-        """The system text with every change that has been told."""
-        return self._told[0]
-
     def is_current(self, instructions: str, tools: Sequence[ToolSpec]) -> bool:
         return self._told == (instructions, tuple(tools))
 

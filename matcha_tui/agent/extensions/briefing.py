@@ -42,9 +42,9 @@ class Briefing:
         told = (_TOLD_SKILL.fullmatch(message.text) for message in history.messages)
         self.skills_in_use = {found[2]: found[1] for found in told if found}
         """By name, what the model was told."""
-        if history.preamble:
-            self.instructions.restore(map(Path, _FILE_HEADINGS.findall(history.preamble.latest_text)))
-            self._unlocked.update(_OFFERED.findall(history.preamble.latest_text))
+        if history.system_text:
+            self.instructions.restore(map(Path, _FILE_HEADINGS.findall(history.system_text)))
+            self._unlocked.update(_OFFERED.findall(history.system_text))
         for folder in _FOLDERS.findall("\n".join(self.skills_in_use.values())):
             hooks.look_above(Path(folder))  # a subfolder's skill, whose hooks must run again
 

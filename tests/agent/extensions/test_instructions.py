@@ -127,3 +127,19 @@ async def test_the_users_settings_can_leave_files_out(workspace):
     write_all(workspace, {"CLAUDE.md": "EXCLUDED", "AGENTS.md": "KEPT"})
     text, _ = await first_request(workspace)
     assert ("EXCLUDED" in text, "KEPT" in text) == (False, True)
+
+
+async def test_what_was_met_survives_a_resume_straight_after_a_compaction(workspace):
+    write_all(workspace, {"a/CLAUDE.md": "NESTED", "a/x": ""})
+    async with chatting(workspace, read("a/x")) as chat:
+        await chat.type()
+        await chat.type("/compact")
+    async with chatting(workspace, resume=chat.session.id) as resumed:
+        await resumed.type()
+    assert "NESTED" in resumed.model.requests[0].instructions
+
+
+async def test_front_matter_is_dropped_but_prose_between_dashes_is_not(workspace):
+    write_all(workspace, {"CLAUDE.md": "---\ntitle: LABEL\n---\nBODY", "AGENTS.md": "---\nSay PROSE.\n---\n"})
+    text, _ = await first_request(workspace)
+    assert [word for word in ("LABEL", "BODY", "PROSE") if word in text] == ["BODY", "PROSE"]
