@@ -11,7 +11,7 @@ from matcha_tui.agent.chat.checkpoints.reverting import FileContent, Rewrite
 
 NOT_COVERED = (
     "Checkpoints do not cover git's own data, what git ignores, files over 10 MB, "
-    "or what a command did outside the project."
+    "or what a command did outside the project or after its turn."
 )
 _GROUPS = {"Deleted": "Deletes", "File": "Changes", "New file": "Adds"}
 _DIFFED_FILES = 100
