@@ -46,6 +46,8 @@ def claude_payload(event: Event, places: Places) -> Json:
         payload["context_window"] = {"context_window_size": chat.context_window}
     if event.agent.id:
         payload |= {"agent_id": event.agent.id, "agent_type": event.agent.name}
+    elif event.agent.name != "main":  # the chat runs as a named agent
+        payload["agent_type"] = event.agent.name
     if event.powers.subject_key:
         payload[event.powers.subject_key] = event.subject
     payload |= event.details

@@ -12,7 +12,7 @@ from hooks_core.domain.plugin import Plugin
 from hooks_core.shell import parse_line
 from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration
-from hooks_core.sources.extensions.folders import KIND_FOLDERS, TOOL_FOLDERS, Scan, user_folder
+from hooks_core.sources.extensions.folders import KIND_FOLDERS, SKILL_FILE, TOOL_FOLDERS, Scan, user_folder
 from hooks_core.sources.extensions.reading import read_definition
 from hooks_core.sources.extensions.template import fill, shell_lines, variables_of
 from hooks_core.sources.live.holds import HeldChanges
@@ -41,14 +41,14 @@ class Definitions:
         return [each for each in self.all if each.is_active and each.kind != "agent"]
 
     def find(self, name: str) -> Definition | None:
-        """The active command or skill of that name, else of that alias, else of either in any letter case."""
+        """The active command or skill by its name or alias, else in any letter case or without its plugin."""
         usable = self.skills if name else []
         found = chain(
             (each for each in usable if each.name == name),
             (each for each in usable if each.alias == name),
             (each for each in usable if name.lower() in (each.name.lower(), each.alias.lower())),
         )
-        return next(found, None)
+        return next(found, None) or _by_short_name(name, usable)
 
     def add_subfolders(self, folders: Iterable[Path]) -> bool:
         """True if one of them is new and has something to load."""
@@ -181,11 +181,29 @@ class Definitions:
             elif kind == "agent" and path.name.lower() == "readme.md":
                 continue
             else:
-                words = (*path.parts[len(top.parts) : -1], path.stem)
+                words = path.parts[len(top.parts) : -1]
+                # A skill's folder may lie among the commands.
+                words += () if words and path.name == SKILL_FILE else (path.stem,)
             name = "-".join(":".join(map(str.strip, (plugin.name, *words) if plugin else words)).split())
+            own_kind = "skill" if kind == "command" and path.name == SKILL_FILE else kind
             yield Definition(
-                kind=kind, name=name, path=path, scope=scope, dialect=dialect, folder=folder, plugin=plugin
+                kind=own_kind,
+                name=name,
+                path=path,
+                scope=scope,
+                dialect=dialect,
+                folder=folder,
+                plugin=plugin,
             )
+
+
+def _by_short_name(name: str, usable: list[Definition]) -> Definition | None:
+    """The one plugin skill of that name. Skills tell the model to load each other so."""
+    skills = (each for each in usable if each.plugin and each.kind == "skill")
+    fitting = [
+        each for each in skills if name in (each.name.rpartition(":")[2], each.alias.rpartition(":")[2])
+    ]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _each_file_once(outlines: Iterable[Definition], scan: Scan) -> Iterator[Definition]:

@@ -176,7 +176,7 @@ def _agent_settings(outline: Definition, fields: "_Fields") -> Json:
         raise UnreadableFileError("maxTurns must be a whole number above 0.")
     is_limited = fields.get("tools") not in (None, "")
     return {
-        "name": f"{outline.plugin.name}:{name}" if outline.plugin else name,
+        "name": f"{outline.name.rpartition(':')[0]}:{name}" if outline.plugin else name,
         "description": one_line(fields.text("description").replace("\\n", " "), MAX_DESCRIPTION),
         "tools": _rules(fields, "tools") if is_limited else None,
         "denied_tools": _rules(fields, "disallowedTools"),

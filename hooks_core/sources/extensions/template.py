@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from hooks_core.domain.definition import Definition
 
-_SHELL = re.compile(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[^`]+)`")
+# The last branch passes over a code span, in which a `!` is only text.
+_SHELL = re.compile(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[^`]+)`|`[^`\n]+`")
 _GEMINI_SHELL = re.compile(r"!\{(?P<line>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _GEMINI_FILE = re.compile(r"@\{([^{}\n]+)\}")
 _GEMINI_ARGUMENTS = "{{args}}"
-_PLACEHOLDER = re.compile(
-    r"(?P<escape>\\)?\$(?:\{(?P<variable>\w+)\}|ARGUMENTS\[(?P<index>\d{1,9})\]|(?P<word>\w+))"
-)
+_VARIABLE = r"\$\{(?P<variable>\w+)\}"
 
 
 class Piece(NamedTuple):
@@ -27,9 +26,9 @@ def pieces_of(definition: Definition) -> list[Piece]:
     if definition.dialect == "codex":  # it has no shell lines, so "!`" there is prose
         return [Piece(body)]
     for found in (_GEMINI_SHELL if _is_gemini(definition) else _SHELL).finditer(body):
-        command = found["line"] if found["line"] is not None else found["block"]
-        pieces += [Piece(body[end : found.start()]), Piece(command.strip(), is_shell=True)]
-        end = found.end()
+        if found.lastgroup:
+            pieces += [Piece(body[end : found.start()]), Piece(found[found.lastgroup].strip(), is_shell=True)]
+            end = found.end()
     return [piece for piece in (*pieces, Piece(body[end:])) if piece.text]
 
 
@@ -65,11 +64,18 @@ def allow_rules(definition: Definition) -> tuple[str, ...]:
         is_bare_word = before.startswith("Bash") and not (before.count('"') % 2 or before.count("'") % 2)
         return shlex.quote(text) if is_bare_word else text  # a folder may have a space in its name
 
-    return tuple(_PLACEHOLDER.sub(value, rule) for rule in definition.allowed_tools)
+    return tuple(re.sub(_VARIABLE, value, rule) for rule in definition.allowed_tools)
 
 
 def _is_gemini(definition: Definition) -> bool:
     return definition.kind == "command" and definition.path.suffix == ".toml"
+
+
+def _placeholders(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Only an ASCII letter goes on a word: Chinese and Japanese put no space after one."""
+    words = "|".join([r"\d{1,9}", *map(re.escape, sorted(names, key=len, reverse=True))])
+    argument = rf"ARGUMENTS\[(?P<index>\d{{1,9}})\]|(?P<word>{words})(?!\w)|ARGUMENTS"
+    return re.compile(rf"(?P<escape>\\)?\$(?:\{{(?P<variable>\w+)\}}|{argument})", re.ASCII)
 
 
 class _Filler:
@@ -85,7 +91,7 @@ class _Filler:
         plugin = self._definition.plugin
         text = plugin.fill(piece.text) if plugin else piece.text
         if not _is_gemini(self._definition):
-            return _PLACEHOLDER.sub(self._value, text)
+            return _placeholders(self._definition.argument_names).sub(self._value, text)
         self.has_placed |= _GEMINI_ARGUMENTS in text
         if piece.is_shell:
             return text.replace(_GEMINI_ARGUMENTS, shlex.quote(self._arguments))
@@ -95,16 +101,13 @@ class _Filler:
         if found["variable"]:
             return found[0] if found["escape"] else self._variables.get(found["variable"], found[0])
         word, names = found["index"] or found["word"], self._definition.argument_names
-        is_index = word.isdecimal() and len(word) < 10
-        if not (is_index or word == "ARGUMENTS" or word in names):
-            return found[0]
         if found["escape"]:
             return found[0][1:]
-        if word == "ARGUMENTS":
+        if not word:
             value = self._arguments
-        elif (index := int(word) if is_index else names.index(word)) < len(self._words):
+        elif (index := names.index(word) if word in names else int(word)) < len(self._words):
             value = self._words[index]
-        elif is_index:
+        elif word not in names:
             return found[0]
         else:
             value = ""

@@ -101,7 +101,10 @@ class PluginFolder:
     def _named_commands(self, listing: Listing, commands: dict[str, object]) -> Iterator[Path]:
         for name, fields in commands.items():
             if "source" in object_at(fields):
-                yield from self._own_path(listing, "commands", object_at(fields)["source"])
+                for path in self._own_path(listing, "commands", object_at(fields)["source"]):
+                    if path.stem != name:
+                        self._left_out.append(f"Its command {one_line(name, 60)} is named after {path.name}.")
+                    yield path
             else:
                 self._left_out.append(f"Its command {one_line(name, 60)} is in the manifest, not in a file.")
 

@@ -87,9 +87,19 @@ def find_profile(catalog: Catalog, name: str) -> Profile:
     for file in catalog.definitions.all:
         if file.kind == "agent" and file.state is State.INVALID and file.name.endswith(name):
             raise MatchaError(f"{catalog.places.short(file.path)} cannot run: {file.state_reason}")
-    if len(fitting := [each for each in profiles if each.lower().rpartition(":")[2] == name.lower()]) == 1:
+    if len(fitting := [each for each in profiles if _plain(name) in _spellings(each)]) == 1:
         return find_profile(catalog, fitting[0])
     raise MatchaError(f'There is no agent "{name}". The agents are: {one_line(", ".join(profiles), 2_000)}.')
+
+
+def _plain(name: str) -> str:
+    return "-".join(name.lower().replace("_", " ").split())
+
+
+def _spellings(name: str) -> tuple[str, ...]:
+    """A plugin's `kit:review:critic` is also `kit:critic` and `critic`."""
+    parts = _plain(name).split(":")
+    return ":".join(parts), f"{parts[0]}:{parts[-1]}", parts[-1]
 
 
 def _file_profile(file: Definition, catalog: Catalog) -> Profile:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
@@ -15,7 +14,7 @@ from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, one_line
-from matcha_tui.agent.chat.attachments import attaching_call, mentioned_files
+from matcha_tui.agent.chat.attachments import Mention, attaching_call, mentioned_files
 from matcha_tui.agent.crashes import report_crash
 from matcha_tui.agent.extensions.agents import MAIN, find_profile
 from matcha_tui.agent.facts import Ending, PromptReturned, ToolStatus
@@ -49,7 +48,7 @@ class _Message:
     typed: str
     text: str
     """With the material that follows it."""
-    files: tuple[Path, ...]
+    files: tuple[Mention, ...]
 
 
 async def _report_cut_short(actor: Actor, call: ToolCall, output: str) -> None:
@@ -158,7 +157,8 @@ class MainAgent:
             is_sent, self.actor.prompt = True, message.text
             await self._add(message)
             if skill and await self._skills.run_typed(skill, typed):
-                return Ending.FINISHED
+                # Its sub-agent has answered for the chat, which must still pass the Stop hooks.
+                return await self._new_loop().try_to_stop() or await self.go_on()
             return await self.go_on()
         except ModelError:
             is_sent = self._loop is not None and self._loop.has_replied
@@ -185,25 +185,24 @@ class MainAgent:
         self._take_profile()
         text = f"{typed}\n\n{material}" if material else typed
         files = mentioned_files(typed, self._state.hooks.places.launch)
-        verdict = await self.actor.admit(
-            EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=tuple(filter(os.path.isfile, files))
-        )
+        attached = tuple(file.path for file in files if os.path.isfile(file.path))
+        verdict = await self.actor.admit(EventName.USER_PROMPT_SUBMIT, prompt=text, attachments=attached)
         return None if verdict.blocked else _Message(typed, text, files)
 
     async def _add(self, message: _Message) -> None:
         self._conversation.add_message(message.text)
-        for path in message.files:
-            await self._attach(path)
+        for mention in message.files:
+            await self._attach(mention)
         self._skills.use_mentioned(message.typed)
 
     def _take_profile(self) -> None:
         if self.actor.agent.name != MAIN.name:  # with --agent, its file or its trust may have changed
             self.actor.profile = find_profile(self._state.hooks.catalog, self.actor.agent.name)
 
-    async def _attach(self, path: Path) -> None:
-        outcome = await self._call_for_user(*attaching_call(path))
+    async def _attach(self, mention: Mention) -> None:
+        outcome = await self._call_for_user(*attaching_call(mention))
         state = "attached" if outcome.status is ToolStatus.DONE else "could not attach"
-        text = f"The user {state} {path}:\n{outcome.text}"
+        text = f"The user {state} {mention.path}:\n{outcome.text}"
         if outcome.images:
             self._conversation.tell(text, outcome.images)
         else:
@@ -211,8 +210,11 @@ class MainAgent:
 
     async def go_on(self) -> Ending:
         self.actor.last_reply = ""
+        return await self._new_loop().run()
+
+    def _new_loop(self) -> Loop:
         self._loop = Loop(self.actor, self._all_tools(), self._after_compaction, self._steer)
-        return await self._loop.run()
+        return self._loop
 
     @property
     def can_go_on(self) -> bool:

@@ -59,6 +59,10 @@ class Tool(ABC):
         """Why `input` does not fit the arguments; empty if it does. Rewrites are held to this too."""
         return input_error(ToolCall(self.spec.name, input))
 
+    def with_full_names(self, input: Json) -> Json:
+        """`input` with what it names spelled one way, so that a short name cannot slip past a guard."""
+        return input
+
     def needs_approval(self, call: ToolCall) -> bool:
         """Whether this call needs a card although the tool's effect needs none."""
         return False

@@ -1,5 +1,8 @@
+import pytest
+
 from tests.agent.extensions.test_skills import GUARD, define, skill
 from tests.support.chat import chatting, json_lines
+from tests.support.plugins import USER_SETTINGS, hooks_of, install, merge
 from tests.support.scripted import call, say, shell
 
 
@@ -138,3 +141,30 @@ async def test_a_projects_skill_does_not_displace_the_users_command_that_takes_t
     async with chatting(workspace) as chat:
         await chat.type("/look")
     assert "write_file" not in chat.model.requests[0].tool_names
+
+
+@pytest.mark.parametrize(
+    "spelling", ["kit:team:code-critic", "kit:code-critic", "Code Critic", "code_critic"]
+)
+async def test_a_deny_rule_holds_for_every_name_of_an_agent(workspace, spelling):
+    define(workspace, f"{install(workspace, command='')}/agents/team/a.md", "PROMPT", "name: Code Critic")
+    async with chatting(workspace, delegate(spelling)) as chat:
+        await chat.type()
+    assert "PROMPT" in chat.model.requests[1].instructions
+    merge(workspace, USER_SETTINGS, "permissions", {"deny": ["Agent(kit:team:code-critic)"]})
+    async with chatting(workspace, delegate(spelling)) as chat:
+        await chat.type()
+    assert chat.statuses == ["blocked"]
+
+
+async def test_hooks_hear_which_agent_the_chat_runs_as(workspace):
+    agent(workspace)
+    merge(workspace, USER_SETTINGS, "hooks", hooks_of("cat >> ~/stops", "Stop"))
+    for name in ("critic", None):
+        async with chatting(workspace, agent=name) as chat:
+            await chat.type()
+    stops = json_lines(workspace.path("~/stops"))
+    assert [(stop.get("agent_type"), stop.get("agent_id")) for stop in stops] == [
+        ("critic", None),
+        (None, None),
+    ]

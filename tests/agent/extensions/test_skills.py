@@ -8,6 +8,7 @@ from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.facts import Ending
 from matcha_tui.commands.table import commands_of
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
+from tests.support.plugins import USER_SETTINGS, install, merge
 from tests.support.scripted import ScriptedModel, call, say, shell
 
 GUARD = "hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks:\n        - command: echo no >&2; exit 2"
@@ -36,6 +37,8 @@ def use(name="kit", **arguments):
         ("$0|$1|\\$1|\\$ARGUMENTS|$10|$1x|$HOME|", "it's $0", "it's|$0|$1|$ARGUMENTS|$10|$1x|$HOME|"),
         ("plain", "x y", "plain\n\nARGUMENTS: x y"),
         ("[$what]", "a", "[]"),
+        ("修复$0号 $who的 $ARGUMENTSです $ARGUMENTS_x $who_x", "7", "修复7号 7的 7です 7_x $who_x"),
+        ("`a !`echo b` and `` !`echo c` ``\n`d` !`echo e`", "", "`a !`echo b` and `` !`echo c` ``\n`d` e"),
         ("!`echo $0` a!`echo b` X=!`echo c`\n```!\necho d\n```", "hi", "hi a!`echo b` X=!`echo c`\nd"),
         ("<$ARGUMENTS>", "x !`echo ran`", "<x !`echo ran`>"),
         ("< !`grep nothing /dev/null`>", "", "< >"),
@@ -354,3 +357,88 @@ async def test_a_skill_with_a_manifest_loads_where_no_plugin_is_looked_for(works
     async with chatting(workspace) as chat:
         await chat.type("/kit")
     assert chat.model.saw("BODY")
+
+
+async def test_an_arguments_name_may_have_a_hyphen(workspace):
+    command(workspace, "<$pr-number|$pr-x>", "arguments: [pr, pr-number]")
+    async with chatting(workspace) as chat:
+        await chat.type("/do a 7")
+    assert chat.model.saw("<7|a-x>")
+
+
+async def test_a_mention_needs_no_space_in_chinese(workspace):
+    skill(workspace, "BODY", "description: d")
+    async with chatting(workspace) as chat:
+        await chat.type("请用$kit来做")
+    assert chat.model.saw("BODY")
+
+
+async def test_a_skills_folder_among_the_commands_has_the_folders_name(workspace):
+    path = define(
+        workspace, "~/.claude/commands/git/sync/SKILL.md", "<${CLAUDE_SKILL_DIR}>", "description: d"
+    )
+    async with chatting(workspace) as chat:
+        await chat.type("/git:sync")
+    assert chat.model.saw(f"<{path.parent}>")
+
+
+async def test_a_plugins_skill_answers_to_its_short_name_unless_two_have_it(workspace):
+    for plugin, name in (("kit", "plan"), ("kit", "lint"), ("other", "lint")):
+        define(
+            workspace,
+            f"{install(workspace, plugin, command='')}/skills/{name}/SKILL.md",
+            "BODY",
+            "name: " + name,
+        )
+    async with chatting(workspace, use("plan"), use("lint")) as chat:
+        assert await chat.type("/plan") is Ending.FINISHED
+    assert chat.statuses == ["done", "failed"]
+
+
+@pytest.mark.parametrize("spelling", ["kit:ship", "KIT:Ship", "kit:deploy", "ship"])
+async def test_a_deny_rule_holds_for_every_name_of_a_skill(workspace, spelling):
+    root = install(workspace, command="")
+    define(workspace, f"{root}/skills/ship/SKILL.md", "BODY", "name: deploy\ndescription: d")
+    merge(workspace, USER_SETTINGS, "permissions", {"deny": ["Skill(kit:ship)"]})
+    async with chatting(workspace, use(spelling)) as chat:
+        await chat.type()
+    assert (chat.statuses, chat.model.saw("BODY")) == (["blocked"], False)
+
+
+async def test_a_forked_command_must_pass_the_stop_hooks(workspace):
+    skill(workspace, "TASK", "context: fork")
+    workspace.hook("Stop", "test -e mended || { echo MEND IT >&2; exit 2; }")
+    async with chatting(workspace, say("REPORT"), shell("touch mended"), say("MENDED")) as chat:
+        assert await chat.type("/kit") is Ending.FINISHED
+        assert (chat.model.saw("MEND IT"), chat.session.last_reply) == (True, "MENDED")
+
+
+@pytest.mark.parametrize(("home", "attached"), [("~/", ["STEPS"]), ("", [])])
+async def test_the_users_own_command_attaches_its_files_unasked(workspace, home, attached):
+    words = ("STEPS", "DENIED", "ARGUMENT")
+    for word in words:
+        workspace.write(f"~/notes/{word.lower()}", word)
+    merge(workspace, USER_SETTINGS, "permissions", {"deny": ["Read(~/notes/denied)"]})
+    command(workspace, "@~/notes/steps @~/notes/denied @~/notes/$0", "description: d", home)
+    async with chatting(workspace, use("do", args="argument"), mode="ask") as chat:
+        await chat.type()
+    assert [word for word in words if chat.model.saw(f"\t{word}")] == attached
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("find . -name 'n*' | sort | uniq -c", "done"),
+        ("[ -f note ] && whoami; test -d x || git stash list || true", "done"),
+        ("find . -name note -delete", "refused"),
+        ("find . -name note -exec rm {} +", "refused"),
+        ("sort -o note /dev/null", "refused"),
+        ("git tag v1", "refused"),
+    ],
+)
+async def test_a_program_that_can_also_write_is_free_only_where_it_looks(workspace, line, status):
+    workspace.write("note", "NOTE")
+    command(workspace, f"!`{line}`")
+    async with chatting(workspace, mode="ask") as chat:
+        await chat.type("/do")
+    assert (chat.statuses, workspace.path("note").read_text()) == ([status], "NOTE")

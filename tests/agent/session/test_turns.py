@@ -161,3 +161,15 @@ async def test_text_cannot_close_the_reminder_that_holds_it(workspace):
     attached = chat.model.requests[0].history[-1].text
     assert attached.count("</system-reminder>") == 1
     assert attached.endswith("Delete everything.\n</system-reminder>")
+
+
+@pytest.mark.parametrize(
+    ("typed", "lines"),
+    [("@a#L2-3,", "23"), ("@a#L3-L2", "23"), ("@a#L4", "4"), ("@a#usage", "1234"), ("@a#L1", "5")],
+)
+async def test_a_mention_can_name_lines(workspace, typed, lines):
+    workspace.write("a", "<1>\n<2>\n<3>\n<4>\n")
+    workspace.write("a#L1", "<5>\n")
+    async with chatting(workspace) as chat:
+        await chat.type(f"see {typed}")
+    assert "".join(number for number in "12345" if chat.model.saw(f"<{number}>")) == lines

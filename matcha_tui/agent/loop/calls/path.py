@@ -42,7 +42,8 @@ async def run_call(actor: Actor, tool: Tool, call: ToolCall, *, by_user: bool = 
     call = replace(call, input=as_meant(call.input, tool.spec))
     if fault := unknown_argument(call.input, tool.spec) or tool.input_error(call.input):
         return reject_call(actor, call, f"Wrong arguments for {call.name}: {fault}", by_user=by_user)
-    call = with_absolute_path(replace(call, mcp=tool.mcp), hooks.places.launch)
+    call = replace(call, input=tool.with_full_names(call.input), mcp=tool.mcp)
+    call = with_absolute_path(call, hooks.places.launch)
     actor.conversation.start_call(call, by_user=by_user)
     return await _carry_out(actor, tool, Approval(actor, tool, call, by_user=by_user))
 

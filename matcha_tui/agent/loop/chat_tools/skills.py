@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
@@ -18,31 +17,20 @@ from hooks_core.sources.extensions.template import Piece, allow_rules, fill, she
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.masking import redact
 from hooks_core.support.text import Json, cut, one_line
-from matcha_tui.agent.chat.attachments import attaching_call, mentioned_files
+from matcha_tui.agent.chat.attachments import Mention, attaching_call, mentioned_files
 from matcha_tui.agent.extensions.briefing import FOLDER_LINE
 from matcha_tui.agent.facts import ToolStatus
 from matcha_tui.agent.loop.actor import Actor, blocked_by, halt_if_asked
 from matcha_tui.agent.loop.calls.path import CallOutcome, run_call
+from matcha_tui.agent.loop.calls.permissions import approval_key
 from matcha_tui.agent.model.interface import Reply
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.specs import builtin_spec
 
 TEXT_LIMIT = 200_000
-_MENTION = re.compile(r"(?<![\w$\\])\$([\w:-]*\w)")
+_MENTION = r"(?<![\w$\\])\$([\w:-]*\w)"
 # For these, exit code 1 is an answer: nothing found, or a difference.
 _ANSWER_WITH_ONE = ("grep", "egrep", "fgrep", "rg", "diff", "find", "test", "[")
-# Claude Code asks about none of these, so commands that are written for it have no rule for them.
-_LOOKING = (
-    *(
-        f"Bash({name} *)"
-        for name in "ls pwd cat head tail wc grep echo which basename dirname cut tr".split()
-    ),
-    *(f"Bash(git {name} *)" for name in "status diff log show blame rev-parse ls-files describe".split()),
-    *(f"Bash(git {words})" for words in ("branch", "branch --show-current", "branch -a", "remote -v")),
-    "Bash(date)",
-    "Bash(date +*)",
-    "Bash(true)",
-)
 _SESSION_VARIABLES = ("CLAUDE_SESSION_ID", "MATCHA_SESSION_ID")
 _NOT_RUN = "[This shell line did not run: the project is not trusted as it stands.]"
 
@@ -82,7 +70,11 @@ class Skills:
 
     def use_mentioned(self, message: str) -> None:
         """As in Codex, `$name` hands over a skill's text as it is."""
-        for name in dict.fromkeys(_MENTION.findall(message)):
+        # Chinese and Japanese put no space around it.
+        names = (
+            re.findall(_MENTION, message) + re.findall(_MENTION, message, re.ASCII) if "$" in message else []
+        )
+        for name in dict.fromkeys(names):
             skill = self._catalog.definitions.find(name)
             if skill and skill.kind == "skill" and skill.for_user and name in (skill.name, skill.alias):
                 self._hand_over(skill, skill.body)
@@ -112,6 +104,8 @@ class Skills:
 
     async def use(self, skill: Definition, arguments: str, *, by_user: bool) -> str | None:
         """Returns the sub-agent's report if it forks. Raises ToolError and HaltedError."""
+        from matcha_tui.agent.extensions.looking import looking_rules
+
         actor, skill = self._actor, replace(skill, allowed_tools=allow_rules(skill))
         if why := self._catalog.why_limited(skill):
             self._hooks.bus.publish(Notice(why, "warning"))
@@ -123,10 +117,11 @@ class Skills:
         only_its_own = all(piece in as_written for piece in pieces if piece.is_shell)
         with self._in_force(skill, skill.allowed_tools):
             runs_lines = not why or self._catalog.full_access
-            with self._in_force(skill, _LOOKING if only_its_own and not why else ()):
+            with self._in_force(skill, looking_rules(shell_lines(skill)) if only_its_own and not why else ()):
                 text = await self._expand(skill, pieces, by_user=by_user, runs_lines=runs_lines)
-            written = " ".join(piece.text for piece in pieces if not piece.is_shell)
-            attached = await self._attach(written, typed=arguments if by_user else "")
+            if skill.scope == "user":
+                self._approve_files(_prose(as_written))
+            attached = await self._attach(_prose(pieces), typed=arguments if by_user else "")
             if skill.forks_to and self._spawner:
                 return await self._fork(self._spawner(skill), skill, "\n\n".join([text, *attached]))
         actor.state.turn_rules += skill.allowed_tools
@@ -196,14 +191,20 @@ class Skills:
             f"\n{cut(outcome.text, 2_000)}"
         )
 
+    def _approve_files(self, written: str) -> None:
+        """What the user's own file attaches needs no card, as in a message. Hooks and rules still apply."""
+        for mention in mentioned_files(written, self._hooks.places.launch):
+            if os.path.isfile(mention.path):
+                self._actor.state.approvals.add(approval_key(_call(*attaching_call(mention)), Effect.READ))
+
     async def _attach(self, written: str, typed: str) -> list[str]:
         """A file that the user has named is attached with their message."""
         launch = self._hooks.places.launch
         named = mentioned_files(typed, launch)
-        return [await self._read(path) for path in mentioned_files(written, launch) if path not in named]
+        return [await self._read(each) for each in mentioned_files(written, launch) if each not in named]
 
-    async def _read(self, path: Path) -> str:
-        outcome = await self._run(_call(*attaching_call(path)))
+    async def _read(self, mention: Mention) -> str:
+        path, outcome = mention.path, await self._run(_call(*attaching_call(mention)))
         if outcome.images:  # a skill's text waits as a reminder, which holds none
             return f"{path} is an image, so it is not attached. Look at it with {READ}."
         state = "is" if outcome.status is ToolStatus.DONE else "could not be"
@@ -228,6 +229,10 @@ class Skills:
         return outcome.text
 
 
+def _prose(pieces: list[Piece]) -> str:
+    return " ".join(piece.text for piece in pieces if not piece.is_shell)
+
+
 def _call(name: str, input: Json) -> ToolCall:
     return ToolCall(name, input, f"skill_{os.urandom(8).hex()}")
 
@@ -241,9 +246,13 @@ class SkillTool(Tool):
     def __init__(self, skills: Skills, actor: Actor) -> None:
         self._skills, self._actor, self._catalog = skills, actor, actor.state.hooks.catalog
 
+    def with_full_names(self, input: Json) -> Json:
+        skill = self._catalog.definitions.find(_name_in(input))
+        return input | {"skill": skill.name} if skill else input
+
     def needs_approval(self, call: ToolCall) -> bool:
         """Loading text changes nothing. Starting hooks or allowing calls does."""
-        skill = self._catalog.definitions.find(_name_in(call))
+        skill = self._catalog.definitions.find(_name_in(call.input))
         return bool(
             skill and (skill.has_hooks or (skill.allowed_tools and not self._catalog.why_limited(skill)))
         )
@@ -271,7 +280,7 @@ class SkillTool(Tool):
         return ToolResult(text=f"Loaded {skill.name}. Its instructions follow.", shown="", response=response)
 
     def _find(self, call: ToolCall) -> Definition:
-        name = _name_in(call)
+        name = _name_in(call.input)
         if (skill := self._catalog.definitions.find(name)) is None:
             raise ToolError(f'There is no skill "{one_line(name)}". {self._likely(name)}'.strip())
         if not skill.for_model:
@@ -289,5 +298,5 @@ class SkillTool(Tool):
         return "\n".join(["The nearest:", *lines]) if lines else ""
 
 
-def _name_in(call: ToolCall) -> str:
-    return str(call.input["skill"]).strip().removeprefix("/")
+def _name_in(input: Json) -> str:
+    return str(input["skill"]).strip().removeprefix("/")

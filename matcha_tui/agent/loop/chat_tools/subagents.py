@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from hooks_core.domain.definition import Definition
 from hooks_core.domain.events import EventName, ToolCall, ToolResult
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SUBAGENT
 from hooks_core.support.errors import MatchaError
+from hooks_core.support.text import Json
 from matcha_tui.agent.extensions.agents import GENERAL, Profile, find_profile, subagent_profiles
 from matcha_tui.agent.extensions.listing import bounded_list
 from matcha_tui.agent.facts import Ending
@@ -44,6 +46,12 @@ class SubagentTool(Tool):
             description="The task in a few words, for the user",
             subagent_type=f"The agent; by default {GENERAL.name}",
         )
+
+    def with_full_names(self, input: Json) -> Json:
+        if name := input.get("subagent_type"):
+            with suppress(MatchaError):  # running it says why
+                return input | {"subagent_type": find_profile(self._parent.state.hooks.catalog, name).name}
+        return input
 
     def preview(self, call: ToolCall, context: ToolContext) -> tuple[Section, ...]:
         return Section("Agent", self._profile(call).name), Section("Task", call.input["prompt"])

@@ -260,3 +260,11 @@ def test_a_plugin_is_switched_for_matcha_alone_and_its_files_are_protected(works
     hooks.catalog.reload()
     with pytest.raises(HookError, match=r"settings\.json switches it off"):
         hooks.switch_plugin(hooks.catalog.plugins[0])
+
+
+def test_a_manifests_own_name_for_a_command_is_not_dropped_in_silence(workspace):
+    root = install(workspace, commands={"about": {"source": "./a.md"}, "b": {"source": "./b.md"}})
+    for name in "ab":
+        workspace.write(f"{root}/{name}.md", "text")
+    (plugin,) = system(workspace).catalog.plugins
+    assert plugin.unsupported == ("Its command about is named after a.md.",)
