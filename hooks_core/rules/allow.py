@@ -10,9 +10,16 @@ from hooks_core.domain.events import ToolCall
 from hooks_core.domain.tools import READ, SHELL, WRITE, target_path
 from hooks_core.rules.arguments import argument_fits
 from hooks_core.rules.commands import read_call, split_pattern
+from hooks_core.rules.escapes import escapes
 from hooks_core.rules.paths import path_pattern
 from hooks_core.rules.syntax import Rule, parse_rule
-from hooks_core.rules.whole_commands import command_fits, is_harmless_variable, past_wrapper, spells_out
+from hooks_core.rules.whole_commands import (
+    command_fits,
+    is_harmless_variable,
+    names_word,
+    past_wrapper,
+    spells_out,
+)
 from hooks_core.shell.file_use import FileUse, files_used
 from hooks_core.shell.programs.wrappers import WRAPPERS, own_arguments
 from hooks_core.shell.steps import MOVES, Step
@@ -30,6 +37,7 @@ _HARMLESS = {
     "timeout gtimeout": "-s -k -v --signal --kill-after --foreground --preserve-status",
 }
 _HARMLESS_OPTIONS = {name: options for names, options in _HARMLESS.items() for name in names.split()}
+_INERT = re.compile(r"true|false|:|exit( \d+)?|set( [-+][eux]+| [-+][eux]*o (pipefail|errexit|nounset))+")
 # In an argument of these, bash runs the substitution in `a[$(...)]` even if it was quoted.
 _EVALUATE_NAMES = "test [ printf read let declare typeset local export unset wait".split()
 
@@ -99,14 +107,15 @@ class Coverage:
         )
 
     def _covers_step(self, step: Step, patterns: Sequence[str]) -> bool:
-        files = list(files_used(step))
+        files = [file for file in files_used(step) if file.use != "sweep"]
         if step.hides or not all(self._covers_file(file) for file in files if file.is_redirection):
             return False
         if _evaluates_an_argument(step):
             return False
         named = [file for file in files if not file.is_redirection]
         for pattern in patterns:
-            if command_fits(pattern, step) and all(self._covers_file(file, pattern) for file in named):
+            fits = command_fits(pattern, step) and all(names_word(pattern, word) for word in escapes(step))
+            if fits and all(self._covers_file(file, pattern) for file in named):
                 further = [*patterns, *past_wrapper(pattern, step)] if step.inner else ()
                 if all(self._covers_step(inner, further) for inner in step.inner):
                     return True
@@ -115,7 +124,7 @@ class Coverage:
     def _needs_no_rule(self, step: Step) -> bool:
         if not all(is_harmless_variable(name, is_exported=bool(step.words)) for name in step.assigned):
             return False
-        if not step.words:
+        if not step.words or _is_inert(step):
             return True
         name, arguments = step.words[0].text, step.words[1:]
         if name in MOVES:
@@ -162,12 +171,23 @@ def _is_about(rule: Rule, call: ToolCall) -> bool:
     return rule.names(call, own_names=True) or rule.also_covers(call)
 
 
+def _is_inert(step: Step) -> bool:
+    name, *arguments = (word.text for word in step.words)
+    if name == "cat":  # as in `git commit -m "$(cat <<END ...)"`
+        return not arguments and any(each.text is not None for each in step.redirections)
+    if name == "export":
+        return bool(arguments) and all(text.partition("=")[0] in step.assigned for text in arguments)
+    return bool(_INERT.fullmatch(" ".join([name, *arguments])))
+
+
 def _is_exact(pattern: str) -> bool:
     return not re.search(r"(?<!\\)\*", pattern)
 
 
 def _real_path(file: FileUse) -> Path | None:
     """None if the line does not tell."""
+    if file.word.text.startswith("~"):  # `~root` or `~-`
+        return None
     start = Path("/") if file.word.text.startswith("/") else file.folder
     try:
         return Path(os.path.realpath(start / file.word.text)) if start and file.word.known else None

@@ -8,9 +8,11 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from hooks_core.domain.events import ToolCall
+from hooks_core.rules.forms import MAX_PLACES, forms
 from hooks_core.rules.options import has_arguments
 from hooks_core.rules.wildcards import wildcard_matches
-from hooks_core.shell import GIT_ROOT
+from hooks_core.shell import GIT_ROOT, Word
+from hooks_core.shell.programs.indirect import LAUNCHERS
 from hooks_core.shell.programs.subcommands import after_subcommands
 from hooks_core.shell.programs.wrappers import SHELLS, WRAPPERS
 from hooks_core.shell.steps import ShellReading, Step, read_steps
@@ -18,18 +20,9 @@ from hooks_core.support.places import Places
 
 # A rule against one of these as a whole is mostly there to get `uv run python`, so it stops at the runner.
 _STEERED = re.compile(r"(python[\d.]*|pytest|node|ruby)( ?\*|:\*)?")
-_PYTHON = re.compile(r"(python|pypy)[\d.]*")
+_RUNNERS = {"nix", "guix", *(name for name, row in (WRAPPERS | LAUNCHERS).items() if row.runs == "package")}
 _OPERATOR = re.compile(r"""("[^"]*"|'[^']*')|\s*(&&|\|\||\|&?|;)\s*""")
 _ARROW = re.compile(r"\s*(>>|[<>])\s*")
-_ALIASES = {
-    "npm i": "npm install",
-    "npm add": "npm install",
-    "pnpm i": "pnpm install",
-    "bun i": "bun install",
-    "docker-compose": "docker compose",
-    "docker container rm": "docker rm",
-    "docker image rm": "docker rmi",
-}
 _HOME = re.compile(r"(?<=\s)(~|\$HOME|\$\{HOME\})(?=[/*\s]|:\*|$)")
 _last: list[tuple[ToolCall, Places, ShellReading]] = []
 
@@ -69,8 +62,10 @@ def _line_fits(pattern: str, line: str, reading: ShellReading) -> bool:
     if all(operator in ("|", "|&") for operator in operators):
         # `curl * | sh` is about where the text goes, whatever options the shell is given.
         parts = [part if " " in part else f"{part} *" for part in parts]
-        return any(_in_order(parts, stages) for stages in _pipelines(reading))
-    return _in_order(parts, [[step] for step in reading.every_step])
+        program, _, rest = parts[-1].partition(" ")
+        ends = [f"{name} {rest}" for name in (SHELLS if program in SHELLS else [program])]
+        return any(_in_order([*parts[:-1], end], stages) for stages in _pipelines(reading) for end in ends)
+    return _in_order(parts, [[step] for step in reading.possible_steps])
 
 
 def split_pattern(pattern: str) -> tuple[list[str], list[str]]:
@@ -109,12 +104,18 @@ def _tails(step: Step) -> Iterator[Step]:
 
 
 def _pipelines(reading: ShellReading) -> Iterator[list[list[Step]]]:
-    """`sh -c "$(curl x)"` and `sh <(curl x)` count as `curl x | sh`."""
+    """`sh -c "$(curl x)"`, `eval "$(curl x)"` and `source <(curl x)` count as `curl x | sh`."""
     yield from reading.pipelines
     for source, step in pairwise(reading.steps):
-        shells = (each for each in step.with_inner() if each.hides and each.program in SHELLS)
-        if any(word.text.startswith(("$(", "<(", "`")) for shell in shells for word in shell.words):
-            yield [[source], [step]]
+        for each in step.with_inner():
+            if each.program in ("source", "."):
+                is_fed = any(word.text.startswith("<(") for word in each.words[1:2])
+            else:
+                given = [*each.words, *(redirection.target for redirection in each.redirections)]
+                runs_text = each.hides and each.program in (*SHELLS, "eval")
+                is_fed = runs_text and any(word.text.startswith(("$(", "<(", "`")) for word in given)
+            if is_fed:
+                yield [[source], [step, Step([Word("sh")], [], step.folder)]]
 
 
 def _in_order(parts: list[str], stages: Iterable[Sequence[Step]]) -> bool:
@@ -124,40 +125,25 @@ def _in_order(parts: list[str], stages: Iterable[Sequence[Step]]) -> bool:
 
 def _any_fits(pattern: str, steps: Sequence[Step]) -> bool:
     for step in steps:
-        stops = step.inner and WRAPPERS[step.program].runs == "package" and _STEERED.fullmatch(pattern)
-        if _step_fits(pattern, step) or (not stops and _any_fits(pattern, step.inner)):
+        stops = step.program in _RUNNERS and _STEERED.fullmatch(pattern)
+        if _step_fits(pattern, step) or (not stops and _any_fits(pattern, [*step.inner, *step.also])):
             return True
     return False
 
 
 def _step_fits(pattern: str, step: Step) -> bool:
-    forms = list(_forms(step, as_module=not _STEERED.fullmatch(pattern)))
-    if any(_words_fit(with_star(pattern), words) for words in forms):
+    spelled = {tuple(word.text for word in words) for words in (step.written, step.words) if words}
+    ways = [way for words in spelled for way in forms(words, of_python=not _STEERED.fullmatch(pattern))]
+    if any(_words_fit(with_star(pattern), words) for words in ways):
         return True
     ends = [f" {each.arrow.strip('&|')} {each.target.text}" for each in step.redirections]
-    texts = (" ".join(words) + end for words in forms or [[]] for end in ends)
+    texts = (" ".join(words) + end for words in ways or [()] for end in ends)
     return bool(_ARROW.search(pattern)) and any(
         text_fits(_ARROW.sub(r" \1 ", pattern), text) for text in texts
     )
 
 
-def _forms(step: Step, *, as_module: bool) -> Iterator[list[str]]:
-    """Its words as written and as expanded, and by its program's plain name."""
-    for words in {tuple(word.text for word in form) for form in (step.written, step.words) if form}:
-        yield list(words)
-        # `/bin/rm` is `rm`, and `npx vercel@latest` runs `vercel`.
-        if (name := re.sub(r"(?<=.)@.*", "", words[0].rpartition("/")[2])) != words[0]:
-            yield [name, *words[1:]]
-        if as_module and _PYTHON.fullmatch(name) and "-m" in words[1:-1][:4]:
-            yield list(words[words.index("-m") + 1 :])
-        if re.fullmatch(r"pip3[\d.]*", name):
-            yield ["pip", *words[1:]]
-        for count in (1, 2, 3):
-            if usual := _ALIASES.get(" ".join([name, *words[1:count]])):
-                yield [*usual.split(), *words[count:]]
-
-
-def _words_fit(pattern: str, words: list[str]) -> bool:
+def _words_fit(pattern: str, words: Sequence[str]) -> bool:
     if text_fits(pattern, " ".join(words)):
         return True
     program, *rest = pattern.split() or [""]
@@ -167,13 +153,13 @@ def _words_fit(pattern: str, words: list[str]) -> bool:
     after = rest[len(verbs) :]
     # In `git push*` the last subcommand ends in the star, so any operand may be it.
     is_open = bool(after) and after[0][0] not in "-*"
-    for place in after_subcommands(words, [*verbs, ""] if is_open else verbs):
+    for count, place in enumerate(after_subcommands(words, [*verbs, ""] if is_open else verbs)):
         arguments = words[place if is_open else place + 1 :]
         start = " ".join([words[0], *verbs])
         if text_fits(pattern, " ".join([start, *arguments])):
             return True
         # `npm -g install` is `npm install -g`, but git's own options are not its subcommand's.
         early = [word for word in words[1:place] if word.startswith("-")] if start == "npm install" else []
-        if has_arguments(start, after, [*early, *arguments]):
+        if count < MAX_PLACES and has_arguments(start, after, [*early, *arguments]):
             return True
     return False

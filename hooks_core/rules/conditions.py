@@ -4,6 +4,8 @@ A Claude Code hook's `if` means just what it means there. A deny or ask rule, or
 file, is a guard's reach, so it also covers the other ways of doing the same thing.
 """
 
+import os
+import re
 from pathlib import Path
 
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, Event, ToolCall
@@ -70,11 +72,20 @@ def _command_holds(rule: Rule, hook: Hook, call: ToolCall, places: Places) -> bo
 
 
 def _line_uses(pattern: PathPattern, reads: bool, call: ToolCall, places: Places) -> bool:
-    used = (file for step in commands.read_call(call, places).every_step for file in files_used(step))
+    used = (file for step in commands.read_call(call, places).possible_steps for file in files_used(step))
     # After a `cd` to who knows where, a rule for a lone name such as `.env` still holds.
-    paths = {(file.use, Path(file.folder or places.launch, file.word.text)) for file in used}
+    paths = {
+        (file.use, Path(file.folder or places.launch, _with_home(file.word.text, places))) for file in used
+    }
     return any(
-        pattern.matches(path) or (use == "remove" and pattern.starts_below(path))
+        pattern.matches(path) or (use in ("remove", "sweep") and pattern.starts_below(path))
         for use, path in paths
-        if reads == (use == "read")
+        if reads == (use == "read") and (use != "sweep" or os.path.lexists(path))
     )
+
+
+def _with_home(path: str, places: Places) -> str:
+    """The parser leaves `~me/x`, and the `~` of `dd if=~/x`, as written."""
+    if path.startswith("~/"):
+        return f"{places.home}{path[1:]}"
+    return os.path.expanduser(path) if re.match(r"~[\w.-]+(/|$)", path, re.ASCII) else path

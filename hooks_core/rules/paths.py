@@ -44,9 +44,12 @@ class PathPattern:
 
     def starts_below(self, folder: Path) -> bool:
         """Whether it names something by its place that is inside `folder`, and so goes where that goes."""
+        from glob import iglob
+
         literal = takewhile(lambda part: not _WILD.search(part), self.glob.split("/"))
         if not (rest := "/".join(literal)) and self.glob.startswith("**/"):
-            return os.path.isdir(folder) and os.path.lexists(folder / self.glob.removeprefix("**/"))
+            name = self.glob.removeprefix("**/")
+            return os.path.isdir(folder) and any(iglob(name, root_dir=folder, include_hidden=True))  # noqa: PTH207
         starts = (Path(base, rest) for base in self.bases)
         return any(os.path.lexists(s) and any(map(s.is_relative_to, spellings(folder))) for s in starts)
 

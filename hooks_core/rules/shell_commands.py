@@ -40,6 +40,6 @@ def _commands(step: Step, wrappers: list[list[str]], outer: Sequence[Redirection
         reads = [each.target.text for each in opened if each.reads]
         writes = [each.target.text for each in opened if each.writes]
         yield ShellCommand(words, words[verb:], step.folder, wrappers, reads, writes)
-    for inner in step.inner:
+    for inner in (*step.inner, *step.also):
         own = [word.text for word in step.words if word not in inner.words] if inner.is_tail else words[:1]
         yield from _commands(inner, [*wrappers, own], opened if inner.is_tail else ())

@@ -68,7 +68,7 @@ def _telling_words(step: Step) -> int | None:
         return count and len(words) - len(inner.written) + count
     if _INTERPRETER.fullmatch(name):
         return 3 if words[1:2] == ["-m"] else 2 if words[1:] and not words[1].startswith("-") else None
-    if _OPEN_ENDED.fullmatch(name) or (name in WRAPPERS and name not in (*_DEPTHS, "find")):
+    if _OPEN_ENDED.fullmatch(name) or step.also or (name in WRAPPERS and name not in (*_DEPTHS, "find")):
         return None
     count = 1 + _DEPTHS.get(name, 0)
     count += count == 2 and words[1:2] != [] and words[1] in _GROUPS

@@ -34,12 +34,15 @@ def command_fits(pattern: str, step: Step) -> bool:
     # `export A=1` has its assignment among its words.
     given = [] if step.words[0].text in DECLARATIONS else list(step.assigned.items())
     needed = [(name, word) for name, word in given if not is_harmless_variable(name, is_exported=True)]
+    spellings = [step.words, step.written]
+    if [word.text for word in step.words[:2]] == ["git", "--no-pager"]:
+        spellings.append([step.words[0], *step.words[2:]])
     for assignments in (given, needed):
         start = [f"{name}={word.text}" for name, word in assignments]
         # No star may stand for an assignment, and the star of `A=* x` for no more than the value.
         named = [word for word in wanted[: len(start)] if re.match(r"\w+=", word)]
         is_named = len(named) == len(start) and all(map(wildcard_matches, named, start))
-        if is_named and any(_fit(wanted[len(start) :], words) for words in (step.words, step.written)):
+        if is_named and any(_fit(wanted[len(start) :], words) for words in spellings):
             return True
     return False
 
@@ -53,6 +56,17 @@ def past_wrapper(pattern: str, step: Step) -> list[str]:
     programs = {inner.words[0].text for inner in step.inner if inner.words}
     start = next((n for n, word in enumerate(wanted) if n and word in programs), None)
     return [] if start is None else [shlex.join(wanted[start:])]
+
+
+def names_word(pattern: str, text: str) -> bool:
+    """Whether a word of the pattern, other than a lone star, stands for that option or argument."""
+    words = (word for word in _words_of(pattern)[1:] if word != "*")
+    return any(wildcard_matches(word, text) or _has_option(word, text) for word in words)
+
+
+def _has_option(word: str, option: str) -> bool:
+    is_cluster = re.fullmatch(r"-\w", option) and re.match(r"-\w", word)
+    return option[1] in word if is_cluster else word.startswith(f"{option}=")
 
 
 def spells_out(pattern: str, path: str, home: Path) -> bool:

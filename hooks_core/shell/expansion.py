@@ -17,10 +17,11 @@ _BRACES = re.compile(
 _SPECIAL = re.compile(r"[\\*?\[\]{},\s]")
 _GLOB = re.compile(r"(?<!\\)[*?\[]")
 _FIELD = re.compile(r"(?:[^\s\\]|\\.?)+", re.DOTALL)
-_ECHO = re.compile(r"(?:\$\(|`)\s*echo +(?!-)([\w./ -]*?) *[)`]")
+_ECHO = re.compile(r"(?:\$\(|`)\s*echo ++(?!-)(['\"]?)([\w./ -]*+)\1 *[)`]")
+_ELEMENTS = re.compile(r"\$\{(\w+)\[(?:[@*]|(\d{1,4}))\]\}")
 _WHICH = re.compile(r"(?:\$\(|`)\s*(?:which|command -v|type -[pP]) +([\w.-]+) *[)`]")
 SEPARATOR = "\0"
-"""Between the words that `$@` holds."""
+"""Between the words that `$@` or an array holds."""
 
 
 def expand(word: Word, variables: Mapping[str, str], folder: Path | None) -> list[Word]:
@@ -41,10 +42,13 @@ def expand(word: Word, variables: Mapping[str, str], folder: Path | None) -> lis
 
 def value_of(word: Word, variables: Mapping[str, str]) -> str | None:
     """What an assignment stores, where nothing is split or globbed."""
+    if word.elements:
+        found = (each.text for element in word.elements for each in expand(element, variables, None))
+        return SEPARATOR.join(islice(found, MAX_WORDS))
     if not word.pieces:
         return word.text if word.known else None
     values = [_unescaped(p.text) if p.kind == "bare" else _value(p, variables) for p in word.pieces]
-    return None if None in values else "".join(map(str, values))
+    return None if None in values else "".join(map(str, values)).replace(SEPARATOR, " ")
 
 
 def _value(piece: WordPiece, variables: Mapping[str, str]) -> str | None:
@@ -56,10 +60,14 @@ def _value(piece: WordPiece, variables: Mapping[str, str]) -> str | None:
     if text in ("$@", "${@}", "$*", "${*}"):
         return variables.get("@")
     if found := _ECHO.fullmatch(text):
-        return " ".join(found[1].split())
+        return " ".join(found[2].split())
     if found := _WHICH.fullmatch(text):
         return f"/usr/bin/{found[1]}"
-    return Values(variables).of(text)
+    found = _ELEMENTS.fullmatch(text)
+    value = Values(variables).of(f"${found[1]}" if found else text)
+    if value is None or (found and not found[2]):
+        return value
+    return "".join(value.split(SEPARATOR)[int(found[2]) if found else 0 :][:1])
 
 
 def _as_pattern(piece: WordPiece, value: str | None) -> str:

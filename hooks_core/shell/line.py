@@ -26,6 +26,8 @@ class Word:
     """Its bytes in the line."""
     pieces: tuple[WordPiece, ...] = field(default=(), compare=False, repr=False)
     """Empty if there is nothing left to expand."""
+    elements: "tuple[Word, ...]" = field(default=(), compare=False, repr=False)
+    """Those of an array."""
 
 
 @lazy_dataclass()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hooks_core.shell.expansion import SEPARATOR
 from hooks_core.shell.line import Word
+from hooks_core.shell.parser.values import LONGEST_VALUE
 from hooks_core.shell.programs.options import read_arguments
 from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.text import is_path
@@ -34,9 +35,18 @@ class ShellState:
         """`words` as `$0`, `$1` and so on."""
         texts = [word.text if word.known else None for word in words]
         numbered = dict.fromkeys("0123456789") | {str(n): text for n, text in enumerate(texts[:10])}
-        return self.assigning(
-            numbered | {"@": None if None in texts else SEPARATOR.join(map(str, texts[1:]))}
-        )
+        whole = None if not words or None in texts[1:] else SEPARATOR.join(map(str, texts[1:]))
+        return self.assigning(numbered | {"@": whole})
+
+    def after_set(self, program: str, arguments: Sequence[Word]) -> "ShellState":
+        """After a `set` or `shift`."""
+        texts, held = [word.text for word in arguments], self.variables.get("@")
+        # Without a bound, `set -- "$@$@"` again and again would fill the memory.
+        if program == "set" and texts[:1] == ["--"] and sum(map(len, texts)) <= LONGEST_VALUE:
+            return self.with_arguments([Word("", known=False), *arguments[1:]])
+        if program == "shift" and held and not texts:
+            return self.with_arguments([Word("", known=False), *map(Word, held.split(SEPARATOR)[1:])])
+        return self.with_arguments([])
 
     def entering(self, target: Word, *, physical: bool = True) -> "ShellState":
         start = Path("/") if target.text.startswith("/") else self.folder

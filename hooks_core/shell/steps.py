@@ -7,14 +7,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
 from hooks_core.shell import parse_as_written
-from hooks_core.shell.expansion import expand, value_of
+from hooks_core.shell.expansion import SEPARATOR, expand, value_of
 from hooks_core.shell.line import Block, Command, Redirection, Word
 from hooks_core.shell.parser.scanner import TooComplexError
 from hooks_core.shell.programs.feeds import fed_words, printed
+from hooks_core.shell.programs.options import read_arguments
 from hooks_core.shell.programs.wrappers import MAX_DEPTH, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.shell.state import ShellState
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -40,15 +42,17 @@ class Step:
     """It may run more than `inner`, or with other words."""
     is_tail: bool = False
     """Its words are the last of its wrapper's, as in `sudo ls`."""
+    also: list["Step"] = field(default_factory=list)
+    """What it may amount to through an alias, a launcher or a script that the line wrote. For guards."""
 
     @property
     def program(self) -> str:
         return program_name(self.words[0]) if self.words else ""
 
-    def with_inner(self) -> Iterator["Step"]:
+    def with_inner(self, *, also: bool = False) -> Iterator["Step"]:
         yield self
-        for step in self.inner:
-            yield from step.with_inner()
+        for step in (*self.inner, *self.also) if also else self.inner:
+            yield from step.with_inner(also=also)
 
 
 @lazy_dataclass()
@@ -65,6 +69,11 @@ class ShellReading:
     @property
     def every_step(self) -> Iterator[Step]:
         return (each for step in self.steps for each in step.with_inner())
+
+    @property
+    def possible_steps(self) -> Iterator[Step]:
+        """With those that only guards look at."""
+        return (each for step in self.steps for each in step.with_inner(also=True))
 
 
 class _Ends(NamedTuple):
@@ -124,6 +133,8 @@ class _Walk:
         self._input: str | None = None
         """What the present command reads from a pipe, if the line tells."""
         self._functions: dict[str, Block] = {}
+        self._texts: dict[str | Path, str] = {}
+        """The aliases that the line has defined, and the files that it has written."""
         self._work = self._depth = 0
 
     def line(self, text: str, state: ShellState) -> _Ends:
@@ -223,9 +234,15 @@ class _Walk:
         folder = state.folder if self._globs else None
         words = [found for word in command.words for found in expand(word, variables, folder)]
         step = Step(words, command.words, state.folder, command.assigned, redirections)
-        assigned = state.assigning(
-            {name: value_of(word, variables) for name, word in command.assigned.items()}
-        )
+        before, values = dict(variables), dict[str, str | None]()
+        for name, word in command.assigned.items():
+            # In `a=1 b=$a` the second sees the first, unless they are arguments of `export`.
+            seen = before if command.words and command.keeps_assignments else variables
+            values[name] = value = value_of(word, seen)
+            self._spend((value or "").count(SEPARATOR))
+            variables.pop(name, None)
+            variables |= {} if value is None else {name: value}
+        assigned = state.assigning(values)
         ends = self._step(step, state, assigned)
         return _Ends([assigned], [assigned]) if command.keeps_assignments and not step.inner else ends
 
@@ -234,6 +251,8 @@ class _Walk:
         self._spend(10 + len(step.words))
         self._steps.append(step)
         name, arguments = step.words[0].text if step.words else "", step.words[1:]
+        if step.words:
+            self._follow_indirect(step, inside)
         if name in self._functions and self._depth < MAX_DEPTH:
             self._depth += 1
             ends = self._in_turn(self._functions[name].parts, [inside.with_arguments(step.words)])
@@ -248,12 +267,38 @@ class _Walk:
         if name in _SETTERS:
             state = state.assigning(dict.fromkeys(word.text for word in arguments))
         elif name in ("set", "shift"):
-            state = state.with_arguments([Word("", known=False)])
+            state = state.after_set(name, arguments)
         for wrapped in unwrap(step.program, arguments):
             ends = self._wrapped(step, wrapped, inside)
             if name in _SAME_SHELL:
                 return ends
         return _Ends([state], [state])
+
+    def _follow_indirect(self, step: Step, state: ShellState) -> None:
+        from hooks_core.shell.programs.indirect import aliases_defined, file_key, meanings
+
+        self._texts.update(aliases_defined(step.words).items())
+        self.reading.is_plain &= step.program != "alias" or not step.words[1:]
+        outer = self._steps, self._depth, self.reading.is_plain
+        self._steps, self._depth = step.also, self._depth + 1
+        try:
+            for line, folders, name in meanings(step.words, step.folder, self._texts):
+                if self._depth > MAX_DEPTH:
+                    raise RecursionError
+                text = self._texts.pop(name, "")  # `alias ls='ls -l'` does not expand again
+                self.line(line, reduce(ShellState.entering, folders, state))
+                self._texts[name] = text
+        finally:
+            self._steps, self._depth, self.reading.is_plain = outer
+        outputs = {each.target: each.arrow == ">>" for each in step.redirections if each.writes}
+        if step.program == "tee":
+            own = read_arguments(step.words[1:], "", mixed=True)
+            outputs |= dict.fromkeys(own.operands, own.has("-a --append"))
+        written = printed(step.words, self._input_of(step)) if outputs else None
+        for target, appends in outputs.items() if written else ():
+            path = file_key(target, step.folder)
+            self._texts[path] = text = f"{self._texts.get(path, '') if appends else ''}{written}\n"
+            self._spend(len(text) // 256)
 
     def _wrapped(self, step: Step, wrapped: Wrapped, state: ShellState) -> _Ends:
         if self._depth >= MAX_DEPTH:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hooks_core.shell.line import Block, Command, Line, Word
+from hooks_core.shell.line import Block, Command, Line, Word, WordPiece
 from hooks_core.shell.parser.redirections import RedirectionReader
 from hooks_core.shell.parser.scanner import BLANKS, Pattern, Scanner, ShellSyntaxError, token
 from hooks_core.shell.parser.values import Values
@@ -34,6 +34,17 @@ _END_OF_CASE = token(r";;&?|;&")
 _FUNCTION = token(r"[ \t]*\([ \t]*\)")
 _ASSIGNMENT = token(r"([A-Za-z_]\w*+)(?:\[[^]\n(`]*+\])?\+?=")
 _PLAIN_WORD = token(r"[\w./:@%+,-]++(?![^ \t\n|&;)])")
+
+
+def _amended(name: str, target: str, value: Word) -> Word:
+    """The whole value after `a+=x` or `a+=(x)`. After `a[1]=x` it is not known."""
+    if "[" in target:
+        return Word(value.text, known=False)
+    earlier = WordPiece("quoted expansion", f"${{{name}[@]}}")
+    if value.elements:
+        return Word(value.text, known=False, elements=(Word("", pieces=(earlier,)), *value.elements))
+    added = value.pieces or ([WordPiece("quoted", value.text)] if value.known else [])
+    return Word(value.text, known=False, pieces=(earlier, *added))
 
 
 @lazy_dataclass()
@@ -281,8 +292,8 @@ class LineReader:
             return False
         name, target = found[1].decode(), found[0].decode(errors="replace")
         value = self._array() if scanner.peek(_OPENING) else self._words.word() or Word("")
-        command.assigned[name] = value if target == f"{name}=" else Word(value.text, known=False)
-        self._words.evaluates_text |= "[" in target
+        command.assigned[name] = value if target == f"{name}=" else _amended(name, target, value)
+        self._words.evaluates_text |= target != f"{name}="
         if words:
             span = (found.start(), scanner.position) if scanner.is_in_line else (0, 0)
             words.append(Word(target + value.text, value.known, span))
@@ -291,10 +302,12 @@ class LineReader:
     def _array(self) -> Word:
         start, self._words.evaluates_text = self._scanner.expect(_OPENING).start(), True
         self._skip_lines()
-        while self._words.word():
+        elements = []
+        while word := self._words.word():
+            elements.append(word)
             self._skip_lines()
         self._scanner.expect(CLOSING)
-        return Word(self._scanner.text_since(start), known=False)
+        return Word(self._scanner.text_since(start), known=False, elements=tuple(elements))
 
     def _next_word(self) -> Word | None:
         self._scanner.take(BLANKS)

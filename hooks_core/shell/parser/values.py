@@ -7,7 +7,7 @@ from hooks_core.shell.line import GIT_ROOT
 
 VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::?[-=?](.*))?\}", re.DOTALL)
 _GIT_ROOT = re.compile(r"(\$\(|`)\s*git\s+rev-parse\s+--show-toplevel\b[^)`]*[)`]")
-_LONGEST_VALUE = 1024
+LONGEST_VALUE = 1024
 
 
 class Values:
@@ -38,4 +38,4 @@ class Values:
         elif expansion in ("$(pwd)", "`pwd`"):
             value = self._variables.get("PWD")
         # Without a bound, `a=$a$a; a=$a$a; ...` would fill the memory.
-        return None if value is None or len(value) > _LONGEST_VALUE else value
+        return None if value is None or len(value) > LONGEST_VALUE else value

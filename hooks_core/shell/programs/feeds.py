@@ -55,7 +55,8 @@ def fed_words(outer: Sequence[Word], inner: Sequence[Word], given: str | None) -
         listed = [word.text for word in dropwhile(lambda word: word.text != ":::", arguments)][1:]
         marks = own_arguments(WRAPPERS[name], arguments).values("-I -J --replace")
         mark = marks[-1].text if marks else mark
-        values = listed or (given or "").split()
+        lines = (given or "").splitlines() if marks else []
+        values = listed or list(dict.fromkeys([*(given or "").split(), *lines]))
     else:
         return [list(inner)]
     if not any(mark in word.text for word in inner):

@@ -29,6 +29,8 @@ def read_arguments(words: Sequence[Word], valued: str, *, mixed: bool = False) -
             found.operands.extend(remaining)
         elif text.startswith("--") or text in names:
             name, equals, value = text.partition("=")
+            if equals and name not in names:  # `--out=x` is `--output=x`
+                name = next((full for full in names if full.startswith(name)), name)
             given = replace(word, text=value) if equals else next(remaining, None) if name in names else None
             found.options.append((name, given))
         elif text.startswith("-") and text != "-":

@@ -57,6 +57,8 @@ def _operands(words: Sequence[str], start: int) -> Iterator[int]:
         word = words[place]
         if not word.startswith(("-", "+")):  # `cargo +nightly`
             yield place
+            if word.startswith("$"):  # `git $OPTIONS push`
+                waiting.add(place + 1)
             continue
         takes_value = _TAKES_VALUE.get(
             (words[0], word), None if "=" not in word and word[0] == "-" else False

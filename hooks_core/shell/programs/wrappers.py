@@ -1,7 +1,7 @@
 """The programs that run another command: the one table of them, and how to find that command."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 from itertools import takewhile
 from typing import Literal, TypedDict
@@ -130,9 +130,9 @@ def own_arguments(wrapper: Wrapper, arguments: Sequence[Word]) -> Arguments:
     return read_arguments(arguments, f"{wrapper.valued} {wrapper.line} {wrapper.folder}")
 
 
-def unwrap(name: str, arguments: Sequence[Word]) -> list[Wrapped]:
+def unwrap(name: str, arguments: Sequence[Word], table: Mapping[str, Wrapper] = WRAPPERS) -> list[Wrapped]:
     """What the program of that name runs. Nothing, if it is no wrapper."""
-    if (wrapper := WRAPPERS.get(name)) is None:
+    if (wrapper := table.get(name)) is None:
         return []
     if wrapper.runs == "actions":
         rest = iter(arguments)
@@ -151,20 +151,21 @@ def unwrap(name: str, arguments: Sequence[Word]) -> list[Wrapped]:
 
 def _command_runs(name: str, wrapper: Wrapper, arguments: Sequence[Word]) -> list[Wrapped]:
     own, assigned = Arguments([], []), {}
-    words, operands, awaits_verb = list(arguments), wrapper.leading_operands, bool(wrapper.verbs)
-    while words := _past_options(wrapper, words, own):
-        text = words[0].text
+    rest, operands, awaits_verb = list(reversed(arguments)), wrapper.leading_operands, bool(wrapper.verbs)
+    while _past_options(wrapper, rest, own):
+        text = rest[-1].text
         if awaits_verb and text != "tool":  # `uv tool run`
             if text not in wrapper.verbs.split():
                 return []
             awaits_verb = False
         elif found := _ASSIGNMENT.fullmatch(text):
-            assigned[found[1]] = replace(words[0], text=found[2])
+            assigned[found[1]] = replace(rest[-1], text=found[2])
         elif operands and text != "-":
             operands -= 1
         elif not (awaits_verb or text == "-" or _is_own_operand(name, text)):
             break
-        words = words[1:]
+        rest.pop()
+    words = rest[::-1]
     if own.has(wrapper.runs_nothing_with):
         return []
     where = Wrapped(folders=own.values(wrapper.folder), assigned=assigned)
@@ -179,9 +180,12 @@ def _command_runs(name: str, wrapper: Wrapper, arguments: Sequence[Word]) -> lis
 
 
 def _past_options(wrapper: Wrapper, words: list[Word], own: Arguments) -> list[Word]:
-    found = own_arguments(wrapper, words)
-    own.options.extend(found.options)
-    return found.operands
+    """Moves the leading options to `own`. `words` is last first, so that taking one copies nothing."""
+    while words and re.match("-.", words[-1].text) and (word := words.pop()).text != "--":
+        *flags, (name, value) = own_arguments(wrapper, [word]).options
+        is_due = not value and name in f"{wrapper.valued} {wrapper.line} {wrapper.folder}".split()
+        own.options.extend([*flags, (name, words.pop() if is_due and words else value)])
+    return words
 
 
 def _is_own_operand(name: str, text: str) -> bool:

@@ -17,7 +17,11 @@ FIND_FILTER = re.compile(
 
 
 def has_flag(arguments: list[str], letters: str, *long: str) -> bool:
-    return any(word in long or re.match(rf"-[A-Za-z]*[{letters}]", word) for word in arguments)
+    """A long option may be cut short, as in `--rec`."""
+    starts = {name[:end] for name in long for end in range(5, len(name) + 1)}
+    return any(
+        word in starts or (letters and re.match(rf"-[A-Za-z]*[{letters}]", word)) for word in arguments
+    )
 
 
 def operands(arguments: list[str]) -> list[str]:
@@ -28,9 +32,9 @@ def hides_commands(tree: list[dict[str, Any]] | None) -> bool:
     return tree is None or any(hides_commands(command["runs"]) for command in tree)
 
 
-def git_danger(subcommand: list[str]) -> str:
+def git_danger(subcommand: list[str], root: Path) -> str:
     verb, *rest = subcommand or [""]
-    rest = [word for word in rest if not re.match("-[bBcC].", word)]  # -bfix names a branch
+    rest = [word for word in rest if not re.match("-[bBcCe].", word)]  # -bfix names a branch
     forced, dry = has_flag(rest, "f", "--force", "--discard-changes"), has_flag(rest, "n", "--dry-run")
     if verb == "push" and not dry and (forced or "--mirror" in rest or any(w[:1] == "+" for w in rest)):
         return "overwrites the remote's history. Use --force-with-lease"
@@ -39,16 +43,28 @@ def git_danger(subcommand: list[str]) -> str:
     if verb == "stash" and rest[:1] == ["clear"]:
         return "drops every stash"
     index_only = has_flag(rest, "S", "--staged") and not has_flag(rest, "W", "--worktree")
-    whole_tree = verb in ("checkout", "restore") and {".", "./", ":/", "*"} & set(rest) and not index_only
-    if whole_tree or (verb == "reset" and "--hard" in rest) or (verb in ("checkout", "switch") and forced):
+    whole_tree = (
+        verb in ("checkout", "restore") and {".", "./", ":/", "*", str(root)} & set(rest) and not index_only
+    )
+    if (
+        whole_tree
+        or (verb == "reset" and has_flag(rest, "", "--hard"))
+        or (verb in ("checkout", "switch") and forced)
+    ):
         return "throws away uncommitted work. Stash it first"
     return ""
 
 
 def disk_danger(program: str, arguments: list[str]) -> str:
-    target = r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)" if program == "dd" else r"/dev/|\$"
-    writes = re.match(r"dd$|mkfs|wipefs$|shred$", program)
-    return "overwrites a disk" if writes and any(re.match(target, word) for word in arguments) else ""
+    if program == "dd":
+        target = r"of=/dev/(?!null|zero|stdout|stderr|fd/|shm/)"
+    elif re.match(r"mkfs|(mke2fs|mkswap|wipefs|blkdiscard|shred)$", program):
+        target = r"/dev/|\$"
+    elif program in ("tee", "cp"):
+        target, arguments = DISK, arguments[-1:] if program == "cp" else arguments
+    else:
+        return ""
+    return "overwrites a disk" if any(re.match(target, word) for word in arguments) else ""
 
 
 class Guard:
@@ -75,11 +91,18 @@ class Guard:
             for target in operands(arguments) + ["*"] * lists_all:
                 if has_flag(arguments, "rR", "--recursive") or Path(target).name == "*":
                     self.inspect_target(written, target, deletes=True)
+        elif program == "rsync" and any(word.startswith("--del") for word in arguments):
+            # Elsewhere, mirroring a folder is routine.
+            for target in operands(arguments)[-1:] if not has_flag(arguments, "n", "--dry-run") else ():
+                if Path(target) in (Path("/"), Path.home()):
+                    self.deny(written, f"deletes what is in {target}")
         elif program in ("chmod", "chown", "chgrp") and has_flag(arguments, "R", "--recursive"):
             for target in operands(arguments)[1:]:
                 self.inspect_target(written, target, deletes=False)
         elif (
-            danger := git_danger(command.subcommand) if program == "git" else disk_danger(program, arguments)
+            danger := git_danger(command.subcommand, self.root)
+            if program == "git"
+            else disk_danger(program, arguments)
         ):
             self.deny(written, danger)
 
@@ -90,6 +113,8 @@ class Guard:
             self.inspect_target(written, start + some, deletes=True)
 
     def inspect_target(self, written: list[str], target: str, *, deletes: bool) -> None:
+        if re.match(r"~\w+(/|$)", target):
+            target = os.path.expanduser(target)
         path, home = Path(os.path.normpath(self.folder / re.sub("/+", "/", target))), Path.home()
         if re.fullmatch(r"\.?(\[.*\]|\?+)?\*+", path.name):
             path = path.parent

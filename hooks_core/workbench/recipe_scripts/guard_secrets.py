@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from hooks_core import HookAnswer, HookPayload, ShellCommand, shell_commands
@@ -16,18 +16,23 @@ SECRETS = """
     id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .ssh/* .gnupg .gnupg/* .aws .aws/credentials
     .kube/config .docker/config.json .config/gh/hosts.yml
     .netrc .npmrc .pypirc .pgpass .git-credentials credentials.json secrets.json secrets.y*ml secrets.toml
+    proc/*/environ
 """.split()
 HARMLESS = """
-    *.example *.example.* example.env *.sample *.template *.dist *.pub *.md *.d.ts process.env
+    *.example *.example.* example.env *.sample *.template *.dist *.pub *.md *.d.ts process.env id_*.py
     .ssh/known_hosts .ssh/config
 """.split()
 
-NEVER_OPEN = {"echo", "printf", "ls", "stat", "test", "[", "touch", "chmod", "git check-ignore", "git config"}
+NEVER_OPEN = {"echo", "printf", "ls", "tree", "stat", "test", "[", "touch", "chmod"}
+NEVER_OPEN |= {"git check-ignore", "git config", "git ls-files", "git status"}
 PATTERN_FIRST = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq", "git grep"}
 # A command that names one anywhere, as `docker exec app sh -c` does, has its text split into words.
 SHELLS = {"sh", "bash", "zsh", "dash", "eval"}
 # Options that are followed by text, and by how many words of it.
 TEXT_OPTIONS = {"-m": 1, "--message": 1, "--grep": 1, "--exclude": 1, "--arg": 2, "--argjson": 2}
+TEXT_OPTIONS |= {"--title": 1, "--body": 1}
+# A search's option with its value, which is not the pattern.
+SEARCH_OPTION = re.compile(r"(-[ABCMdjm]|--[\w-]+) \d+|(-t|--type) \w+")
 FILE_OPTIONS = {"-f", "-g", "--glob", "--include"}
 
 
@@ -56,8 +61,13 @@ def opened_by(command: ShellCommand) -> Iterator[str]:
     names = [Path(word).name for word in words]
     end = 2 if names[0] == "git" else 1
     program, arguments = " ".join(names[:end]), words[end:]
-    if program in NEVER_OPEN or (program == "find" and "-exec" not in arguments):
+    if program == "git config":
+        yield from (file for option, file in pairwise(arguments) if option in ("-f", "--file"))
+    untracks = program == "git rm" and "--cached" in arguments
+    if program in NEVER_OPEN or untracks or (program == "find" and "-exec" not in arguments):
         return
+    if program == "yq" and arguments[:1] in (["e"], ["eval"]):
+        arguments = arguments[1:]
     if SHELLS & set(names):
         arguments = re.findall(r"""[^\s"';&|<>()`]+""", " ".join(arguments))
     for word in without_text(arguments, has_pattern=program in PATTERN_FIRST, in_git=names[0] == "git"):
@@ -67,17 +77,17 @@ def opened_by(command: ShellCommand) -> Iterator[str]:
 
 def without_text(arguments: list[str], *, has_pattern: bool, in_git: bool) -> Iterator[str]:
     """The arguments that are no pattern, message or other text."""
-    pattern_is_due = has_pattern and not {"-e", "-f"} & set(arguments)
-    remaining = iter(arguments)
-    for word in remaining:
+    pattern_is_due = has_pattern and not any(re.match(r"-[ef]$|--regexp", word) for word in arguments)
+    remaining = pairwise(["", *arguments])
+    for before, word in remaining:
         option, equals, _ = word.partition("=")
-        if has_pattern and word == "-e":
-            next(remaining, "")
+        if has_pattern and word in ("-e", "--regexp"):
+            next(remaining, None)
         elif option in TEXT_OPTIONS and (in_git or option != "-m"):
             list(islice(remaining, 0 if equals else TEXT_OPTIONS[option]))
         elif word in FILE_OPTIONS:
-            yield next(remaining, "")
-        elif pattern_is_due and not re.fullmatch(r"-.*|\d+", word):
+            yield next(remaining, ("", ""))[1]
+        elif pattern_is_due and not (word.startswith("-") or SEARCH_OPTION.fullmatch(f"{before} {word}")):
             pattern_is_due = False
         else:
             yield word

@@ -39,7 +39,7 @@ COMMANDS = [
         "touch locked/made",
         "cp note locked",
     ],
-    *["safe > /dev/null 2>&1", "cat $PWD/note", "cat ~/project/private/note"],
+    *["safe > /dev/null 2>&1", "cat $PWD/note", "cat ~/shop/private/note"],
 ]
 MOVES = [
     "cd private",
@@ -51,7 +51,7 @@ MOVES = [
     "pushd private",
     "popd",
 ]
-MOVES += ["cd ./open/../private/", "builtin cd -P open", "command cd locked", "cd ~/project"]
+MOVES += ["cd ./open/../private/", "builtin cd -P open", "command cd locked", "cd ~/shop"]
 PREFIXES = [
     *[
         "env",
@@ -83,6 +83,9 @@ FRAMES += [
     "safe <<E\n$( %s)\nE\nsafe",
 ]
 FRAMES += ["x=$( %s)", "{ %s; } 2>&1", "until %s; true; do :; done"]
+INDIRECT = ["p=private; cat $p/note", "g='git push'; $g", "for d in */; do cat ${d}note; done"]
+INDIRECT += ['{ a=(git); a+=(push x); "${a[@]}"; }', '{ set -- x mark; shift; "$@"; }', "$UNSET mark"]
+INDIRECT += ["{ echo mark > ~/s.sh; sh ~/s.sh; }", "{ shopt -s expand_aliases; alias m=mark; eval m; }"]
 JOINERS = [" && ", "&&", "; ", "\n", " || ", " | ", "|"]
 
 
@@ -119,9 +122,7 @@ def random_line(pick, depth=0):
         if kind < 0.2:
             return pick.choice(MOVES)
         if kind < 0.25:
-            return pick.choice(
-                ["p=private; cat $p/note", "g='git push'; $g", "for d in */; do cat ${d}note; done"]
-            )
+            return pick.choice(INDIRECT)
         if kind < 0.75 or depth > 1:
             return random_command(pick)
         inner = random_line(pick, depth + 1)

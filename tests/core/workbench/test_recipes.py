@@ -98,6 +98,18 @@ COMMANDS = {
         git --namespace x --no-pager push -f
         g=git; $g reset --hard
         sudo sh -c 'cat disk.img > /dev/sda'
+        a=(rm -rf /); "${a[@]}"
+        git -c alias.x='reset --hard' x
+        tmux new -d 'rm -rf ~'
+        $SUDO rm -rf /
+        git reset --har
+        rm --rec -f ~root
+        git checkout -- "$PWD"
+        git clean -fd -enode_modules
+        rsync -a --delete empty/ ~/
+        echo x | sudo tee /dev/sda
+        cp disk.img /dev/sda
+        mke2fs /dev/sda1
     """,
     "ask": """
         rm -rf ~/Documents
@@ -144,6 +156,8 @@ COMMANDS = {
         bash -c 'echo "$1"' _ "rm -rf /"
         bash -c "ls # it's fine"
         bash --version
+        cp /dev/sda disk.img
+        rsync -a --delete site/ /srv/www/
         find . -exec grep rm {} +
         python3 - <<E 2>&1 | tail\\nprint(1)\\nE
     """,
@@ -187,6 +201,10 @@ async def test_the_secrets_guard_on_commands(system, workspace):
     let_by += ["setsid stdbuf -o L grep .env a", "git -C app grep item.key", "cat credentials"]
     caught += ["cd ~/.kube && cat config", "f=.en; cat ${f}v", "env -C ~/.docker cat config.json"]
     caught += ["sudo wc < .env", "cat .env; echo 'unclosed", "git -C app show HEAD:.env", "> .env"]
+    caught += ["grep 1 .env", "awk 1 .env", "grep --regexp=x .env", "jq -C . .env", "git config -f .env -l"]
+    caught += ["cat /proc/self/environ", "tmux new -d 'cat .env'"]
+    let_by += ["git rm --cached .env", "git ls-files .env", "yq e .env a.yml", "rg -t py .env src"]
+    let_by += ["gh pr create --title .env", "cat id_rsa_test.py", "tree -I .env", "jq -er .key f"]
     assert [line for line in caught if await decision(system, "Bash", command=line) != "block"] == []
     assert [line for line in let_by if await decision(system, "Bash", command=line) != "pass"] == []
 
