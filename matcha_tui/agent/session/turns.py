@@ -156,7 +156,7 @@ class MainAgent:
                 return Ending.BLOCKED
             is_sent, self.actor.prompt = True, message.text
             await self._add(message)
-            if skill and await self._skills.run_typed(skill, typed):
+            if skill and await self._skills.run_typed(skill, typed, material):
                 # Its sub-agent has answered for the chat, which must still pass the Stop hooks.
                 return await self._new_loop().try_to_stop() or await self.go_on()
             return await self.go_on()

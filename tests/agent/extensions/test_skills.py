@@ -6,7 +6,7 @@ from PIL import Image
 from matcha_tui.agent.extensions.listing import LIST_LIMIT
 from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.facts import Ending
-from matcha_tui.commands.table import commands_of
+from matcha_tui.commands.table import commands_of, submit
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
 from tests.support.plugins import USER_SETTINGS, install, merge
 from tests.support.scripted import ScriptedModel, call, say, shell
@@ -42,6 +42,7 @@ def use(name="kit", **arguments):
         ("!`echo $0` a!`echo b` X=!`echo c`\n```!\necho d\n```", "hi", "hi a!`echo b` X=!`echo c`\nd"),
         ("<$ARGUMENTS>", "x !`echo ran`", "<x !`echo ran`>"),
         ("< !`grep nothing /dev/null`>", "", "< >"),
+        ("< !`git diff --quiet --no-index /dev/null ~/.claude/commands/do.md`>", "", "< >"),
     ],
 )
 async def test_a_commands_text_is_filled_in(workspace, body, typed, expected):
@@ -442,3 +443,12 @@ async def test_a_program_that_can_also_write_is_free_only_where_it_looks(workspa
     async with chatting(workspace, mode="ask") as chat:
         await chat.type("/do")
     assert (chat.statuses, workspace.path("note").read_text()) == ([status], "NOTE")
+
+
+async def test_a_forked_command_gets_what_came_with_the_message(workspace):
+    skill(workspace, "Review $ARGUMENTS", "context: fork")
+    workspace.write("~/notes/a", "ATTACHED")
+    async with chatting(workspace, mode="ask") as chat:
+        await submit(chat.session, chat, "/kit @~/notes/a", "PIPED")
+    (request,) = chat.model.requests
+    assert ("ATTACHED" in request.text, "PIPED" in request.text, chat.questions) == (True, True, [])

@@ -30,7 +30,7 @@ from matcha_tui.agent.tools.specs import builtin_spec
 TEXT_LIMIT = 200_000
 _MENTION = r"(?<![\w$\\])\$([\w:-]*\w)"
 # For these, exit code 1 is an answer: nothing found, or a difference.
-_ANSWER_WITH_ONE = ("grep", "egrep", "fgrep", "rg", "diff", "find", "test", "[")
+_ANSWER_WITH_ONE = ("grep", "egrep", "fgrep", "rg", "diff", "find", "test", "[", "git diff", "git grep")
 _SESSION_VARIABLES = ("CLAUDE_SESSION_ID", "MATCHA_SESSION_ID")
 _NOT_RUN = "[This shell line did not run: the project is not trusted as it stands.]"
 
@@ -89,11 +89,11 @@ class Skills:
         event = EventName.USER_PROMPT_EXPANSION
         return not (await self._actor.admit(event, subject=skill.name, prompt=typed, details=details)).blocked
 
-    async def run_typed(self, skill: Definition, typed: str) -> bool:
+    async def run_typed(self, skill: Definition, typed: str, material: str) -> bool:
         """True if a sub-agent has answered, so that the chat's model has nothing to do."""
         actor = self._actor
         try:
-            report = await self.use(skill, _arguments_in(typed), by_user=True)
+            report = await self.use(skill, _arguments_in(typed), material, by_user=True)
         except ToolError as error:
             actor.conversation.tell(str(error))
             raise
@@ -102,7 +102,9 @@ class Skills:
             actor.last_reply = report
         return report is not None
 
-    async def use(self, skill: Definition, arguments: str, *, by_user: bool) -> str | None:
+    async def use(
+        self, skill: Definition, arguments: str, material: str = "", *, by_user: bool
+    ) -> str | None:
         """Returns the sub-agent's report if it forks. Raises ToolError and HaltedError."""
         from matcha_tui.agent.extensions.looking import looking_rules
 
@@ -121,9 +123,13 @@ class Skills:
                 text = await self._expand(skill, pieces, by_user=by_user, runs_lines=runs_lines)
             if skill.scope == "user":
                 self._approve_files(_prose(as_written))
-            attached = await self._attach(_prose(pieces), typed=arguments if by_user else "")
+            typed = arguments if by_user else ""
             if skill.forks_to and self._spawner:
-                return await self._fork(self._spawner(skill), skill, "\n\n".join([text, *attached]))
+                # A sub-agent does not see the message, so it needs what came with that too.
+                self._approve_files(typed)
+                parts = [text, material, *await self._attach(_prose(pieces), typed="")]
+                return await self._fork(self._spawner(skill), skill, "\n\n".join(filter(None, parts)))
+            attached = await self._attach(_prose(pieces), typed)
         actor.state.turn_rules += skill.allowed_tools
         actor.turn_skills.append(skill)
         self._hand_over(skill, text)
@@ -182,7 +188,7 @@ class Skills:
             return outcome.text.strip().removesuffix("(no output)")
         first, _, rest = outcome.text.partition("\n")
         last = (parse_commands(command) or [[]])[-1]
-        if first == "Exit code 1" and last and last[0] in _ANSWER_WITH_ONE:
+        if first == "Exit code 1" and any(" ".join(last[:n]) in _ANSWER_WITH_ONE for n in (1, 2)):
             return rest.strip()
         how = "failed" if outcome.status is ToolStatus.FAILED else "was refused"
         hint = "" if outcome.status is ToolStatus.FAILED else " A rule in its allowed-tools skips the card."
@@ -192,7 +198,7 @@ class Skills:
         )
 
     def _approve_files(self, written: str) -> None:
-        """What the user's own file attaches needs no card, as in a message. Hooks and rules still apply."""
+        """What the user attaches, even through a file of theirs, needs no card. Hooks still apply."""
         for mention in mentioned_files(written, self._hooks.places.launch):
             if os.path.isfile(mention.path):
                 self._actor.state.approvals.add(approval_key(_call(*attaching_call(mention)), Effect.READ))
