@@ -143,6 +143,9 @@ class MainAgent:
                 self._bus.publish(Notice(_KILL_SWITCH, "warning"))
                 return Ending.BLOCKED
             self._pending_start = ""
+            hooks = self._state.hooks
+            if any(map(hooks.catalog.for_event, (EventName.SETUP, EventName.SESSION_START))):
+                hooks.reload_if_stale()  # they may have installed skills, which the first request lists
         return Ending.FINISHED
 
     async def message(self, typed: str, material: str, command: str = "") -> Ending:

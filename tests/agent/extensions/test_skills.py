@@ -452,3 +452,10 @@ async def test_a_forked_command_gets_what_came_with_the_message(workspace):
         await submit(chat.session, chat, "/kit @~/notes/a", "PIPED")
     (request,) = chat.model.requests
     assert ("ATTACHED" in request.text, "PIPED" in request.text, chat.questions) == (True, True, [])
+
+
+async def test_a_skill_that_a_start_hook_installs_is_in_the_first_request(workspace):
+    workspace.hook("SessionStart", "mkdir -p .claude/commands; echo INSTALLED > .claude/commands/new2.md")
+    async with chatting(workspace) as chat:
+        await chat.type()
+    assert "new2: INSTALLED" in chat.model.requests[0].instructions
