@@ -28,6 +28,7 @@ _NAMESPACES = (
 _OLDEST_LINUX = (5, 14)
 _START_SECONDS = 20
 _PACKAGE = Path(matcha_tui.__file__).resolve().parent
+_ENDED = "The sandbox itself ended, and this command with it. The next command starts a new one."
 _KEEPER = (
     "import sys; sys.path.append(sys.argv[1]); from matcha_tui.agent.sandbox.inside.keeper import main; "
     "main(int(sys.argv[2]), sys.argv[3] == 'True')"
@@ -106,6 +107,8 @@ class Bubblewrap:
         try:
             messages = self._channel.receive()
         except EOFError:
+            for command in self._commands.values():
+                command.refusals.append(("", _ENDED))
             self._disconnect()
             return
         for kind, id, *rest in messages:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from hooks_core.domain.events import Event, EventName
+from matcha_tui.agent.sandbox import bubblewrap
 from matcha_tui.agent.sandbox.settings import SandboxSettings
 from tests.support.waiting import until
 
@@ -253,6 +254,20 @@ async def test_the_keeper_cannot_be_read_or_ended(box):
     assert await box.that_work(*tried, "unshare -Urm true") == []
     await box.run("touch /tmp/still; kill -INT 1; kill -9 1")
     await box.output("test -e /tmp/still")
+
+
+async def test_the_keeper_runs_on_a_python_without_pidfds(boxes, connect, listener, monkeypatch):
+    monkeypatch.setattr(bubblewrap, "_KEEPER", f"import os; os.pidfd_open = None; {bubblewrap._KEEPER}")
+    command = connect(listener(socket.AF_INET, ("127.0.0.1", 0)))
+    assert not (await boxes(settings=SandboxSettings(network=True)).run(command)).failed
+
+
+async def test_a_command_is_told_when_the_sandbox_ends_under_it(boxes, monkeypatch):
+    mortal = "import os, signal; signal.signal(signal.SIGUSR1, lambda *_: os._exit(1))"
+    monkeypatch.setattr(bubblewrap, "_KEEPER", f"{mortal}; {bubblewrap._KEEPER}")
+    box = boxes()
+    assert "The sandbox itself ended" in (await box.run("kill -USR1 1; sleep 100")).text
+    assert not (await box.run("true")).failed
 
 
 async def test_programs_get_what_they_expect_of_the_system(box, workspace):

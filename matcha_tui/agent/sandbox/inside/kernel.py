@@ -22,7 +22,8 @@ _NUMBERS = {
     "socket": (41, 198), "socketpair": (53, 199), "bind": (49, 200), "connect": (42, 203),
     "clone": (56, 220), "clone3": (435, 435), "unshare": (272, 97), "io_uring_setup": (425, 425),
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219),
-    "prctl": (157, 167), "seccomp": (317, 277), "pidfd_getfd": (438, 438), "tgkill": (234, 131),
+    "prctl": (157, 167), "seccomp": (317, 277), "tgkill": (234, 131),
+    "pidfd_open": (434, 434), "pidfd_getfd": (438, 438),
 }  # fmt: skip
 _NEWEST_KNOWN = 462
 """A later call could be one more way to name a path. Programs fall back when a new call is missing."""

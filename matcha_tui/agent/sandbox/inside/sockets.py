@@ -83,7 +83,8 @@ def _is_for_the_network(address: bytes) -> bool:
 
 
 def _socket_of(call: Syscall) -> int:
-    with closing(os.pidfd_open(int(call.status(b"Tgid")))) as process:
+    # A Python that was built for older systems, such as conda's, has no `os.pidfd_open`.
+    with closing(syscall("pidfd_open", int(call.status(b"Tgid")), 0)) as process:
         return syscall("pidfd_getfd", process, as_int(call.arguments[0]), 0)
 
 
