@@ -107,8 +107,8 @@ class Bubblewrap:
         try:
             messages = self._channel.receive()
         except EOFError:
-            for command in self._commands.values():
-                command.refusals.append(("", _ENDED))
+            for cut_off in self._commands.values():
+                cut_off.refusals.append(("", _ENDED))
             self._disconnect()
             return
         for kind, id, *rest in messages:
