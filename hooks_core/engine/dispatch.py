@@ -164,9 +164,10 @@ class Engine:
     def _select(self, event: Event, only: str | Hook | None, *, with_idle: bool = False) -> list[Selection]:
         if isinstance(only, Hook):
             return select([only], event, self._places)
-        if not all(map(self._catalog.still_holds, self._hooks_for(event, with_idle))):
-            reload_and_tell(self._catalog, self._bus)
         hooks = self._hooks_for(event, with_idle)
+        if not all(map(self._catalog.still_holds, hooks)):
+            reload_and_tell(self._catalog, self._bus)
+            hooks = self._hooks_for(event, with_idle)
         if self._spent:
             hooks = [hook for hook in hooks if (event.chat.session_id, hook.id) not in self._spent]
         return select(

@@ -12,7 +12,8 @@ _SHELL = re.compile(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[
 _GEMINI_SHELL = re.compile(r"!\{(?P<line>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _GEMINI_FILE = re.compile(r"@\{([^{}\n]+)\}")
 _GEMINI_ARGUMENTS = "{{args}}"
-_VARIABLE = r"\$\{(?P<variable>\w+)\}"
+_VARIABLE = r"\{(?P<variable>\w+)\}"
+"""What follows the `$`."""
 
 
 class Piece(NamedTuple):
@@ -64,7 +65,7 @@ def allow_rules(definition: Definition) -> tuple[str, ...]:
         is_bare_word = before.startswith("Bash") and not (before.count('"') % 2 or before.count("'") % 2)
         return shlex.quote(text) if is_bare_word else text  # a folder may have a space in its name
 
-    return tuple(re.sub(_VARIABLE, value, rule) for rule in definition.allowed_tools)
+    return tuple(re.sub(rf"\${_VARIABLE}", value, rule) for rule in definition.allowed_tools)
 
 
 def _is_gemini(definition: Definition) -> bool:
@@ -75,7 +76,7 @@ def _placeholders(names: tuple[str, ...]) -> re.Pattern[str]:
     """Only an ASCII letter goes on a word: Chinese and Japanese put no space after one."""
     words = "|".join([r"\d{1,9}", *map(re.escape, sorted(names, key=len, reverse=True))])
     argument = rf"ARGUMENTS\[(?P<index>\d{{1,9}})\]|(?P<word>{words})(?!\w)|ARGUMENTS"
-    return re.compile(rf"(?P<escape>\\)?\$(?:\{{(?P<variable>\w+)\}}|{argument})", re.ASCII)
+    return re.compile(rf"(?P<escape>\\)?\$(?:{_VARIABLE}|{argument})", re.ASCII)
 
 
 class _Filler:
