@@ -17,7 +17,10 @@ _OF_THE_CLASS_ITSELF = ("__dict__", "__weakref__", "__doc__")
 
 @dataclass_transform(field_specifiers=(field,))
 def lazy_dataclass(**options: bool) -> Callable[[type[_T]], type[_T]]:
-    """`dataclass` with these options, except `slots`, applied at the class's first use."""
+    """`dataclass` with these options, except `slots`, applied at the class's first use.
+
+    `frozen` makes it hashable, and mypy holds it to that. A check at run time would double its cost.
+    """
 
     def defer(cls: type[_T]) -> type[_T]:
         written = {name: value for name, value in vars(cls).items() if name not in _OF_THE_CLASS_ITSELF}
@@ -43,6 +46,10 @@ class _Entrance:
 
 def _complete(cls: type, written: dict[str, Any], options: dict[str, bool]) -> type:
     """The methods are made on a twin and copied over, so that no thread meets the class half done."""
+    inherited = getattr(super(cls, cls), "__dataclass_params__", None)
+    if options.get("frozen") and not (inherited and inherited.frozen):
+        is_hashed = options.get("eq", True) and "__hash__" not in written
+        options = options | {"frozen": False, "unsafe_hash": is_hashed}
     # With no docstring, `dataclass` would spend as long again on writing one.
     own = {"__qualname__": cls.__qualname__, "__annotations__": cls.__annotations__, "__doc__": "-"}
     made = vars(dataclass(**options)(type(cls)(cls.__name__, cls.__bases__, written | own)))
