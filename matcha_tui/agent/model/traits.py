@@ -51,35 +51,45 @@ _GPT_5 = Traits(272_000, efforts=_TO_HIGH, thinks=True)
 _GEMINI = Traits(1_000_000, efforts=_TO_HIGH, thinks=True, effort_as="level", images_in_results=True)
 _GEMINI_2_5 = Traits(1_000_000, thinks=True)
 
-_TABLE = (  # the first pattern that fits the start of a name
-    (r"claude-3-[57]", Traits(200_000, 8_192, efforts=())),
-    (r"claude-3", Traits(200_000, 4_096, efforts=())),
-    (r"claude-opus-4-[78]", replace(_CLAUDE, thinks=False)),
-    (r"claude-\w+-4-6", replace(_CLAUDE, thinks=False, efforts=(*_TO_HIGH, "max"))),
-    (r"claude-opus-4-5", Traits(200_000, 64_000, effort_as="both")),
-    (r"claude-\w+-4-5", Traits(200_000, 64_000)),
-    (r"claude-(\w+-)?4", Traits(200_000, 32_000)),
-    (r"claude-\w+-[5-9]", _CLAUDE),
-    (r"gpt-oss", Traits(efforts=_TO_HIGH, images=False, schema_refs=False)),
-    (r"gpt-5-chat|gpt-[34]|chatgpt-", Traits(efforts=())),
-    (r"gpt-5\.\d-chat", Traits(efforts=("medium",), thinks=True)),
-    (r"gpt-5\.[6-9]|gpt-[6-9]", _GPT),
-    (r"gpt-5\.[45]-pro", replace(_GPT_5_4, window=872_000, efforts=_TO_XHIGH[1:], thinks=True)),
-    (r"gpt-5\.5", replace(_GPT_5_4, window=872_000, thinks=True)),
-    (r"gpt-5\.4-(mini|nano)", replace(_GPT_5_4, window=272_000)),
-    (r"gpt-5\.4", _GPT_5_4),
-    (r"gpt-5\.2-pro", replace(_GPT_5, efforts=_TO_XHIGH[1:])),
-    (r"gpt-5\.1-codex", _GPT_5),
-    (r"gpt-5\.[123]", replace(_GPT_5, efforts=_TO_XHIGH, thinks=False)),
-    (r"gpt-5-pro", replace(_GPT_5, efforts=("high",))),
-    (r"gpt-5", _GPT_5),
+# By family, so that a start compiles few of the patterns. The first that fits the start of a name counts.
+_TABLE = {
+    "claude": (
+        (r"claude-3-[57]", Traits(200_000, 8_192, efforts=())),
+        (r"claude-3", Traits(200_000, 4_096, efforts=())),
+        (r"claude-opus-4-[78]", replace(_CLAUDE, thinks=False)),
+        (r"claude-\w+-4-6", replace(_CLAUDE, thinks=False, efforts=(*_TO_HIGH, "max"))),
+        (r"claude-opus-4-5", Traits(200_000, 64_000, effort_as="both")),
+        (r"claude-\w+-4-5", Traits(200_000, 64_000)),
+        (r"claude-(\w+-)?4", Traits(200_000, 32_000)),
+        (r"claude-\w+-[5-9]", _CLAUDE),
+    ),
+    "gpt": (
+        (r"gpt-oss", Traits(efforts=_TO_HIGH, images=False, schema_refs=False)),
+        (r"gpt-5-chat|gpt-[34]", Traits(efforts=())),
+        (r"gpt-5\.\d-chat", Traits(efforts=("medium",), thinks=True)),
+        (r"gpt-5\.[6-9]|gpt-[6-9]", _GPT),
+        (r"gpt-5\.[45]-pro", replace(_GPT_5_4, window=872_000, efforts=_TO_XHIGH[1:], thinks=True)),
+        (r"gpt-5\.5", replace(_GPT_5_4, window=872_000, thinks=True)),
+        (r"gpt-5\.4-(mini|nano)", replace(_GPT_5_4, window=272_000)),
+        (r"gpt-5\.4", _GPT_5_4),
+        (r"gpt-5\.2-pro", replace(_GPT_5, efforts=_TO_XHIGH[1:])),
+        (r"gpt-5\.1-codex", _GPT_5),
+        (r"gpt-5\.[123]", replace(_GPT_5, efforts=_TO_XHIGH, thinks=False)),
+        (r"gpt-5-pro", replace(_GPT_5, efforts=("high",))),
+        (r"gpt-5", _GPT_5),
+    ),
+    "gemini": (
+        (r"gemini-2\.5-flash-lite", replace(_GEMINI_2_5, thinks=False)),
+        (r"gemini-2\.5", _GEMINI_2_5),
+        (r"gemini-[12]", Traits(efforts=())),
+        (r"gemini-3-pro", replace(_GEMINI, efforts=("low", "high"))),
+        (r"gemini-.*flash-lite", replace(_GEMINI, thinks=False)),
+        (r"gemini-", _GEMINI),
+    ),
+}
+_OTHER_FAMILIES = (
+    (r"chatgpt-", Traits(efforts=())),
     (r"o[134]\b", Traits(200_000, efforts=_TO_HIGH, thinks=True)),
-    (r"gemini-2\.5-flash-lite", replace(_GEMINI_2_5, thinks=False)),
-    (r"gemini-2\.5", _GEMINI_2_5),
-    (r"gemini-[12]", Traits(efforts=())),
-    (r"gemini-3-pro", replace(_GEMINI, efforts=("low", "high"))),
-    (r"gemini-.*flash-lite", replace(_GEMINI, thinks=False)),
-    (r"gemini-", _GEMINI),
     (r"gemma", Traits(efforts=(), strict_roles=True)),
     (r"(open-)?(mis|mix|devs|codes|minis|magis|pix)tral", Traits(strict_roles=True, short_ids=True)),
     (r"qwen|qwq|(meta-)?llama", Traits(schema_refs=False)),
@@ -93,8 +103,8 @@ def bare_name(model: str) -> str:
 
 
 def traits_of(model: str) -> Traits:
-    name = bare_name(model)
-    return next((traits for pattern, traits in _TABLE if re.match(pattern, name)), UNKNOWN)
+    name, rows = bare_name(model), _TABLE.get(family_of(model), _OTHER_FAMILIES)
+    return next((traits for pattern, traits in rows if re.match(pattern, name)), UNKNOWN)
 
 
 def family_of(model: str) -> str:
