@@ -152,6 +152,8 @@ class McpTool:
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
+    """A request to run a tool."""
+
     name: str
     """Matcha's name for the tool."""
     input: Json
@@ -163,6 +165,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolResult:
+    """How a tool call ended."""
+
     text: str
     """What the model is given."""
     failed: bool = False
@@ -240,6 +244,8 @@ class Agent:
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One moment of an agent's loop, with all that a hook may know of it."""
+
     name: EventName
     tool: ToolCall | None = field(default=None, kw_only=True)
     result: ToolResult | None = field(default=None, kw_only=True)

@@ -21,6 +21,8 @@ class HookStarted(Fact):
 
 @dataclass(frozen=True, slots=True)
 class HookFinished(Fact):
+    """A hook has ended, however it went."""
+
     run: HookRun
 
 

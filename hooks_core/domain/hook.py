@@ -121,6 +121,8 @@ class Launch:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Hook:
+    """One entry of a hook file, as Matcha reads it."""
+
     id: str = ""
     origin: Origin
     entry: Entry

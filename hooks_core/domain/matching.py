@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from hooks_core.support.lazy_pattern import lazy_pattern
+
 if TYPE_CHECKING:
     import regex
 
@@ -14,7 +16,9 @@ MAX_REPEATS = 10_000
 SEARCH_SECONDS = 0.05
 
 # What JavaScript and Rust spell in a way that Python does not take.
-_FOREIGN_SYNTAX = re.compile(r"\\k<(\w+)>|\\[ux]\{([0-9A-Fa-f]{1,6})\}|\\c([A-Za-z])|\\.|(\[\^\])", re.DOTALL)
+_FOREIGN_SYNTAX = lazy_pattern(
+    r"\\k<(\w+)>|\\[ux]\{([0-9A-Fa-f]{1,6})\}|\\c([A-Za-z])|\\.|(\[\^\])", re.DOTALL
+)
 
 
 class MatchStyle(StrEnum):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from hooks_core.domain.hook import Origin, Scope, State
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json
 
-_PLACEHOLDER = re.compile(r"\$\{([\w./]+)\}")
+_PLACEHOLDER = lazy_pattern(r"\$\{([\w./]+)\}")
 OPTION = "user_config."
 
 

@@ -33,6 +33,8 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """What a card shows, and the choices that it offers."""
+
     kind: Literal["tool", "ask", "hook_change", "guard", "trust", "mode", "plan", "question"]
     """Enter alone never answers a `trust` or `mode` question."""
     title: str

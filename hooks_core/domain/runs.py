@@ -41,6 +41,8 @@ _HEADLINES = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HookRun:
+    """What one hook did at one event."""
+
     id: str
     hook_id: str
     label: str

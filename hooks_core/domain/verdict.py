@@ -77,6 +77,8 @@ class Answer:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
+    """What an event's hooks decided together."""
+
     decision: Decision = Decision.PASS
     reasons: tuple[str, ...] = ()
     """Every reason for a halt, block or ask, in hook order."""

@@ -25,7 +25,6 @@ from hooks_core.engine.answer_limits import (
     within_rule,
 )
 from hooks_core.engine.selection import Selection
-from hooks_core.handlers import command
 from hooks_core.handlers.announcement import AsyncAnnouncement
 from hooks_core.handlers.context import NO_OUTPUT, Handled, RunContext, failed
 from hooks_core.handlers.declared import DECLARED_TYPES, declared_answer
@@ -156,6 +155,8 @@ class Runner:
     async def _handle(self, hook: Hook, event: Event, control: RunControl | None) -> Handled:
         try:
             if hook.type == "command":
+                from hooks_core.handlers import command
+
                 return await command.run(hook, event, self._context, control)
             handler = import_module(f"hooks_core.handlers.{hook.type}")
             # A Python hook times itself, since it may first wait for an earlier call of its function.

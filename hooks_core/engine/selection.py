@@ -12,7 +12,7 @@ from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, Even
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import MatcherError, matches
 from hooks_core.domain.tools import target_path
-from hooks_core.handlers.command import RUNNING_HOOKS
+from hooks_core.handlers.context import RUNNING_HOOKS
 from hooks_core.sources.states import repeats, run_key
 from hooks_core.support.places import Places
 

@@ -15,20 +15,21 @@ from hooks_core.domain.events import Event, EventName
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.domain.verdict import Answer, Decision, Output
 from hooks_core.handlers.announcement import AsyncAnnouncement
-from hooks_core.handlers.context import Handled, RunContext, failed
+from hooks_core.handlers.context import RUNNING_HOOKS, Handled, RunContext, failed
 from hooks_core.sources.launch.isolation import isolated
 from hooks_core.support.fingerprints import content
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.process.run import Finished, RunControl, run_process
 from hooks_core.support.text import compact_json, one_line
 
-RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
-"""The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 _CANNOT_RUN = {126: "could not be run", 127: "was not found"}
-_NOT_FOUND = re.compile(r"^.{0,300}(: command not found.*|: \d+: \S+: not found)$", re.MULTILINE)
+_NOT_FOUND = lazy_pattern(r"^.{0,300}(: command not found.*|: \d+: \S+: not found)$", re.MULTILINE)
 _CRLF = "Its script {} has Windows line endings (CRLF). Save it with LF."
-_CANNOT_OPEN = re.compile(r"(?i)(can't|cannot|could not) (open|find)|no such file|not found|failed to spawn")
-_PYTHON_CANNOT_OPEN = re.compile(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
+_CANNOT_OPEN = lazy_pattern(
+    r"(?i)(can't|cannot|could not) (open|find)|no such file|not found|failed to spawn"
+)
+_PYTHON_CANNOT_OPEN = lazy_pattern(r"[^:\n]+: can't open file '(.+)': \[Errno 2\].*\n?")
 
 
 async def run(hook: Hook, event: Event, context: RunContext, control: RunControl | None = None) -> Handled:

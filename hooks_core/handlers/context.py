@@ -10,6 +10,8 @@ from hooks_core.support.lazy_dataclass import lazy_dataclass
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
+RUNNING_HOOKS = "MATCHA_RUNNING_HOOKS"
+"""The ids of the hooks that this process runs under, so that one which starts Matcha cannot loop."""
 NO_OUTPUT = Output(exit_code=None)
 AskModel = Callable[[str, str | None], Awaitable[str]]
 """The host's model, for `prompt` hooks: (prompt, model name or None) to the reply's text."""

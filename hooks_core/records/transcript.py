@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ from hooks_core.records.lines import VERSION, Reader, to_line
 from hooks_core.support.atomic import PRIVATE, private_folder
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.masking import redact
 from hooks_core.support.places import Places
 from hooks_core.support.text import one_line
@@ -23,9 +23,9 @@ from hooks_core.support.text import one_line
 HOSTED_FOLDER = "connected"
 """Among a project's chats, the folder that holds connected agents' calls, as `<agent>/<id>.jsonl`."""
 # How the lines of a chat start, so that a list of chats parses next to nothing.
-_TYPED = re.compile(rb'\n\{"type":"user","message":\{"role":"user","content":(?!\[\{"type":"tool_result")')
-_REPLY = re.compile(rb'\n\{"type":"assistant",')
-_USER_CALL = re.compile(rb'\n\{"type":"user_call",')
+_TYPED = lazy_pattern(rb'\n\{"type":"user","message":\{"role":"user","content":(?!\[\{"type":"tool_result")')
+_REPLY = lazy_pattern(rb'\n\{"type":"assistant",')
+_USER_CALL = lazy_pattern(rb'\n\{"type":"user_call",')
 
 
 class Transcript:

@@ -1,7 +1,6 @@
 """Path patterns in rules, which read like the lines of a `.gitignore`."""
 
 import os
-import re
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
@@ -11,12 +10,13 @@ from typing import TYPE_CHECKING
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.matching import SEARCH_SECONDS, MatcherError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 
 if TYPE_CHECKING:
     import regex
 
-_WILD = re.compile(r"[*?\[\\]")
+_WILD = lazy_pattern(r"[*?\[\\]")
 
 
 @lazy_dataclass(frozen=True)

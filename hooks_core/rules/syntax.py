@@ -8,11 +8,12 @@ from hooks_core.domain.tools import GLOB, GREP, HOOK_TOOLS, TOOLS, WRITE, claude
 from hooks_core.rules.wildcards import wildcard_matches
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import one_line
 
 MAX_LENGTH = 4096
 
-_RULE = re.compile(r"([\w*.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
+_RULE = lazy_pattern(r"([\w*.:-]+)\s*(?:\((.*)\))?", re.DOTALL)
 _READERS = ("Read", "read_file")
 _CHANGERS = ("Edit", "Write", "edit_file", "write_file")
 _ALSO_COVERS = {"Edit": (WRITE,), "Read": (GREP, GLOB)}

@@ -1,9 +1,10 @@
 """Patterns in which only `*` is special."""
 
-import re
 from fnmatch import fnmatchcase
 
-_LITERAL = re.compile(r"\\(\*)|([?\[])")
+from hooks_core.support.lazy_pattern import lazy_pattern
+
+_LITERAL = lazy_pattern(r"\\(\*)|([?\[])")
 
 
 def wildcard_matches(pattern: str, text: str) -> bool:

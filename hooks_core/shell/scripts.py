@@ -9,6 +9,7 @@ from pathlib import Path
 from hooks_core.shell import Command, Word, parse_line
 from hooks_core.shell.programs.wrappers import MAX_DEPTH, SHELLS, WRAPPERS, Wrapped, program_name, unwrap
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import is_path
 
 # Interpreter: (options that take a value, options after which the code is on the line itself).
@@ -33,7 +34,7 @@ _ENDINGS = dict.fromkeys(("python", "pypy"), ("/__main__.py",)) | dict.fromkeys(
     ("node", "nodejs", "tsx", "ts-node"), (".js", ".ts", "/index.js", "/index.ts")
 )
 _WITH_SCRIPT_OPTION = frozenset({"awk", "gawk", "sed", "jq"})
-_SCRIPT_NAME = re.compile(r"[^@-].*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
+_SCRIPT_NAME = lazy_pattern(r"[^@-].*\.(py|pyw|js|mjs|cjs|ts|go|rb|sh)")
 
 
 @lazy_dataclass(frozen=True)

@@ -11,6 +11,7 @@ from hooks_core.domain.hook import Problem, Scope, State
 from hooks_core.support.documents import read_document
 from hooks_core.support.errors import UnreadableFileError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable
 
@@ -28,7 +29,7 @@ KIND_TITLES = {
 TEXT_KINDS = ("command", "skill", "agent_file")
 """Their text loads without trust. What is declared is the rest, such as their shell lines."""
 _CONFIG_TABLES: dict[str, Kind] = {"mcp_servers": "mcp", "lsp_servers": "lsp", "agents": "agent"}
-_VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_VARIABLE = lazy_pattern(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _MCP_JSON_TABLES: dict[str, Kind] = {"mcpServers": "mcp"}
 
 

@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 100
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
+_COMMENT = lazy_pattern(rf"{_STRING}|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))")
+_TRAILING_COMMA = lazy_pattern(rf"{_STRING}|(,)(?=\s*+[\]}}])")
 _TOO_DEEP = f"It is nested more than {MAX_DEPTH} levels deep. Flatten it."
 _FIXES = {
     "Expecting ',' delimiter": "A comma or a closing bracket is missing, or a quote inside text needs a \\",

@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from hooks_core.support.errors import UnreadableFileError
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, one_line
 
 MAX_VALUES = 10_000
 MAX_CHARACTERS = 64_000
 # The fast parser recurses in C, where deep nesting cannot be caught.
 _SAFE_FOR_C = 4_000
-_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*+\n)*?)---[ \t]*(?:\n|\Z)")
-_UNQUOTED = re.compile(r"^([\w-]+):[ \t]+(?![|>][-+\d]*[ \t]*$)(\S.*)$", re.MULTILINE)
-_PLAIN_LINE = re.compile(
+_FRONT_MATTER = lazy_pattern(r"---[ \t]*\n((?:.*+\n)*?)---[ \t]*(?:\n|\Z)")
+_UNQUOTED = lazy_pattern(r"^([\w-]+):[ \t]+(?![|>][-+\d]*[ \t]*$)(\S.*)$", re.MULTILINE)
+_PLAIN_LINE = lazy_pattern(
     r'^([\w-]+): +(?:((?!(?i:null|yes|no|on|off) *$)[^\W\d][^#\n]*)|"([^"\\\n]*)" *)$', re.MULTILINE
 )
 _SWITCHES = {"true": True, "false": False}
-_TABS = re.compile(r"^\t+", re.MULTILINE)
+_TABS = lazy_pattern(r"^\t+", re.MULTILINE)
 
 
 def decode_markdown(data: bytes) -> str:

@@ -5,11 +5,12 @@ import re
 from typing import Any
 
 from hooks_core.support.keys import stored_keys
+from hooks_core.support.lazy_pattern import lazy_pattern
 
 MASK = "***"
-_URL = re.compile(r"\b([A-Za-z][A-Za-z0-9+.-]{0,30})://([^\s\"'<>]*)")
+_URL = lazy_pattern(r"\b([A-Za-z][A-Za-z0-9+.-]{0,30})://([^\s\"'<>]*)")
 # Webhook services keep the secret in the path, as a long run of letters and digits.
-_TOKEN = re.compile(r"(?=[\w:-]*\d)[\w:-]{16,}|[A-Za-z]{24,}")
+_TOKEN = lazy_pattern(r"(?=[\w:-]*\d)[\w:-]{16,}|[A-Za-z]{24,}")
 # Shorter values are placeholders for servers that want no key, such as "none" or "ollama".
 _SHORTEST_KEY = 12
 _KEY_SUFFIXES = (b"_API_KEY", b"_AUTH_TOKEN")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from hooks_core.support.errors import HookError
@@ -73,11 +73,11 @@ class Places:
         """Where tools may read, and in a mode that allows it write, without a card. Never the home folder."""
         return self.added if self.home.is_relative_to(self.root) else (self.root, *self.added)
 
-    @property
-    def project_folders(self) -> list[Path]:
+    @cached_property
+    def project_folders(self) -> tuple[Path, ...]:
         """The root and each folder down to the launch folder. The home folder's files are the user's."""
         chain = [up for up in (self.launch, *self.launch.parents) if up.is_relative_to(self.base)]
-        return [folder for folder in reversed(chain) if folder != self.home]
+        return tuple(folder for folder in reversed(chain) if folder != self.home)
 
     @property
     def config_file(self) -> Path:

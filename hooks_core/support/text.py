@@ -1,20 +1,21 @@
 """Bounding text and making it safe to show."""
 
 import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
+from hooks_core.support.lazy_pattern import lazy_pattern
+
 Json = dict[str, Any]
 
-_ESCAPE_SEQUENCE = re.compile(
+_ESCAPE_SEQUENCE = lazy_pattern(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[(-+].|[0-Z\\-~])"
 )
 # Controls, direction overrides and invisible characters can all hide part of a command.
-_HIDDEN = re.compile(
+_HIDDEN = lazy_pattern(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
 )
-_NOT_IN_PATHS = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+_NOT_IN_PATHS = lazy_pattern("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 def compact_json(value: object) -> str:

@@ -14,7 +14,7 @@ from matcha_tui.agent.session.signals import on_ending_signals, skippable
 from matcha_tui.cli.piped import read_piped
 from matcha_tui.cli.printer import CardRefused, Printer
 from matcha_tui.commands.base import Screenless
-from matcha_tui.commands.table import is_built_in, submit
+from matcha_tui.commands.routing import is_built_in, submit
 
 EXIT_CODES = {
     Ending.FINISHED: 0,

@@ -52,6 +52,15 @@ def test_exit_codes(workspace, words, code, told):
     assert told in done.stderr
 
 
+def test_a_plain_answer_loads_no_command_and_nothing_that_runs_hooks(workspace):
+    with ModelServer([say("Hello")]) as server:
+        done = workspace.matcha("-p", "go", env=server.environment() | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.stdout, "httpx2" in loaded) == ("Hello\n", True)
+    unwanted = "matcha_tui.commands.table hooks_core.handlers.command hooks_core.shell.programs.wrappers"
+    assert not loaded & {*unwanted.split(), "textual", "rich", "pydantic_ai"}
+
+
 def test_a_kill_switch_exits_3_and_runs_once(workspace):
     workspace.hook("SessionStart", type="block", reason="Frozen")
     done = workspace.matcha("-p", "go")

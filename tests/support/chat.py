@@ -11,7 +11,7 @@ from hooks_core.domain.questions import REFUSE
 from matcha_tui.agent.facts import ToolFinished
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
-from matcha_tui.commands.table import submit
+from matcha_tui.commands.routing import submit
 from tests.support.scripted import ScriptedModel
 from tests.support.waiting import until
 

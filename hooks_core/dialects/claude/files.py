@@ -1,7 +1,6 @@
 """Claude Code's hooks: in its settings files, and in plugins."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from hooks_core.domain.matching import MatchStyle
 from hooks_core.domain.verdict import Answer
 from hooks_core.support.errors import InvalidHookError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -41,7 +41,7 @@ _JUDGED = BLOCKABLE - {EventName.PRE_COMPACT, EventName.CONFIG_CHANGE, EventName
 # These hold the model's key and address, and set up Claude Code's own telemetry.
 _NOT_FOR_HOOKS = ("ANTHROPIC_", "OTEL_")
 OPTION_VARIABLE = "CLAUDE_PLUGIN_OPTION_"
-_OPTION = re.compile(r"\$\{user_config\.(\w+)\}")
+_OPTION = lazy_pattern(r"\$\{user_config\.(\w+)\}")
 _MODULES = "modules"
 
 

@@ -1,9 +1,8 @@
 """Claude Code's payload, which Matcha's own extends."""
 
-import re
-
 from hooks_core.domain import tools
 from hooks_core.domain.events import STOP_EVENTS, Event, EventName, PermissionMode, ToolCall, ToolResult
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, unified_diff
 
@@ -15,7 +14,7 @@ PERMISSION_MODES = {
     PermissionMode.READ_ONLY: "plan",
     PermissionMode.FULL_ACCESS: "bypassPermissions",
 }
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_HUNK = lazy_pattern(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
 def claude_subjects(event: Event) -> tuple[str, ...] | None:

@@ -1,6 +1,5 @@
 """The settings with which Claude Code restricts: deny and ask rules, and limits on http hooks."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -13,12 +12,13 @@ from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, State
 from hooks_core.domain.tools import BY_CLAUDE_NAME, HOOK_TOOLS
 from hooks_core.support.errors import HookError
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, one_line
 
 PERMISSIONS = "permissions"
 
 _TYPES = {"deny": "block", "ask": "ask"}
-_EXCEPTION = re.compile(r"(Read|Edit)\(!(.+)\)")
+_EXCEPTION = lazy_pattern(r"(Read|Edit)\(!(.+)\)")
 _EVENT = EventName.PRE_TOOL_USE
 
 

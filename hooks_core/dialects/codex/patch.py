@@ -6,9 +6,10 @@ from pathlib import Path
 from hooks_core.dialects.common.views import BadRewriteError, argument, edited, file_text
 from hooks_core.domain.events import ToolCall, ToolResult
 from hooks_core.domain.tools import EDIT, WRITE
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, split_lines, unified_diff
 
-_ONE_FILE = re.compile(
+_ONE_FILE = lazy_pattern(
     r"\s*\*\*\* Begin Patch\n\*\*\* (Add|Update) File: ([^\n]+)\n(.*\n)?\*\*\* End Patch\s*", re.DOTALL
 )
 

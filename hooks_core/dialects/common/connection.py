@@ -1,12 +1,13 @@
 """The command by which another tool calls Matcha, and how to know it again."""
 
-import re
 import shlex
 import sys
 from pathlib import Path
 
+from hooks_core.support.lazy_pattern import lazy_pattern
+
 _CLIENT = Path(__file__).parents[2] / "bridge" / "client.py"
-_COMMAND = re.compile(r"/hooks_core/bridge/client\.py['\"]? (claude|codex|cursor|gemini)\b")
+_COMMAND = lazy_pattern(r"/hooks_core/bridge/client\.py['\"]? (claude|codex|cursor|gemini)\b")
 
 
 def connection_command(host: str) -> str:

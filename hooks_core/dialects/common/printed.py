@@ -4,11 +4,12 @@ import json
 import re
 
 from hooks_core.domain.verdict import Output
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, compact_json, is_path, one_line
 
 _MAX_ATTEMPTS = 200
 # A banner may leave its colour reset or window title on the answer's line.
-_OPENING = re.compile(
+_OPENING = lazy_pattern(
     r"^(?:[ \t\r]|\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\a\n]*\a)*+(?=\{)|(?<=\})[ \t]*(?=\{)", re.MULTILINE
 )
 

@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})")
-_QUOTING = re.compile(r"""\\.|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*|('[^']*')""", re.DOTALL)
-_PROVIDED = re.compile(
+from hooks_core.support.lazy_pattern import lazy_pattern
+
+_VARIABLE = lazy_pattern(r"\$(?:(\w+)|\{(\w+)(?::-([^{}]*))?\})")
+_QUOTING = lazy_pattern(r"""\\.|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*|('[^']*')""", re.DOTALL)
+_PROVIDED = lazy_pattern(
     r"GEMINI_(PROJECT_DIR|CWD|SESSION_ID|PLANS_DIR)|CLAUDE_PROJECT_DIR|(extension|workspace)Path"
 )
 

@@ -13,12 +13,13 @@ from hooks_core.dialects.common.printed import (
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event, EventName
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.verdict import Answer, Decision, Output
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, one_line, tail
 
 STDOUT_TAIL = 6_000
 _DECIDING = "(?:decision|permissionDecision|hookSpecificOutput)"
-_BROKEN_ANSWER = re.compile(
+_BROKEN_ANSWER = lazy_pattern(
     rf'^[ \t]*\{{(?s:.{{0,2000}}?)\b{_DECIDING}\b|\{{"{_DECIDING}":.*\}}\s*\Z', re.MULTILINE
 )
 _KEYS = frozenset(

@@ -5,7 +5,6 @@ from hooks_core.domain import tools
 from hooks_core.domain.events import AFTER_TOOL_EVENTS, STOP_EVENTS, Event
 from hooks_core.domain.hook import Hook
 from hooks_core.shell import parse_as_written, parse_commands
-from hooks_core.shell.programs.wrappers import command_tree
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
@@ -24,6 +23,8 @@ def matcha_payload(hook: Hook, event: Event, places: Places) -> Json:
     if call:
         payload |= {"toolName": call.name, "toolInput": payload["tool_input"]}
         if call.name == tools.SHELL:
+            from hooks_core.shell.programs.wrappers import command_tree
+
             payload["sandboxed"] = call.sandboxed
             command = call.input.get("command")
             payload["commands"] = commands = parse_commands(command) if isinstance(command, str) else None

@@ -10,6 +10,7 @@ from hooks_core.shell import parse_commands
 from hooks_core.shell.line import Word
 from hooks_core.shell.programs.options import Arguments, read_arguments
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 
 Words = list[str]
 
@@ -109,7 +110,7 @@ _ROWS = {
 WRAPPERS = {name: wrapper for names, wrapper in _ROWS.items() for name in names.split()}
 SHELLS = {name: wrapper for name, wrapper in WRAPPERS.items() if wrapper.runs == "script"}
 MAX_DEPTH = 16
-_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
+_ASSIGNMENT = lazy_pattern(r"(\w+)=(.*)", re.DOTALL)
 
 
 @lazy_dataclass(frozen=True)

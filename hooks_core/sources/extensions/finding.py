@@ -10,7 +10,6 @@ from hooks_core.domain.definition import Definition, DefinitionKind
 from hooks_core.domain.hook import OWN_DIALECT, Origin, Problem, Scope, State
 from hooks_core.domain.plugin import Plugin
 from hooks_core.shell import parse_line
-from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration
 from hooks_core.sources.extensions.folders import KIND_FOLDERS, SKILL_FILE, TOOL_FOLDERS, Scan, user_folder
 from hooks_core.sources.extensions.reading import read_definition
@@ -261,6 +260,8 @@ def hook_origin(definition: Definition) -> Origin:
 
 
 def _declaration(definition: Definition, reach: Json, places: Places) -> Declaration | None:
+    from hooks_core.shell.scripts import scripts_of
+
     lines = shell_lines(definition)
     powers: Json = {
         "shell lines": lines,

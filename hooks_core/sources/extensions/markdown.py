@@ -2,11 +2,13 @@
 
 import re
 
+from hooks_core.support.lazy_pattern import lazy_pattern
+
 _FENCE = r"^[ \t]*(?P<mark>`{3,}+|~{3,}+)(?![^\n]*`)(?s:.*?)(?:^[ \t]*(?P=mark)[`~]*[ \t]*$|\Z)"
-_COMMENT_BLOCK = re.compile(
+_COMMENT_BLOCK = lazy_pattern(
     rf"{_FENCE}|(?P<comment>^[ ]{{0,3}}<!--(?s:.*?)(?P<end>-->[ \t]*\n?|\Z))", re.MULTILINE
 )
-_IMPORT = re.compile(
+_IMPORT = lazy_pattern(
     rf"{_FENCE}|<!--[^\n]{{0,2000}}?-->|(?P<ticks>`++)[^\n]{{0,2000}}?(?P=ticks)"
     r"|(?<![^\s*_\[])@(?P<path>[\w.~/](?:\\ |[^\s`*\]])*)",
     re.MULTILINE,

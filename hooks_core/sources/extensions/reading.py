@@ -16,17 +16,18 @@ from hooks_core.support.front_matter import (
     parse_front_matter,
     split_front_matter,
 )
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json, encodable, one_line
 
 MAX_DESCRIPTION = 1_536
 NOT_UTF8 = "Some of its bytes are not UTF-8, and are replaced. Save it as UTF-8."
-_NAME = re.compile(r"[^\s/\\]{1,200}")
+_NAME = lazy_pattern(r"[^\s/\\]{1,200}")
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 # What a file holds for people and catalogues, and no tool acts on.
 _LABELS = "name version author license metadata compatibility tags category color keywords homepage".split()
-_HOOKS_KEY = re.compile(r"^[\"']?hooks[\"']?\s*:", re.MULTILINE)
-_KEPT_WHEN_BROKEN = re.compile(
+_HOOKS_KEY = lazy_pattern(r"^[\"']?hooks[\"']?\s*:", re.MULTILINE)
+_KEPT_WHEN_BROKEN = lazy_pattern(
     r"^(disable-model-invocation|user-invocable|disallowed-tools):[ \t]*(.+)$", re.MULTILINE
 )
 _WHY_IGNORED = {

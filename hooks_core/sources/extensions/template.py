@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hooks_core.domain.definition import Definition
+from hooks_core.support.lazy_pattern import lazy_pattern
 
 # The last branch passes over a code span, in which a `!` is only text.
-_SHELL = re.compile(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[^`]+)`|`[^`\n]+`")
-_GEMINI_SHELL = re.compile(r"!\{(?P<line>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
-_GEMINI_FILE = re.compile(r"@\{([^{}\n]+)\}")
+_SHELL = lazy_pattern(r"```![ \t]*\n?(?P<block>(?s:.*?))\n?```|(?<!\S)!`(?P<line>[^`]+)`|`[^`\n]+`")
+_GEMINI_SHELL = lazy_pattern(r"!\{(?P<line>(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_GEMINI_FILE = lazy_pattern(r"@\{([^{}\n]+)\}")
 _GEMINI_ARGUMENTS = "{{args}}"
 _VARIABLE = r"\{(?P<variable>\w+)\}"
 """What follows the `$`."""

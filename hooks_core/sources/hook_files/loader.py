@@ -14,7 +14,6 @@ from hooks_core.dialects.base import Switch
 from hooks_core.dialects.common.connection import is_connection
 from hooks_core.domain.events import EventName
 from hooks_core.domain.hook import Entry, Hook, Origin, Problem, State
-from hooks_core.sources.launch.plan import plan_launch
 from hooks_core.sources.settings import HookSettings
 from hooks_core.support.front_matter import hooks_of_markdown, is_markdown
 from hooks_core.support.lazy_dataclass import lazy_dataclass
@@ -83,6 +82,8 @@ def _inline_hooks(manifest: Any, within: tuple[str | int, ...]) -> Json:
 def build_hooks(
     entries: Iterable[Entry], origin: Origin, places: Places, settings: HookSettings
 ) -> list[Hook]:
+    from hooks_core.sources.launch.plan import plan_launch
+
     dialect = dialect_named(origin.dialect)
     copies: Counter[str] = Counter()
     # One marketplace file may hold the hooks of several plugins.

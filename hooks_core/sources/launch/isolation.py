@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.fingerprints import content
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 
 if TYPE_CHECKING:
@@ -25,10 +26,10 @@ PROJECT_TOOLS = (
 ).split()
 """A hook that names one of these wants the project's own version, which its config is written for."""
 _STARTUP = Path(__file__).with_name("startup")
-_NEEDS_READING = re.compile(r"\buv\b|PYTHONPATH=|python\S* -\w*S")
-_DROPS_VARIABLES = re.compile(r"python\S* (-\w+ )*-\w*E|\benv (-i?|--ignore-environment) ")
-_BORROWERS = re.compile(r"\b(node|bunx|pnpm|yarn)\b")
-_NPM = re.compile(r"\bnpx\b|\bnpm\W+(exec|x)\b")
+_NEEDS_READING = lazy_pattern(r"\buv\b|PYTHONPATH=|python\S* -\w*S")
+_DROPS_VARIABLES = lazy_pattern(r"python\S* (-\w+ )*-\w*E|\benv (-i?|--ignore-environment) ")
+_BORROWERS = lazy_pattern(r"\b(node|bunx|pnpm|yarn)\b")
+_NPM = lazy_pattern(r"\bnpx\b|\bnpm\W+(exec|x)\b")
 # With the global prefix as its project, npm reads neither this project's packages nor its .npmrc.
 _SHIM = """#!/bin/sh
 case ${0##*/}:$1 in

@@ -12,11 +12,12 @@ from hooks_core.dialects import dialect_named
 from hooks_core.domain.hook import Hook, Launch
 from hooks_core.shell import GIT_ROOT, Command, Word, parse_line
 from hooks_core.shell.scripts import Script, scripts_of
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places, bash_path
 
 PROJECT_VARIABLES = ("MATCHA_PROJECT_DIR", "HUM_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
 _VARIABLE = r"\$\{?(\w+)\}?"
-_LITERAL = re.compile(r"(~/)?[\w \"'./=:,@+-]*")
+_LITERAL = lazy_pattern(r"(~/)?[\w \"'./=:,@+-]*")
 
 
 def plan_launch(hook: Hook, places: Places) -> Launch:

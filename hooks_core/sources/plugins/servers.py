@@ -1,16 +1,15 @@
 """A plugin's MCP and language servers, in the terms of Matcha's own config."""
 
-import re
-
 from hooks_core.dialects.claude.files import options_as_variables
 from hooks_core.dialects.common.plugins import path_in
 from hooks_core.domain.plugin import Plugin, PluginServer
 from hooks_core.sources.declarations import Declaration
 from hooks_core.support.documents import object_at, with_texts
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.places import Places
 from hooks_core.support.text import Json
 
-_FOLDERS = re.compile(
+_FOLDERS = lazy_pattern(
     r"\$\{(\w*PLUGIN_(?:ROOT|DATA)|extensionPath|workspace(?:Path|Folder)|pathSeparator|/)\}"
 )
 

@@ -9,7 +9,6 @@ from typing import Literal
 
 from hooks_core.domain.hook import Hook
 from hooks_core.shell import Command, Word
-from hooks_core.shell.scripts import scripts_of
 from hooks_core.sources.declarations import Declaration, fill_variables, server_variables
 from hooks_core.sources.hook_files.loader import content_of
 from hooks_core.sources.launch.isolation import borrowed_packages, escapes_isolation, imports_from_project
@@ -61,6 +60,8 @@ def project_scripts(subject: Hook | Declaration, places: Places) -> list[Path]:
 
 
 def _server_scripts(declaration: Declaration, places: Places) -> tuple[Path, ...]:
+    from hooks_core.shell.scripts import scripts_of
+
     command, args = declaration.fields.get("command"), declaration.fields.get("args")
     written = [command, *(args if isinstance(args, list) else [])]
     known = server_variables(places)

@@ -7,14 +7,15 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from hooks_core.domain.tools import GLOB, READ
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json
 
-_MENTION = re.compile(r'(?<![^\s(\[])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
+_MENTION = lazy_pattern(r'(?<![^\s(\[])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
 # A terminal pastes a dropped file's whole path: quoted, with its spaces escaped or as they are, or as a URL.
-_PASTED_IMAGE = re.compile(
+_PASTED_IMAGE = lazy_pattern(
     r"""(?<![^\s'"(])(?=((?:file://)?~?/[^\n]{1,1000}?\.(?:png|jpe?g|gif|webp))\b)""", re.IGNORECASE
 )
-_LINES = re.compile(r"L([1-9][0-9]{0,8})(?:-L?([0-9]{1,9}))?")
+_LINES = lazy_pattern(r"L([1-9][0-9]{0,8})(?:-L?([0-9]{1,9}))?")
 _MOST_PASTED = 10
 _SENTENCE_MARKS = ".,;:!?)]'\""
 

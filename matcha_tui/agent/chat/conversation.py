@@ -1,7 +1,6 @@
 """One agent's history. Each addition is kept for the model, stored in the transcript and shown."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from hooks_core.domain.bus import Bus
@@ -60,7 +59,7 @@ class Conversation:
         """What the next request starts with. How these differ from the chat's first is told in a reminder."""
         history = self.history
         if not (history.preamble and history.preamble.is_current(instructions, tools)):
-            self._store(kinds.PreambleRecord(instructions, tuple(map(asdict, tools))))
+            self._store(kinds.PreambleRecord(instructions, tuple(dict(vars(tool)) for tool in tools)))
             if news := history.set_preamble(instructions, tools):
                 self.tell(news)
         assert history.preamble

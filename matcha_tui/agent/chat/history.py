@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from hooks_core.domain.parts import Image
 from hooks_core.records.kinds import TaskRecord
+from hooks_core.support.lazy_pattern import lazy_pattern
 from matcha_tui.agent.chat.preamble import Preamble
 from matcha_tui.agent.model.interface import (
     REMINDER_TAG,
@@ -19,7 +20,7 @@ from matcha_tui.agent.model.interface import (
 CHARACTERS_PER_TOKEN = 4
 # Providers scale a picture down and count its pixels, not its bytes: a screenshot comes to about this.
 TOKENS_PER_IMAGE = 1_500
-_CLOSING_TAG = re.compile(r"<(?=/system-reminder)", re.IGNORECASE)
+_CLOSING_TAG = lazy_pattern(r"<(?=/system-reminder)", re.IGNORECASE)
 
 
 def reminder(text: str, images: tuple[Image, ...] = ()) -> UserText:

@@ -13,6 +13,7 @@ from hooks_core.rules import read_denial
 from hooks_core.shell import parse_commands
 from hooks_core.sources.extensions.folders import fits_globs
 from hooks_core.sources.extensions.instructions import InstructionFile, Instructions
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.masking import redact
 from hooks_core.support.text import cut, is_path
 from hooks_core.system import HookSystem
@@ -20,14 +21,14 @@ from matcha_tui.agent.chat.history import CHARACTERS_PER_TOKEN, History
 from matcha_tui.agent.extensions.listing import bounded_list
 
 _FILE_HEADING = "# Instructions from "
-_FILE_HEADINGS = re.compile(rf"^{_FILE_HEADING}(/.+)$", re.MULTILINE)
+_FILE_HEADINGS = lazy_pattern(rf"^{_FILE_HEADING}(/.+)$", re.MULTILINE)
 _SKILL_HEADING = "Follow the instructions of /"
-_TOLD_SKILL = re.compile(rf"<system-reminder>\n({_SKILL_HEADING}(\S+)\n.*)\n</system-reminder>", re.DOTALL)
+_TOLD_SKILL = lazy_pattern(rf"<system-reminder>\n({_SKILL_HEADING}(\S+)\n.*)\n</system-reminder>", re.DOTALL)
 FOLDER_LINE = "Base directory for this skill: "
-_FOLDERS = re.compile(rf"^{FOLDER_LINE}(/.+)$", re.MULTILINE)
-_OFFERED = re.compile(r"^Skill (\S+): ", re.MULTILINE)
+_FOLDERS = lazy_pattern(rf"^{FOLDER_LINE}(/.+)$", re.MULTILINE)
+_OFFERED = lazy_pattern(r"^Skill (\S+): ", re.MULTILINE)
 _OFFER = "When one of these skills fits the task, load it with use_skill before you start."
-_PRINTS_FILES = re.compile(r"\b(cat|head|tail|sed|less|more|nl|bat)\b")
+_PRINTS_FILES = lazy_pattern(r"\b(cat|head|tail|sed|less|more|nl|bat)\b")
 _KEPT_SHARE = 0.1
 
 

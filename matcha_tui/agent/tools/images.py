@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hooks_core.domain.parts import Image
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_IMAGE_MB = 20
@@ -16,7 +17,7 @@ _MAX_PIXELS = 60_000_000
 _MAX_EDGE = 2_000
 _SENT_BYTES = 1_500_000  # every later request carries it again
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-_SIGNATURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+_SIGNATURE = lazy_pattern(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
 
 @lazy_dataclass(frozen=True)

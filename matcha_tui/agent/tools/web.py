@@ -1,7 +1,6 @@
 """The tool that fetches a web page."""
 
 import asyncio
-import re
 from typing import TYPE_CHECKING
 
 from hooks_core.domain.events import ToolCall, ToolResult
@@ -9,6 +8,7 @@ from hooks_core.domain.parts import Image
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import WEB_FETCH
 from hooks_core.support.http import client_for, load_client
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, encodable, one_line
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
 from matcha_tui.agent.tools.images import fit_image
@@ -23,7 +23,7 @@ FETCH_SECONDS = 30
 _MAX_URL = 4_000
 _PART = OUTPUT_LIMIT - 200
 # Parsers disagree about these, so a rule or a person could see another host than the one that is called.
-_ODD_ADDRESS = re.compile(r"[\\\x00-\x1f\x7f]|^\s|^[^/]*//[^/?#]*[@%\s]")
+_ODD_ADDRESS = lazy_pattern(r"[\\\x00-\x1f\x7f]|^\s|^[^/]*//[^/?#]*[@%\s]")
 
 
 def _parsed(address: str) -> "httpx2.URL":

@@ -25,7 +25,8 @@ from matcha_tui.cli.acp.markdown import fenced
 from matcha_tui.cli.acp.requests import invalid
 from matcha_tui.cli.acp.updates import Translator, Update
 from matcha_tui.commands.base import Screenless
-from matcha_tui.commands.table import commands_of, submit
+from matcha_tui.commands.routing import submit
+from matcha_tui.commands.table import commands_of
 
 # The editor has its own ways to do these.
 _NOT_OFFERED = ("clear", "resume", "copy", "theme", "key", "quit")

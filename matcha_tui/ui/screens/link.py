@@ -16,7 +16,8 @@ from matcha_tui.agent.model.providers import provider_of
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
 from matcha_tui.commands.base import View
-from matcha_tui.commands.table import commands_of, is_command, submit
+from matcha_tui.commands.routing import is_command, submit
+from matcha_tui.commands.table import commands_of
 from matcha_tui.ui.chat.log import CommandOutput
 from matcha_tui.ui.screens.chat import ChatScreen
 from matcha_tui.ui.screens.status import Status

@@ -6,7 +6,8 @@ from PIL import Image
 from matcha_tui.agent.extensions.listing import LIST_LIMIT
 from matcha_tui.agent.extensions.models import full_model_name
 from matcha_tui.agent.facts import Ending
-from matcha_tui.commands.table import commands_of, submit
+from matcha_tui.commands.routing import submit
+from matcha_tui.commands.table import commands_of
 from tests.support.chat import assert_each_call_is_answered, chatting, json_lines
 from tests.support.plugins import USER_SETTINGS, install, merge
 from tests.support.scripted import ScriptedModel, call, say, shell

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import compact_json
 from matcha_tui.agent.model.environment import WINDOW_VARIABLE, Setup
 from matcha_tui.agent.model.interface import Message, ModelError, Reply, ToolSpec, UnparsedCallError, UserText
@@ -15,7 +16,7 @@ _OLLAMA_DEFAULTS = (2_048, 4_096)
 # Prose and code come to 3 or 4 characters a token, so a count under this rate has left something out.
 _MOST_CHARACTERS_PER_TOKEN = 7
 _SLACK_TOKENS = 100
-_CODE = re.compile(r"```.*?```|~~~.*?~~~|`[^`\n]*`", re.DOTALL)
+_CODE = lazy_pattern(r"```.*?```|~~~.*?~~~|`[^`\n]*`", re.DOTALL)
 _CALL_MARK = (
     r"(?i)<\|?(?:start_)?(?:tool_?calls?|function_calls?|tools?_use|python_tag)\w*\|?>|<\|start_action\|>"
     r"|\[TOOL_(?:CALLS|REQUEST)\]|<function[= ]|<(?:\WDSML\W)?invoke |<｜tool▁call|to=functions\."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import one_line, plain
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.fitting import schemas
@@ -15,8 +16,8 @@ _MOST_TOOLS = {"anthropic": 10_000, "gemini": 512}
 _USUAL_MOST = 128
 # A fault in this many schemas is likely in more, and a server names only one in each refusal.
 _PATTERN = 3
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_CLAUDE_ARGUMENT = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_NAME = lazy_pattern(r"[A-Za-z0-9_-]{1,64}")
+_CLAUDE_ARGUMENT = lazy_pattern(r"[A-Za-z0-9_.-]{1,64}")
 _TOO_MANY = (
     r"(?:tools|functions|declarations).{0,80}(?:maximum|at most|more than|limit|exceed)\D{0,30}(\d+)"
     r"|(?:maximum|at most|more than|up to)\D{0,12}(\d+) (?:tools|function)"

@@ -1,13 +1,13 @@
 """A history as the turns that providers take: the model's, and all that lies between two of them."""
 
 import hashlib
-import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import field, replace
 from typing import Generic, TypeVar
 
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from matcha_tui.agent.model.interface import REMINDER_TAG, Message, Reply, ToolReturn, UserText
 from matcha_tui.agent.model.traits import Traits
 from matcha_tui.agent.model.wire.exchange import ProviderError
@@ -20,9 +20,9 @@ _REFUSED_ROLES = (
     r"|(consecutive|successive).{0,20}(user|messages|roles)|user.{0,40}(follow|after).{0,20}tool"
 )
 _CHATS_KEPT = 16
-_SAFE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
-_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
-_SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
+_SAFE_ID = lazy_pattern(r"[A-Za-z0-9_-]{1,40}")
+_NOT_IN_A_NAME = lazy_pattern(r"[^A-Za-z0-9_-]")
+_SHORT_ID = lazy_pattern(r"[A-Za-z0-9]{9}")
 
 
 class CallIds:

@@ -2,18 +2,18 @@
 
 import codecs
 import os
-import re
 import stat
 from pathlib import Path
 
 from hooks_core.support.atomic import replace_file
 from hooks_core.support.errors import MatchaError
 from hooks_core.support.lazy_dataclass import lazy_dataclass
+from hooks_core.support.lazy_pattern import lazy_pattern
 from matcha_tui.agent.tools.base import ToolError
 
 MAX_FILE_MB = 10
 MAX_FILE_BYTES = MAX_FILE_MB << 20
-_BARE_NEWLINE = re.compile(r"(?<!\r)\n")
+_BARE_NEWLINE = lazy_pattern(r"(?<!\r)\n")
 
 
 class MissingFileError(ToolError):

@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.masking import MASK, mask_fields, mask_url
 from hooks_core.support.text import Json
 from matcha_tui.agent.tools.base import ToolError
 
 _SECRET_FIELDS = ("env", "headers")
-_WORD_WITH_URL = re.compile(r"(?<![^\s\"'<>])[^\s\"'<>]*?://[^\s\"'<>]*")
-_QUOTED_SECRET = re.compile(r'("(?:env|headers)[^"]*" is ).*?(, but )')
+_WORD_WITH_URL = lazy_pattern(r"(?<![^\s\"'<>])[^\s\"'<>]*?://[^\s\"'<>]*")
+_QUOTED_SECRET = lazy_pattern(r'("(?:env|headers)[^"]*" is ).*?(, but )')
 
 
 def masked(fields: Json) -> Json:

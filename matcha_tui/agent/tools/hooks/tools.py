@@ -1,6 +1,5 @@
 """The model's tools for hooks. Each write shows its own card, which only a person can answer."""
 
-import re
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from hooks_core.domain.events import EventName, PermissionMode, ToolCall, ToolRe
 from hooks_core.domain.hook import Hook
 from hooks_core.domain.questions import ALLOW
 from hooks_core.support.errors import HookError, InvalidHookError
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import Json, compact_json, count
 from hooks_core.system import HookSystem
 from matcha_tui.agent.tools.base import Effect, Tool, ToolContext, ToolError
@@ -27,8 +27,8 @@ _SUBAGENT = (
 )
 _REFUSED = "The card was refused, so nothing was written."
 _FULL_ACCESS = "The session has Full access, so it was written without an approval prompt."
-_FUNCTION_FILE = re.compile(r"(?:\./)?(\w[\w.-]*\.py):")
-_COMMAND_FILE = re.compile(
+_FUNCTION_FILE = lazy_pattern(r"(?:\./)?(\w[\w.-]*\.py):")
+_COMMAND_FILE = lazy_pattern(
     r"(?:(?:python3?|bash|sh|node) (?:\./)?|\./)(?!\S*(?i:\.json)\b)(\w[\w.-]*)(?:\s|$)"
 )
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from hooks_core.domain.events import PermissionMode, ToolCall, ToolResult
 from hooks_core.domain.questions import Section
 from hooks_core.domain.tools import SHELL, STOP_JOB
+from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.process.lasting import Running
 from hooks_core.support.text import Json
 from matcha_tui.agent.sandbox.inside.fences import BY_HOOK
@@ -23,7 +24,7 @@ _FIRST_SECONDS = 0.5
 """A job that fails at once, as a server does whose port is taken, must not look started."""
 _LINGER_SECONDS = 0.2
 """What a command leaves behind for no longer than this is no job."""
-_SIGN_OF_REFUSAL = re.compile(r"denied|not permitted|read-only|unreachable|EACCES|EROFS", re.IGNORECASE)
+_SIGN_OF_REFUSAL = lazy_pattern(r"denied|not permitted|read-only|unreachable|EACCES|EROFS", re.IGNORECASE)
 _TAKE_LONGER = "Set `timeout` if it needs longer, or `run_in_background`."
 
 

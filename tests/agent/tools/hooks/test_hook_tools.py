@@ -14,7 +14,7 @@ from matcha_tui.agent.facts import Ending
 from matcha_tui.agent.session.options import Options
 from matcha_tui.agent.session.session import Session
 from matcha_tui.agent.tools.hooks.guide import CREATE_HOOK, HOOKS_GUIDE
-from matcha_tui.commands.table import submit
+from matcha_tui.commands.routing import submit
 from tests.support.editing import OWN_FILE, Editing
 from tests.support.scripted import ScriptedModel, call, say, shell
 from tests.support.workspace import PROJECT_FILE
