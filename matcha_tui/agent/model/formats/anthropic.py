@@ -7,7 +7,14 @@ from dataclasses import replace
 from typing import ClassVar
 
 from hooks_core.support.text import Json
-from matcha_tui.agent.model.formats.base import CACHED, THINKING_BUDGETS, Format, StreamReader, count
+from matcha_tui.agent.model.formats.base import (
+    CACHED,
+    THINKING_BUDGETS,
+    Format,
+    StreamReader,
+    count,
+    each_call,
+)
 from matcha_tui.agent.model.interface import Progress, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.providers import ANTHROPIC_TOKEN
 from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens, finish_of
@@ -31,7 +38,9 @@ class AnthropicReader(StreamReader):
     def read(self, event: Json) -> None:
         match event.get("type"):
             case "content_block_delta":
-                self._delta(self._open[event.get("index")], event["delta"])
+                if (index := event.get("index")) not in self._open and "text" in event["delta"]:
+                    self._open[index] = self._start({"type": "text", "text": ""})
+                self._delta(self._open[index], event["delta"])
             case "content_block_start":
                 self._open[event.get("index")] = self._start(event["content_block"])
             case "message_start":
@@ -50,12 +59,12 @@ class AnthropicReader(StreamReader):
                 self.read({"type": "message_stop"})
 
     def done(self) -> None:
-        super().done()
-        if self.reason:  # a gateway's stand-in for `message_stop`
-            self.finish = finish_of(self.reason)
+        if self.reason:  # gateways also send it after half a reply
+            super().done()
+        self.is_over = True
 
     def _start(self, block: Json) -> Json:
-        self._blocks.append(block)
+        self._keep(self._blocks, block)
         if block["type"] == "thinking":
             self._break_paragraph("reasoning")
         self._show("reasoning", block.get("thinking"))
@@ -81,7 +90,7 @@ class AnthropicReader(StreamReader):
         for block in self._blocks:
             if block["type"] == "tool_use" or "partial_json" in block:
                 block["input"] = block.pop("partial_json", "") or block.get("input") or ""
-        return self._blocks
+        return [each for block in self._blocks for each in each_call(block, "input")]
 
 
 class AnthropicFormat(Format):

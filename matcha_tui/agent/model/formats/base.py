@@ -1,5 +1,6 @@
 """What a wire format provides. An item is one block, part or message of a reply, as the server sent it."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
@@ -9,7 +10,14 @@ from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import Progress, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import Traits
-from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
+from matcha_tui.agent.model.wire.exchange import (
+    Finish,
+    ModelRequest,
+    OnProgress,
+    ProviderError,
+    Tokens,
+    finish_of,
+)
 
 TextKind = Literal["text", "reasoning"]
 CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -29,6 +37,7 @@ class StreamReader(ABC):
         """Nothing more of the reply can follow."""
         self.follow_up: Json = {}
         """Fields with which the same request brings the rest of the reply."""
+        self._pieces = 0
         self._on_progress = on_progress
         self._shown: dict[TextKind, list[str]] = {"text": [], "reasoning": []}
         self._growing: dict[tuple[int, str], tuple[Json, list[str]]] = {}
@@ -42,8 +51,15 @@ class StreamReader(ABC):
         """The reply, once the stream has ended."""
 
     def done(self) -> None:
-        """The server has sent `[DONE]`."""
+        """The server has sent `[DONE]`, which some send in place of the format's own ending."""
         self.is_over = True
+        if self.finish == "cut":
+            self.finish = finish_of(self.reason)
+
+    @property
+    def advance(self) -> object:
+        """The same after an event that only keeps the connection open."""
+        return self._pieces, self.tokens.output, self.finish, self.is_over
 
     @property
     def has_begun(self) -> bool:
@@ -56,6 +72,7 @@ class StreamReader(ABC):
 
     def _show(self, kind: TextKind, text: str | None) -> None:
         if text:
+            self._pieces += 1
             self._shown[kind].append(text)
             self._on_progress(Progress(kind, encodable(text)))
 
@@ -66,7 +83,13 @@ class StreamReader(ABC):
     def _append(self, item: Json, key: str, text: str | None) -> None:
         """Add to a string of `item`, which `_joined` then reads. Joining each time would be quadratic."""
         if text:
+            self._pieces += 1
             self._growing.setdefault((id(item), key), (item, []))[1].append(text)
+
+    def _keep(self, items: list[Json], item: Json) -> Json:
+        self._pieces += 1
+        items.append(item)
+        return item
 
     def _joined(self, item: Json, key: str) -> str:
         if growing := self._growing.pop((id(item), key), None):
@@ -141,6 +164,29 @@ class Format(ABC):
     def adapt(self, error: ProviderError, on_progress: OnProgress) -> bool:
         """Change what is sent from now on, if this format knows a cure for `error`."""
         return False
+
+
+def argument_objects(text: str) -> list[str]:
+    """The JSON objects that `text` is made of; none if it holds anything else.
+
+    Servers run two calls' arguments together, send them twice, or put `{}` before or after them.
+    """
+    objects, rest = [], text.strip()
+    while rest.startswith("{") and rest.endswith("}"):
+        try:
+            end = json.JSONDecoder().raw_decode(rest)[1]
+        except (ValueError, RecursionError):
+            break
+        objects.append(rest[:end])
+        rest = rest[end:].lstrip()
+    return [] if rest else [each for each in dict.fromkeys(objects) if each != "{}"] or objects[:1]
+
+
+def each_call(holder: Json, key: str) -> list[Json]:
+    """`holder`, whose `key` is a call's arguments, once for each call that they are of."""
+    text = written if isinstance(written := holder.get(key), str) else ""
+    objects = argument_objects(text)
+    return [holder | {key: each} for each in objects] if objects and objects != [text.strip()] else [holder]
 
 
 def data_url(image: Image) -> str:

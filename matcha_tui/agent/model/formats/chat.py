@@ -19,7 +19,7 @@ _QUIRKS = {
     "takes no reasoning": (
         rf"{_REASONING}.{{0,40}}(unsupported|not (supported|permitted|allowed))"
         r"|(unknown|unsupported|unrecognized|extra).{0,80}reasoning_(content|details)"
-        r"|reasoning_content is included"
+        r"|reasoning_content is included|both content and thinking"
     ),
     "needs content": r'\bcontent\b([^"]{0,60}(null|<nil>|\bnone)|.{0,40}(must be a|valid) string)',
     "needs signatures": r"missing a.{0,3}thought.signature",

@@ -1,10 +1,9 @@
 """Reading a Chat Completions stream, which no two servers write alike."""
 
-import json
 from typing import Any
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.formats.base import StreamReader, count
+from matcha_tui.agent.model.formats.base import StreamReader, argument_objects, count, each_call
 from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError, Tokens, finish_of
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text")
@@ -31,17 +30,16 @@ class ChatReader(StreamReader):
         for choice in (event.get("choices") or ())[:1]:
             if choice.get("error"):
                 raise ProviderError(0, choice["error"], in_stream=True)
-            # A server that does not stream sends the message whole; some that do repeat it beside the delta.
-            self._delta((choice["delta"] if "delta" in choice else choice.get("message")) or {})
+            # A server that does not stream sends the message whole; some that do repeat it.
+            if "delta" in choice:
+                self._delta(choice["delta"] or {})
+            elif message := choice.get("message"):
+                is_repeat = message.get("content") == self._joined(self._message, "content") != ""
+                self._delta({"tool_calls": message.get("tool_calls")} if is_repeat else message)
             is_unstreamed = "delta" not in choice and event.get("object") == "chat.completion"
             reason = choice.get("finish_reason") or ("stop" if is_unstreamed else None)
             if reason not in (None, "null") and self.finish in ("cut", "whole"):
                 self.reason, self.finish = str(reason), finish_of(reason)
-
-    def done(self) -> None:
-        super().done()
-        if self.finish == "cut":
-            self.finish = "whole"
 
     def _count(self, usage: Json) -> None:
         """Some servers repeat the totals in every chunk, so the last count stands."""
@@ -68,6 +66,8 @@ class ChatReader(StreamReader):
             self._message["extra_content"] = extra
         for piece in delta.get("tool_calls") or ():
             self._call(piece)
+        if not delta.get("tool_calls") and (function := delta.get("function_call")):  # the older form
+            self._call({"function": function})
 
     def _reason(self, field: str, text: str) -> None:
         self._append(self._message, field, text)
@@ -83,7 +83,7 @@ class ChatReader(StreamReader):
             self._append(last, key, detail.get(key))
             last |= {name: value for name, value in detail.items() if value and name != key}
         else:
-            details.append(detail)
+            self._keep(details, detail)
         if not is_shown:
             self._show("reasoning", detail.get(key))
 
@@ -128,24 +128,14 @@ class ChatReader(StreamReader):
         call = self._continued(index, id, name, text)
         if call is None:
             call = {"id": id, "type": "function", "function": {"name": name, "arguments": ""}}
-            self._calls.append(call)
+            self._keep(self._calls, call)
         elif name and not call["function"]["name"].endswith(name):
             call["function"]["name"] += name
         call["id"] = call["id"] or id
         self._at[index, ""] = self._at[index, id] = call
-        self._add_arguments(call, text)
+        self._append(call["function"], "arguments", text)
         if extra := piece.get("extra_content"):
             call["extra_content"] = extra
-
-    def _add_arguments(self, call: Json, text: str) -> None:
-        """Some servers send `{}` before or after the arguments, or send them once more in one piece."""
-        function = call["function"]
-        if text.startswith("{") and self._is_whole(call):
-            if text in ("{}", function["arguments"]):
-                return
-            if function["arguments"] == "{}":
-                function["arguments"] = ""
-        self._append(function, "arguments", text)
 
     def _continued(self, index: object, id: str, name: str, text: str) -> Json | None:
         """The call that a piece belongs to; None if it starts one. Servers reuse both indexes and ids."""
@@ -154,7 +144,8 @@ class ChatReader(StreamReader):
             earlier = [each for each in self._calls if not name and id in ("", each["id"])]
             return earlier[-1] if earlier and not self._is_whole(earlier[-1]) else None
         if id and call["id"] and id != call["id"]:
-            return None if name or self._is_whole(call) else call
+            is_opening = name and (name != call["function"]["name"] or text.lstrip()[:1] in ("", "{"))
+            return None if is_opening or self._is_whole(call) else call
         may_repeat = call["id"] and not id and text.lstrip().startswith("{")
         if may_repeat and self._is_whole(call) and text == call["function"]["arguments"]:
             return call  # a server that gives ids would have given a second call one
@@ -162,11 +153,7 @@ class ChatReader(StreamReader):
         return None if name and starts_anew and self._is_whole(call) else call
 
     def _is_whole(self, call: Json) -> bool:
-        text = self._joined(call["function"], "arguments")
-        try:
-            return text.rstrip().endswith("}") and isinstance(json.loads(text), dict)
-        except ValueError:
-            return False
+        return bool(argument_objects(self._joined(call["function"], "arguments")))
 
     def items(self) -> list[Json]:
         self._join_all()
@@ -174,5 +161,10 @@ class ChatReader(StreamReader):
             self._show("reasoning" if self._in_tags else "text", self._held)
         if self._refused:
             self.finish = "filtered"
-        calls = [call for call in self._calls if call["function"]["name"] or call["function"]["arguments"]]
+        calls = [
+            call | {"function": function}
+            for call in self._calls
+            for function in each_call(call["function"], "arguments")
+            if function["name"] or function["arguments"]
+        ]
         return [self._message | ({"tool_calls": calls} if calls else {})]

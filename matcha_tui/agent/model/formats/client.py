@@ -37,7 +37,6 @@ from matcha_tui.agent.model.wire.turns import (
 
 NATIVE_VERSION = 2
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
-_KEEP_ALIVES = ("ping", "keepalive", "keep-alive", "heartbeat")
 _REFUSED_REASONING = (
     r"signature|encrypted.content|thinking.{0,40}(block|modified)|\brs_\w|reasoning.{0,30}item"
 )
@@ -233,24 +232,25 @@ class DirectClient:
 
 def _read(event: Any, reader: StreamReader) -> bool:
     """False for an event that only keeps the connection open."""
+    before = reader.advance
     if event == DONE:
         reader.done()
-    elif event.get("type") in _KEEP_ALIVES:
-        return False
     elif error := _error_in(event):
         raise ProviderError(0, error, in_stream=True)
     else:
         reader.read(event)
-    return True
+    return reader.advance != before
 
 
 def _error_in(event: Json) -> object:
-    if event.get("error") or "error" in (event.get("type"), event.get("object")):
+    names = [str(event.get("type")), str(event.get("object")), *(key for key in event if event[key])]
+    if any(name.endswith(("error", "errors", "Exception")) for name in names):
         return event
     if count(event, "base_resp", "status_code"):  # MiniMax's
         return event["base_resp"]
-    is_bare = event.keys().isdisjoint(("type", "choices", "candidates", "usage"))
-    return is_bare and any(isinstance(event.get(key), str) for key in ("message", "detail", "msg")) and event
+    is_bare = not any(map(event.get, ("type", "choices", "candidates", "usage")))
+    words = [event.get(key) for key in ("message", "detail", "msg")]
+    return is_bare and any(text and isinstance(text, str) for text in words) and event
 
 
 def _rest(reader: StreamReader) -> float:

@@ -54,7 +54,7 @@ class GeminiReader(StreamReader):
         self._show("reasoning" if part.get("thought") else "text", part.get("text"))
         last = self._parts[-1] if self._parts else {}
         if not part.keys() <= {"text", "thought"}:
-            self._parts.append(part)
+            self._keep(self._parts, part)
         elif last.keys() == part.keys() and last.get("thought") == part.get("thought"):
             self._append(last, "text", part.get("text"))
         elif part.get("text"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from hooks_core.support.text import Json, compact_json
-from matcha_tui.agent.model.formats.base import Format, StreamReader, count, data_url, present
+from matcha_tui.agent.model.formats.base import Format, StreamReader, count, data_url, each_call, present
 from matcha_tui.agent.model.interface import RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.wire.exchange import ModelRequest, OnProgress, ProviderError, Tokens, finish_of
 
@@ -16,36 +16,54 @@ class ResponsesReader(StreamReader):
         super().__init__(on_progress)
         self._done: list[Json] = []
         self._open: dict[object, Json] = {}
+        self._displaced: list[Json] = []
+        """Calls that were open when another took their index."""
+        self._last_type = ""
 
     def read(self, event: Json) -> None:
-        match str(event.get("type")).removeprefix("response."):
+        begun = self._open.get(index := event.get("output_index"))
+        self._last_type = str(event.get("type")).removeprefix("response.")
+        match self._last_type:
             case "output_text.delta" | "refusal.delta":
                 self._show("text", event.get("delta"))
             case "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta":
                 self._show("reasoning", event.get("delta"))
             case "reasoning_summary_part.added":
                 self._break_paragraph("reasoning")
-            case "function_call_arguments.delta" if item := self._open.get(event.get("output_index")):
-                self._append(item, "arguments", event.get("delta"))
+            case "function_call_arguments.delta" if begun:
+                self._append(begun, "arguments", event.get("delta"))
+            case "function_call_arguments.done" if begun:
+                begun["arguments"] = self._joined(begun, "arguments") or event.get("arguments")
             case "output_item.added" if event["item"].get("type") == "function_call":
-                self._open[event.get("output_index")] = event["item"]
+                self._displaced += [begun] if begun else []
+                self._open[index] = event["item"]
             case "output_item.added" if event["item"].get("type") == "message":
                 self._break_paragraph("text")
             case "output_item.done":
-                self._open.pop(event.get("output_index"), None)
-                self._done.append(event["item"])
+                item = self._keep(self._done, event["item"])
+                if begun and item.get("type") == "function_call":
+                    item["arguments"] = item.get("arguments") or self._joined(begun, "arguments")
+                    del self._open[index]
             case "completed" | "incomplete" | "failed" | "done" as ending:
                 self._end({"status": ending} | present(**event["response"]))
             case _ if event.get("object") == "response":  # from a server that does not stream
                 self._end(event)
 
+    def done(self) -> None:
+        if self._last_type == "output_item.done":  # gateways also send it after half a reply
+            self._end({})
+        self.is_over = True
+
     def _end(self, response: Json) -> None:
         if response.get("error"):
             raise ProviderError(0, response["error"], in_stream=True)
-        # The closing event repeats the items, except on servers that leave it empty.
         self._join_all()
-        streamed, repeated = [*self._done, *self._open.values()], response.get("output") or []
-        self._done = repeated if len(repeated) >= len(streamed) else streamed
+        ended = [item.get("call_id") for item in _calls_in(self._done)]
+        unended = [*self._displaced, *self._open.values()]
+        streamed = self._done + [call for call in unended if call.get("call_id", "") not in ended]
+        # The closing event repeats the items, except on servers that leave some or all of them out.
+        fullest = max(response.get("output") or [], streamed, key=_fullness)
+        self._done = [each for item in fullest for each in each_call(item, "arguments")]
         status, usage = response.get("status"), response.get("usage")
         self.reason = (response.get("incomplete_details") or {}).get("reason") or status or ""
         self.finish = finish_of(self.reason, finish_of(status))
@@ -140,7 +158,16 @@ class ResponsesFormat(Format):
         ]
 
     def calls_in(self, items: list[Json]) -> list[Json]:
-        return [item for item in items if item.get("type") == "function_call"]
+        return _calls_in(items)
+
+
+def _calls_in(items: list[Json]) -> list[Json]:
+    return [item for item in items if item.get("type") == "function_call"]
+
+
+def _fullness(items: list[Json]) -> tuple[int, int, int]:
+    calls = _calls_in(items)
+    return sum(bool(call.get("arguments")) for call in calls), len(calls), len(items)
 
 
 def function(tool: ToolSpec) -> Json:

@@ -47,6 +47,11 @@ def of_ending(received: Received, setup: Setup) -> ModelError | None:
         return filtered(reason)
     if received.finish == "overflow":
         return too_long(setup, reason)
+    if received.reason in ("tool_calls", "tool_use", "function_call") and not reply.calls:
+        advice = "Check that the server's tool-call parser fits the model, or switch with /model."
+        return PassingError(
+            f"{host_of(setup.url)} announced a tool call but sent none.", advice, tries=FEW_TRIES
+        )
     if not (reply.text.strip() or reply.calls or reply.truncated):
         what = "reasoning but no answer" if reply.reasoning.strip() else "an empty reply"
         return PassingError(f"{setup.name} sent {what}.", LATER, tries=FEW_TRIES)

@@ -1,6 +1,7 @@
 """The HTTP client that every model is reached through, and the events of a streamed response."""
 
 import json
+import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
@@ -16,6 +17,8 @@ _KEEP_ALIVE_SECONDS = 55
 # Clients time a server's silence themselves. Google's takes this as the deadline of the whole reply.
 _WHOLE_REPLY_SECONDS = 3600
 _LONGEST_EVENT = 64 << 20
+_FIELDS = (b"", b"data", b"error", b"event", b"id", b"retry")
+_SOUNDS_WRONG = r"(?i)error|fail|exception|timed? ?out|unavailable|bad gateway|exceed|overload|reset|refused"
 
 
 def http_client(setup: Setup) -> httpx2.AsyncClient:
@@ -38,6 +41,8 @@ async def events(response: httpx2.Response) -> AsyncGenerator[Any, None]:
     is_error = False
     async for line in _lines(response):
         field, _, value = line.partition(b":")
+        if body is None and field not in _FIELDS and (data or line.startswith(b"{")):
+            field, value = b"data", line  # an error's JSON, written into the stream as it is
         if field in (b"data", b"error"):  # the second is llama.cpp's
             data.append(value)
             body, text = None, b"\n".join(data).decode(errors="replace").strip()
@@ -46,15 +51,15 @@ async def events(response: httpx2.Response) -> AsyncGenerator[Any, None]:
             except ValueError:
                 continue  # it may go on in the next line
             data.clear()
-            if is_error or field == b"error":
+            if is_error or field == b"error" or (event is text and re.search(_SOUNDS_WRONG, text)):
                 yield {"error": event or "no reason given"}
-            elif event == DONE or (event and isinstance(event, dict)):  # a bare word is a keep-alive
+            elif event == DONE or (event and isinstance(event, dict)):  # other words are a keep-alive
                 yield event
         elif data and not line:
             raise ValueError(data[0].decode(errors="replace").strip())
         elif field == b"event" or not line:
             is_error = value.strip() == b"error"
-        elif body is not None and field not in (b"", b"id", b"retry"):
+        elif body is not None and field not in _FIELDS:
             body.append(line)
     for event in _unstreamed(body) if body else ():
         yield event

@@ -11,6 +11,7 @@ from tests.support.scripted import call, say
 
 DONE = "data: [DONE]\n\n"
 LS, PWD = '{"command":"ls"}', '{"command":"pwd"}'
+MESSAGE = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Hi"}]}
 
 
 @pytest.fixture
@@ -24,6 +25,42 @@ def chunk(finish=None, **delta):
 
 def piece(index, id, name, arguments):
     return chunk(tool_calls=[{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}])
+
+
+def event(type, **fields):
+    return {"type": f"response.{type}", "output_index": 0, **fields}
+
+
+def completed(*output):
+    return event("completed", response={"output": output})
+
+
+def called(id, arguments=""):
+    return {"type": "function_call", "call_id": id, "name": "sh", "arguments": arguments}
+
+
+def added(id):
+    return event("output_item.added", item=called(id))
+
+
+def ended(item, **fields):
+    return event("output_item.done", item=item, **fields)
+
+
+def written(arguments):
+    return event("function_call_arguments.delta", delta=arguments)
+
+
+def block(**fields):
+    return {"type": "content_block_start", "index": 0, "content_block": fields}
+
+
+def delta(**fields):
+    return {"type": "content_block_delta", "index": 0, "delta": fields}
+
+
+def stopped(reason):
+    return [{"type": "message_delta", "delta": {"stop_reason": reason}}, {"type": "message_stop"}]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +89,15 @@ def piece(index, id, name, arguments):
             [(0, "a", "sh", LS), (0, None, "sh", LS), (1, "b", "sh", PWD)], id="all but the id again"
         ),
         pytest.param([(0, "a", "sh", LS), (0, None, None, "{}"), (1, "b", "sh", PWD)], id="braces after"),
+        pytest.param(
+            [(0, "a", "sh", ""), (0, None, None, LS), (0, "a", "sh", ""), (0, None, None, PWD)],
+            id="one head twice",
+        ),
+        pytest.param([(0, "a", "sh", f"{LS}\n{PWD}")], id="run together"),
+        pytest.param(
+            [(0, "a", "sh", LS[:5]), (0, "x", "sh", LS[5:]), (1, "b", "sh", PWD)],
+            id="an id and a name a piece",
+        ),
         pytest.param([(0, "a", "s", ""), (0, None, "h", LS), (1, "b", "sh", PWD)], id="a split name"),
         pytest.param(
             [(0, "a", "sh", "{}"), (0, None, None, LS), (1, "b", "sh", json.loads(PWD))], id="objects"
@@ -61,11 +107,70 @@ def piece(index, id, name, arguments):
 async def test_two_calls_stay_two_and_each_gets_its_result(line, pieces):
     reply = await line.ask(stream(*(piece(*each) for each in pieces), chunk("stop"), DONE))
     await line.ask(history=answered(reply))
-    *_, called, first, second = line.sent["messages"]
+    *_, asking, first, second = line.sent["messages"]
 
     assert [(call.name, call.arguments["command"]) for call in reply.calls] == [("sh", "ls"), ("sh", "pwd")]
-    assert [call["id"] for call in called["tool_calls"]] == [first["tool_call_id"], second["tool_call_id"]]
+    assert [call["id"] for call in asking["tool_calls"]] == [first["tool_call_id"], second["tool_call_id"]]
     assert len({"", first["tool_call_id"], second["tool_call_id"]}) == 3
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("responses", [added("a"), written(LS), added("b"), written(PWD), completed()]),
+        ("responses", [ended(called("a", LS)), ended(called("b", PWD)), completed(MESSAGE, MESSAGE)]),
+        ("responses", [added("a"), written(LS), ended(called("a")), ended(called("b", PWD)), DONE]),
+        ("responses", [added("a"), added("b"), ended(called("a", LS)), ended(called("b", PWD)), completed()]),
+        ("responses", [added("a"), ended(called("a", LS + PWD), output_index=1), completed()]),
+        ("responses", [added("a"), event("function_call_arguments.done", arguments=LS + PWD), completed()]),
+        ("responses", [added("x"), added("y"), completed(called("a", LS), called("b", PWD))]),
+        (
+            "anthropic",
+            [
+                block(type="tool_use", id="a", name="sh", input={}),
+                *(delta(partial_json=text) for text in ("{}", LS, PWD)),
+                *stopped("tool_use"),
+            ],
+        ),
+        ("chat", [chunk("function_call", function_call={"name": "sh", "arguments": LS + PWD})]),
+    ],
+)
+async def test_so_do_two_calls_in_any_other_form(line, events):
+    reply = await line.ask(stream(*events))
+    await line.ask(history=answered(reply))
+
+    assert [call.arguments["command"] for call in reply.calls] == ["ls", "pwd"]
+    assert line.server.requests[-1].text.count("the result") == len({call.id for call in reply.calls}) == 2
+
+
+async def test_a_whole_call_with_half_of_another_does_not_run(line):
+    reply = await line.ask(stream(piece(0, "a", "sh", LS + PWD[:5]), DONE))
+
+    assert [call.arguments for call in reply.calls] == [{}]
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("chat", [chunk("tool_calls", content="I will run it.")]),
+        ("anthropic", [block(type="text", text="I will run it."), *stopped("tool_use")]),
+    ],
+)
+async def test_a_call_that_is_announced_and_never_sent_is_no_answer(line, events):
+    assert "announced a tool call but sent none" in str(await line.failure(*[stream(*events)] * 3))
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("responses", [ended(MESSAGE), DONE]),
+        ("gemini", [{"candidates": [{"content": {"parts": [{"text": "Hi"}]}}]}, DONE]),
+        ("anthropic", [delta(text="Hi"), *stopped("end_turn")]),
+        ("chat", [chunk(content="Hi"), {"choices": [{"message": {"content": "Hi"}}]}, DONE]),
+    ],
+)
+async def test_a_whole_reply_may_lack_an_event_or_repeat_itself(line, events):
+    assert (await line.ask(stream(*events))).text == "Hi"
 
 
 @pytest.mark.parametrize(
@@ -117,6 +222,14 @@ async def test_line_separators_and_split_characters_are_text(line):
         ("chat", [chunk(content="Half"), 'event: error\ndata: {"message":"Oops"}\n\n', DONE]),
         ("chat", [chunk(content="Half"), {"code": "InternalError", "message": "Oops"}, DONE]),
         ("chat", [chunk(content="Half"), {"base_resp": {"status_code": 1000, "status_msg": "Oops"}}, DONE]),
+        ("chat", [chunk(content="Half"), "data: Internal Server Error\n\n", DONE]),
+        ("chat", [chunk(content="Half"), '{\n "error": {"message": "Oops"}\n}\n', DONE]),
+        ("chat", [chunk(content="Half"), {"code": 500, "message": "Oops", "choices": []}, DONE]),
+        ("chat", [chunk(content="Half"), {"errors": [{"message": "Oops"}]}, DONE]),
+        ("chat", [chunk(content="Half"), {"modelStreamErrorException": {"message": "Oops"}}, DONE]),
+        ("responses", [event("output_text.delta", delta="Half"), event("error"), completed()]),
+        ("responses", [event("output_text.delta", delta="Half"), DONE]),
+        ("anthropic", [block(type="text", text="Half"), DONE]),
         ("chat", [chunk("null", content="Half")]),
         ("chat", [chunk(content="Half"), {"usage": {"prompt_tokens": float("inf")}}]),
         ("gemini", [{"candidates": [{"finishReason": 7}]}]),
@@ -202,13 +315,13 @@ async def test_reasoning_between_tags_is_shown_as_reasoning_and_sent_back_as_it_
 
 async def test_signed_reasoning_is_joined_and_sent_back(line):
     detail, signed = {"type": "reasoning.text", "index": 0}, {"google": {"thought_signature": "c2ln"}}
-    called = piece(0, "a", "sh", LS)
-    called["choices"][0]["delta"]["tool_calls"][0]["extra_content"] = signed
+    first = piece(0, "a", "sh", LS)
+    first["choices"][0]["delta"]["tool_calls"][0]["extra_content"] = signed
     events = [
         chunk(reasoning=word, reasoning_details=[detail | {"text": word}]) for word in ("Let me ", "see")
     ]
     reply = await line.ask(
-        stream(*events, chunk(reasoning_details=[detail | {"signature": "s"}]), called, DONE)
+        stream(*events, chunk(reasoning_details=[detail | {"signature": "s"}]), first, DONE)
     )
     await line.ask(history=answered(reply))
     message = line.sent["messages"][2]
@@ -249,9 +362,9 @@ async def test_a_name_that_no_tool_could_have_does_not_spoil_the_history(line):
 
 
 async def test_an_id_from_before_a_resume_is_not_given_out_again(line):
-    called = stream(piece(0, "call_0", "sh", LS), DONE)
-    first = await line.ask(called)
+    answer = stream(piece(0, "call_0", "sh", LS), DONE)
+    first = await line.ask(answer)
     line.switch(MODELS["chat"])
-    second = await line.ask(called, history=[*answered(first), UserText("Again")])
+    second = await line.ask(answer, history=[*answered(first), UserText("Again")])
 
     assert first.calls[0].id != second.calls[0].id
