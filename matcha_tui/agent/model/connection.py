@@ -112,7 +112,7 @@ class Connection:
                 or self._images.adapt(error, sent.history, on_progress)
                 or self._adapt_effort(error, sent.effort, server_errors.detail(error), on_progress)
                 or self.client.adapt(error, sent, on_progress)
-                or self._tools.adapt_blindly(error, sent.tools)
+                or self._tools.adapt_blindly(error, fault, sent.tools)
             )
         self._lessons += has_changed
         return has_changed
@@ -142,8 +142,9 @@ class Connection:
         cost = await self.prices.cost(tokens, received.model)
         # With a part left out, its count is not to be compared with the last one.
         await self._check_window(request, Tokens() if is_refitted else tokens, on_progress)
-        fault = failures.of_ending(received, self._setup)
-        if fault := fault or local_servers.unparsed_call(reply, request.tools, self._setup):
+        has_ended = received.finish in ("whole", "length")
+        unparsed = local_servers.unparsed_call(reply, request.tools, self._setup) if has_ended else None
+        if fault := unparsed or failures.of_ending(received, self._setup):
             fault.cost = cost or 0
             raise fault
         if reply.calls and not self._call_ids:  # those from before a resume or a switch

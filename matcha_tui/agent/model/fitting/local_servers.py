@@ -17,6 +17,8 @@ _OLLAMA_DEFAULTS = (2_048, 4_096)
 _MOST_CHARACTERS_PER_TOKEN = 7
 _SLACK_TOKENS = 100
 _CODE = lazy_pattern(r"```.*?```|~~~.*?~~~|`[^`\n]*`", re.DOTALL)
+_CALL_FENCE = r"(?s)```tool_(?:code|calls?)\n(.*?)```"
+_INTENT = r"(?i)\b(I will|I.ll|I am going to|I.m going to|I need to|let me|let.s)\b"
 _CALL_MARK = (
     r"(?i)<\|?(?:start_)?(?:tool_?calls?|function_calls?|tools?_use|python_tag)\w*\|?>|<\|start_action\|>"
     r"|\[TOOL_(?:CALLS|REQUEST)\]|<function[= ]|<(?:\WDSML\W)?invoke |<｜tool▁call|to=functions\."
@@ -33,7 +35,8 @@ _BARE_CALLS = (
         r"[\]}](?:\s*</tools>)?\Z",
     ),
     (rf"{_OPENING}\s*{_ARGUMENTS}", rf"{_NAME}\s*\}}\s*\]?\Z"),
-    (r"^\[([\w-]+)\(\w+=", r"\)\]\Z"),
+    (r"^\[?([\w-]+)\(\w+=", r"\)\]?\Z"),
+    (r'^([\w-]+)(?:\[ARGS\])? ?\{\s*"', r"\}\Z"),
     (r"^<\w+>", r"^</(\w+_\w+)>\Z"),
 )
 
@@ -42,14 +45,15 @@ def unparsed_call(reply: Reply, tools: Sequence[ToolSpec], setup: Setup) -> Mode
     """A reply that only quotes a call, in code marks amid prose, is an answer like any other."""
     if reply.calls or not tools:
         return None
-    names, text = {tool.name for tool in tools}, reply.text.strip()
+    names = {tool.name for tool in tools}
+    text = _unfenced(reply.text.strip(), names)
     prose = _CODE.sub("", text)
     marked = [after[:200] for after in re.split(_CALL_MARK, prose)[1:]]
     # A sentence may speak of a mark, but no call has two words in a row before its name.
     heads = (re.split(r"(?<=[\w,.]) (?=\w)", after)[0] for after in marked)
     meant = [word for head in heads for word in re.findall(r"[\w-]+", head)[:8]]
     ending = prose.strip() or re.sub(r"^(```|~~~)\w*|(```|~~~)$", "", text).strip()
-    for start, end in _BARE_CALLS if ending.endswith(("}", "]", ">")) else ():
+    for start, end in _BARE_CALLS if ending.endswith(("}", "]", ">", ")")) else ():
         if (last := re.findall(end, ending[-200:], re.M)) and (first := re.findall(start, ending, re.M)):
             meant += first + last
     is_call = any(re.match(r'\s*\[?\s*\{\s*"(name|arguments)"', after) for after in marked)
@@ -62,6 +66,16 @@ def unparsed_call(reply: Reply, tools: Sequence[ToolSpec], setup: Setup) -> Mode
         "(llama.cpp: --jinja and --chat-template-file; vLLM: --enable-auto-tool-choice and "
         "--tool-call-parser), or pick another model with /model.",
         "invalid_request",
+    )
+
+
+def _unfenced(text: str, names: set[str]) -> str:
+    """A fence quotes nothing if it is Gemma's mark of a call, or holds what the model set out to do."""
+    text = re.sub(_CALL_FENCE, r"<tool_call>\1", text)
+    before, _, fenced = text.removesuffix("```").rpartition("```")
+    is_named = text.endswith("```") and names.intersection(re.findall(_NAME, fenced))
+    return (
+        before + fenced.partition("\n")[2].strip() if is_named and re.search(_INTENT, before[-200:]) else text
     )
 
 

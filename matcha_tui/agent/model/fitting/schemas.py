@@ -48,6 +48,10 @@ def plainest(node: Json) -> Json:
     """Only what every server can turn into a grammar. The tool still checks its own arguments."""
     if "oneOf" in node:
         node["anyOf"] = node["oneOf"]
+    if isinstance(node.get("type"), list):
+        node["type"] = next((kind for kind in node["type"] if kind != "null"), "string")
+    if "required" in node:
+        node["required"] = [name for name in node.get("properties", ()) if name in node["required"]]
     kept = {key: node[key] for key in _PLAIN if key in node}
     return kept if kept.keys() & {"type", "enum", "anyOf"} else kept | {"type": "string"}
 

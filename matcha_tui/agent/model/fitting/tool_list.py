@@ -8,7 +8,7 @@ from hooks_core.support.lazy_pattern import lazy_pattern
 from hooks_core.support.text import one_line, plain
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.fitting import schemas
-from matcha_tui.agent.model.interface import Progress, ToolSpec
+from matcha_tui.agent.model.interface import ModelError, Progress, ToolSpec
 from matcha_tui.agent.model.traits import family_of, traits_of
 from matcha_tui.agent.model.wire.exchange import OnProgress, ProviderError
 
@@ -100,9 +100,10 @@ class ToolList:
         self._offers = []
         return True
 
-    def adapt_blindly(self, error: ProviderError, sent: Sequence[ToolSpec]) -> bool:
+    def adapt_blindly(self, error: ProviderError, fault: ModelError, sent: Sequence[ToolSpec]) -> bool:
         """The last resort, for a server that refuses a schema and does not say which."""
-        if not error.says(f"{_ABOUT_SCHEMAS}|contains an invalid argument"):  # all that Gemini may say
+        is_unexplained = error.status in (400, 422) and fault.kind == "invalid_request" and not fault.declined
+        if not (is_unexplained or error.says(f"{_ABOUT_SCHEMAS}|jinja template|invalid argument")):
             return False
         suspects = {tool.name for tool in sent if _is_from_a_server(tool)}
         if suspects - self._simplified:

@@ -13,7 +13,7 @@ from matcha_tui.agent.model.wire import failures
 from matcha_tui.agent.model.wire.exchange import ProviderError
 from matcha_tui.agent.model.wire.failures import FEW_TRIES, LATER, host_of
 
-_CONTEXT = r"context[ _-]?(length|size|window|limit)"
+_CONTEXT = r"context[ _-]?(length|size|window|limit)(?!_fallback)"
 _TOO_MUCH = (
     r"(exceed|too (long|large|many|big)|overflow|(greater|longer|larger|more) than|reached|full\b|fit\b"
     r"|beyond|\bover the)"
@@ -43,7 +43,7 @@ _LIKELY_OVERFLOW = "|".join(
 _ANOTHER_LIMIT = (
     r"images?\b(?! and).{0,40}(exceed|too (large|big)|size|dimension)|tools?(\[|\.\d|')"
     r"|max_(completion_|output_)?tokens\W+(is too|\d+ >)"
-    r"|(took|takes|taking|waited) too long|timed? ?out|deadline"
+    r"|(took|takes|taking|waited) too long|timed? ?out(?!\W?[:=] ?(\d|none|null))|deadline|\bqueue\b"
 )
 _WINDOW = (
     r"(?:n_ctx\W+|(?:context|model|prompt|allowed input)[ _](?:length|size|window)(?: is| of)?(?: only)? \(?"
@@ -59,7 +59,8 @@ _NO_CREDIT = (
 _FILTERED = r"content_filter|content.?policy|invalid_prompt|content management policy|requires moderation"
 _REFUSED = r"--jinja|not.supported|must alternate|schema conversion"
 _THROTTLED = (
-    r"rate limit|RateLimitError|ThrottlingException|too many requests|please wait before|tokens per min"
+    r"rate limit|RateLimitError|ThrottlingException|too many requests|please wait before"
+    r"|tokens per (min|hour|day)"
 )
 _STATUS_WORDS = {
     429: rf"{_THROTTLED}|rate.?limit|too.many.requests|resource.exhausted",
@@ -73,7 +74,8 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 def explain(error: ProviderError, setup: Setup) -> ModelError:
     status, said, server = _status(error), detail(error), host_of(setup.url)
-    if status == 402 or error.says(_NO_CREDIT):
+    # Alibaba calls its limit for one minute a quota too.
+    if status == 402 or (error.says(_NO_CREDIT) and not error.says("#token-limit")):
         message = f"The account is out of credit or quota{said}. Check its billing, or switch with /model."
         return ModelError(message, "billing_error")
     if _is_overflow(error, status):
@@ -158,12 +160,15 @@ def _is_overflow(error: ProviderError, status: int) -> bool:
 
 def _stated_wait(error: ProviderError) -> float | None:
     with suppress(KeyError, ValueError):
-        return float(error.headers["retry-after-ms"]) / 1000
+        return float(error.headers.get("retry-after-ms") or error.headers["x-ms-retry-after-ms"]) / 1000
     if after := error.headers.get("retry-after"):
         with suppress(ValueError, OverflowError):
             return mktime_tz(date) - time.time() if (date := parsedate_tz(after)) else float(after)
     amount = r"(\d+(?:\.\d+)?) ?(ms|[hms])"
-    spoken = rf'(?:"retryDelay":"|(?:try again|retry|please wait)(?: in| after)? )((?:{amount}[a-z]* ?)+)'
+    asked = r'"retryDelay":"|(?:try again|retry|please wait|resets?)(?: in| after)? '
+    spoken = rf"(?:{asked})((?:{amount}[a-z]* ?)+)"
+    if found := re.search(r'"retry_?after(?:_?seconds)?":"?(\d+(?:\.\d+)?)["},]', error.text, re.IGNORECASE):
+        return float(found[1])
     if found := re.search(spoken, error.text.replace("millisecond", "ms"), re.IGNORECASE):
         return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(amount, found[1].lower()))
     return None

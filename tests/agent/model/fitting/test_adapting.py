@@ -111,8 +111,17 @@ async def test_a_refused_tool_is_tried_plainer_and_then_withheld(line, words):
     assert "not offered db__find" in line.said("notice")[0]
 
 
-async def test_a_refusal_that_names_no_tool_costs_the_servers_tools_but_not_the_chat(line):
-    await line.ask(*[refuse(400, "JSON schema conversion failed")] * 2, tools=[*TOOLS, tool("db__find")])
+def test_the_plainest_schema_has_one_type_and_requires_only_what_it_defines():
+    written = of({"a": {"type": ["null", "integer"]}, "b": of({"c": TEXT}, required=["c", "gone"])})
+
+    assert schemas.rewritten(written, schemas.plainest) == of(
+        {"a": {"type": "integer"}, "b": of({"c": TEXT}, required=["c"])}
+    )
+
+
+@pytest.mark.parametrize("words", ["JSON schema conversion failed", "Please check the documentation."])
+async def test_a_refusal_that_names_no_tool_costs_the_servers_tools_but_not_the_chat(line, words):
+    await line.ask(*[refuse(400, words)] * 2, tools=[*TOOLS, tool("db__find")])
 
     assert len(line.sent["tools"]) == len(TOOLS)
     assert "not offered db__find" in line.said("notice")[0]
@@ -206,6 +215,7 @@ async def test_a_model_known_to_take_no_images_is_sent_none(line):
     [
         ("openai-chat:mistralai/Devstral-Small-2507", []),
         ("openai-chat:local", [refuse(400, "Unexpected role 'user' after role 'tool'")]),
+        ("openai-chat:local", [refuse(400, "Text and tool result blocks cannot be in the same turn.")]),
         ("openai-chat:local", [refuse(500, "Conversation roles must alternate user/assistant/user")]),
     ],
 )
@@ -291,6 +301,7 @@ async def test_a_gateway_is_spared_what_it_refuses(line, words, field):
     [
         ("property 'reasoning_content' is unsupported", lambda m: "reasoning_content" not in m),
         ("messages[2].reasoning: reasoning is not supported with this model", lambda m: len(m) == 3),
+        ("Cannot pass both content and thinking with tool calls!", lambda m: "reasoning_content" not in m),
         ("reasoning_content is missing in assistant tool call message", lambda m: m["reasoning_content"]),
         ("Invalid 'content': 'content' field must be a string or an array", lambda m: m["content"] == ""),
         ("invalid message content type: <nil>", lambda m: m["content"] == ""),

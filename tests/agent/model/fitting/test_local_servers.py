@@ -33,6 +33,12 @@ def wire():
         '[read_file(file_path="a")]',
         "<read_file>\n<file_path>a</file_path>\n</read_file>",
         f"```json\n[{CALL}]\n```",
+        'read_file[ARGS]{"file_path": "a"}',
+        'read_file{"file_path": "a"}',
+        'read_file(file_path="a")',
+        'Reading it.\n```tool_code\nprint(read_file(file_path="a"))\n```',
+        f"I will read it.\n\n```json\n{CALL}\n```",
+        f"Let me look.\n```xml\n<tool_call>\n{CALL}\n</tool_call>\n```",
     ],
 )
 async def test_a_call_left_as_text_is_no_answer(line, text):
@@ -50,6 +56,9 @@ async def test_a_call_left_as_text_is_no_answer(line, text):
         '{"name": "shop", "arguments": {}}',
         f"The log holds {CALL}",
         f"A call looks so:\n```json\n{CALL}\n```",
+        'Let me show the file:\n```json\n{"name": "shop", "arguments": {}}\n```',
+        'Call it so:\n```python\nread_file(file_path="a")\n```',
+        'Use\nshop(open="a")',
         f"{CALL}\nis what the log holds.",
         f"So:\n~~~\n<tool_call>{CALL}</tool_call>\n~~~",
         "The server leaves <tool_call> in the text, so read_file never ran.",

@@ -174,6 +174,7 @@ def test_waits_grow_and_last_a_minute():
         (400, "Range of input length should be [1, 129024]"),
         (400, "litellm.ContextWindowExceededError: no room"),
         (400, "Input is too long for requested model."),
+        (400, "Input is too long for requested model. Deployment: request_timeout: 600, timeout: None"),
         (400, "Prompt contains 40000 tokens, too large for model with 32768 maximum context length"),
         (400, "Please reduce the length of the messages or completion."),
         (400, "input length and `max_tokens` exceed context limit: 190000 + 32000 > 200000"),
@@ -222,6 +223,9 @@ async def test_a_full_context_in_each_servers_words(line, status, words):
         (504, "The request took too long to complete."),
         (500, "Timeout exceeded: context canceled"),
         (500, "ThrottlingException: Too many tokens, please wait before trying again."),
+        (503, "Request rejected: exceeded maximum queue size"),
+        (500, "Tokens per day limit exceeded - too many tokens processed."),
+        (500, "Overloaded. context_window_fallbacks=None. Retried 2 times, max retries reached"),
         (400, "Stop sequence too long"),
         (400, "messages.0.content.1.image.source: image exceeds 5 MB maximum size"),
         (500, "Post http://127.0.0.1/completion: context canceled"),
@@ -289,6 +293,10 @@ async def test_a_busy_spell_does_not_use_up_the_tries_for_an_empty_reply(line):
     [
         (Answer(429, "", {"retry-after-ms": "2500", "Retry-After": "3"}), "2.5"),
         (refuse(429, "Rate limit reached. Please try again in 1m11.5s."), "71.5"),
+        (Answer(429, "", {"x-ms-retry-after-ms": "2600"}), "2.6"),
+        (refuse(429, "Your quota will reset after 37s."), "37.0"),
+        (refuse(429, "Busy", metadata={"retry_after_seconds": 38}), "38.0"),
+        (refuse(429, "See /error-code#token-limit", retry_after="39", code="insufficient_quota"), "39.0"),
         (refuse(429, "Quota", details=[{"retryDelay": "34s"}]), "34.0"),
         (refuse(500, 'litellm.RateLimitError: {"details": [{"retryDelay": "35s"}]}'), "35.0"),
         (refuse(429, "Rate limit of 1 per 60s exceeded. Please wait 36 seconds before retrying."), "36.0"),
@@ -309,7 +317,14 @@ async def test_an_empty_reply_is_asked_for_again_and_then_an_error(line):
 
 
 @pytest.mark.parametrize(
-    ("wire", "filler"), [("chat", ": OPENROUTER PROCESSING\n\n"), ("anthropic", 'data: {"type":"ping"}\n\n')]
+    ("wire", "filler"),
+    [
+        ("chat", ": OPENROUTER PROCESSING\n\n"),
+        ("chat", 'data: {"choices":[{"delta":{"content":""}}]}\n\n'),
+        ("anthropic", 'data: {"type":"ping"}\n\n'),
+        ("responses", 'data: {"type":"response.in_progress"}\n\n'),
+        ("gemini", 'data: {"candidates":[{"content":{"parts":[{"text":""}]}}]}\n\n'),
+    ],
 )
 async def test_keep_alives_do_not_outlast_the_timeout(line, filler):
     os.environ["MATCHA_MODEL_TIMEOUT"] = "1"
