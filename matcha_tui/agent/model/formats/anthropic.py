@@ -59,9 +59,9 @@ class AnthropicReader(StreamReader):
                 self.read({"type": "message_stop"})
 
     def done(self) -> None:
-        if self.reason:  # gateways also send it after half a reply
-            super().done()
-        self.is_over = True
+        super().done()
+        if self.reason:  # a gateway's stand-in for `message_stop`
+            self.finish = finish_of(self.reason)
 
     def _start(self, block: Json) -> Json:
         self._keep(self._blocks, block)

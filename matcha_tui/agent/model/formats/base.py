@@ -10,14 +10,7 @@ from hooks_core.support.text import Json, encodable
 from matcha_tui.agent.model.environment import Setup
 from matcha_tui.agent.model.interface import Progress, RequestedCall, ToolReturn, ToolSpec, UserText
 from matcha_tui.agent.model.traits import Traits
-from matcha_tui.agent.model.wire.exchange import (
-    Finish,
-    ModelRequest,
-    OnProgress,
-    ProviderError,
-    Tokens,
-    finish_of,
-)
+from matcha_tui.agent.model.wire.exchange import Finish, ModelRequest, OnProgress, ProviderError, Tokens
 
 TextKind = Literal["text", "reasoning"]
 CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -51,10 +44,8 @@ class StreamReader(ABC):
         """The reply, once the stream has ended."""
 
     def done(self) -> None:
-        """The server has sent `[DONE]`, which some send in place of the format's own ending."""
+        """The server has sent `[DONE]`. Gateways add it to any format, after half a reply too."""
         self.is_over = True
-        if self.finish == "cut":
-            self.finish = finish_of(self.reason)
 
     @property
     def advance(self) -> object:

@@ -41,6 +41,11 @@ class ChatReader(StreamReader):
             if reason not in (None, "null") and self.finish in ("cut", "whole"):
                 self.reason, self.finish = str(reason), finish_of(reason)
 
+    def done(self) -> None:
+        super().done()
+        if self.finish == "cut":
+            self.finish = "whole"
+
     def _count(self, usage: Json) -> None:
         """Some servers repeat the totals in every chunk, so the last count stands."""
         cached = count(usage, "prompt_tokens_details", "cached_tokens")

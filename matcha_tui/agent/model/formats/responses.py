@@ -18,12 +18,10 @@ class ResponsesReader(StreamReader):
         self._open: dict[object, Json] = {}
         self._displaced: list[Json] = []
         """Calls that were open when another took their index."""
-        self._last_type = ""
 
     def read(self, event: Json) -> None:
         begun = self._open.get(index := event.get("output_index"))
-        self._last_type = str(event.get("type")).removeprefix("response.")
-        match self._last_type:
+        match str(event.get("type")).removeprefix("response."):
             case "output_text.delta" | "refusal.delta":
                 self._show("text", event.get("delta"))
             case "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta":
@@ -48,11 +46,6 @@ class ResponsesReader(StreamReader):
                 self._end({"status": ending} | present(**event["response"]))
             case _ if event.get("object") == "response":  # from a server that does not stream
                 self._end(event)
-
-    def done(self) -> None:
-        if self._last_type == "output_item.done":  # gateways also send it after half a reply
-            self._end({})
-        self.is_over = True
 
     def _end(self, response: Json) -> None:
         if response.get("error"):

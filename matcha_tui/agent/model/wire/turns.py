@@ -18,7 +18,8 @@ BRIDGE = "I have the results."
 _REFUSED_ROLES = (
     r"alternat(?!ive)|(unexpected|expected last) role|\brole.{0,40}(after|follow|order)|(message|role) order"
     r"|(consecutive|successive).{0,20}(user|messages|roles)|user.{0,40}(follow|after).{0,20}tool"
-    r"|same turn|in a row|interleave|(order|sequence) of (the )?(messages|roles)|followed by an? .?assistant"
+    r"|same turn|in a row|interleave\b"
+    r"|(order|sequence) of (the )?(messages|roles)|followed by an? .?assistant"
 )
 _CHATS_KEPT = 16
 _SAFE_ID = lazy_pattern(r"[A-Za-z0-9_-]{1,40}")

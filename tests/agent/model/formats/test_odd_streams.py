@@ -119,7 +119,7 @@ async def test_two_calls_stay_two_and_each_gets_its_result(line, pieces):
     [
         ("responses", [added("a"), written(LS), added("b"), written(PWD), completed()]),
         ("responses", [ended(called("a", LS)), ended(called("b", PWD)), completed(MESSAGE, MESSAGE)]),
-        ("responses", [added("a"), written(LS), ended(called("a")), ended(called("b", PWD)), DONE]),
+        ("responses", [added("a"), written(LS), ended(called("a")), ended(called("b", PWD)), completed()]),
         ("responses", [added("a"), added("b"), ended(called("a", LS)), ended(called("b", PWD)), completed()]),
         ("responses", [added("a"), ended(called("a", LS + PWD), output_index=1), completed()]),
         ("responses", [added("a"), event("function_call_arguments.done", arguments=LS + PWD), completed()]),
@@ -163,8 +163,6 @@ async def test_a_call_that_is_announced_and_never_sent_is_no_answer(line, events
 @pytest.mark.parametrize(
     ("wire", "events"),
     [
-        ("responses", [ended(MESSAGE), DONE]),
-        ("gemini", [{"candidates": [{"content": {"parts": [{"text": "Hi"}]}}]}, DONE]),
         ("anthropic", [delta(text="Hi"), *stopped("end_turn")]),
         ("chat", [chunk(content="Hi"), {"choices": [{"message": {"content": "Hi"}}]}, DONE]),
     ],
@@ -228,7 +226,8 @@ async def test_line_separators_and_split_characters_are_text(line):
         ("chat", [chunk(content="Half"), {"errors": [{"message": "Oops"}]}, DONE]),
         ("chat", [chunk(content="Half"), {"modelStreamErrorException": {"message": "Oops"}}, DONE]),
         ("responses", [event("output_text.delta", delta="Half"), event("error"), completed()]),
-        ("responses", [event("output_text.delta", delta="Half"), DONE]),
+        ("responses", [ended(MESSAGE), DONE]),
+        ("gemini", [{"candidates": [{"content": {"parts": [{"text": "Half"}]}}]}, DONE]),
         ("anthropic", [block(type="text", text="Half"), DONE]),
         ("chat", [chunk("null", content="Half")]),
         ("chat", [chunk(content="Half"), {"usage": {"prompt_tokens": float("inf")}}]),
