@@ -95,13 +95,13 @@ class Places:
     def project_hooks(self) -> Path:
         return self.root / ".matcha" / "hooks"
 
-    @property
+    @cached_property
     def chats(self) -> Path:
         """This project's transcripts: `<id>.jsonl`, and sub-agents' in `<id>/`."""
         digest = hashlib.sha256(os.fsencode(self.base)).hexdigest()[:12]
         return self.matcha_home / "chats" / f"{re.sub(r'[^A-Za-z0-9]+', '-', self.base.name)[:60]}-{digest}"
 
-    @property
+    @cached_property
     def outputs(self) -> Path:
         """What this project's long commands and background jobs have printed."""
         return self.matcha_home / "output" / self.chats.name
