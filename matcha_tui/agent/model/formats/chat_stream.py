@@ -152,13 +152,16 @@ class ChatReader(StreamReader):
             is_opening = name and (name != call["function"]["name"] or text.lstrip()[:1] in ("", "{"))
             return None if is_opening or self._is_whole(call) else call
         may_repeat = call["id"] and not id and text.lstrip().startswith("{")
-        if may_repeat and self._is_whole(call) and text == call["function"]["arguments"]:
+        if may_repeat and text.strip() in self._arguments_of(call):
             return call  # a server that gives ids would have given a second call one
         starts_anew = name != call["function"]["name"] or text.lstrip().startswith("{")
         return None if name and starts_anew and self._is_whole(call) else call
 
     def _is_whole(self, call: Json) -> bool:
-        return bool(argument_objects(self._joined(call["function"], "arguments")))
+        return bool(self._arguments_of(call))
+
+    def _arguments_of(self, call: Json) -> list[str]:
+        return argument_objects(self._joined(call["function"], "arguments"))
 
     def items(self) -> list[Json]:
         self._join_all()

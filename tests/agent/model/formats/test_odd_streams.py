@@ -93,6 +93,10 @@ def stopped(reason):
             [(0, "a", "sh", ""), (0, None, None, LS), (0, "a", "sh", ""), (0, None, None, PWD)],
             id="one head twice",
         ),
+        pytest.param(
+            [(0, "a", "sh", "{}"), (0, None, None, LS), (0, None, "sh", LS), (1, "b", "sh", PWD)],
+            id="braces before, and again",
+        ),
         pytest.param([(0, "a", "sh", f"{LS}\n{PWD}")], id="run together"),
         pytest.param(
             [(0, "a", "sh", LS[:5]), (0, "x", "sh", LS[5:]), (1, "b", "sh", PWD)],
