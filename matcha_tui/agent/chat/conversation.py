@@ -59,6 +59,7 @@ class Conversation:
         """What the next request starts with. How these differ from the chat's first is told in a reminder."""
         history = self.history
         if not (history.preamble and history.preamble.is_current(instructions, tools)):
+            # `asdict` would copy every schema, only for it to be written out.
             self._store(kinds.PreambleRecord(instructions, tuple(dict(vars(tool)) for tool in tools)))
             if news := history.set_preamble(instructions, tools):
                 self.tell(news)

@@ -74,9 +74,9 @@ def _unfenced(text: str, names: set[str]) -> str:
     text = re.sub(_CALL_FENCE, r"<tool_call>\1", text)
     before, _, fenced = text.removesuffix("```").rpartition("```")
     is_named = text.endswith("```") and names.intersection(re.findall(_NAME, fenced))
-    return (
-        before + fenced.partition("\n")[2].strip() if is_named and re.search(_INTENT, before[-200:]) else text
-    )
+    if is_named and re.search(_INTENT, before[-200:]):
+        return before + fenced.partition("\n")[2].strip()
+    return text
 
 
 def is_ollama(setup: Setup) -> bool:

@@ -164,11 +164,11 @@ def _stated_wait(error: ProviderError) -> float | None:
     if after := error.headers.get("retry-after"):
         with suppress(ValueError, OverflowError):
             return mktime_tz(date) - time.time() if (date := parsedate_tz(after)) else float(after)
+    if found := re.search(r'"retry_?after(?:_?seconds)?":"?(\d+(?:\.\d+)?)["},]', error.text, re.IGNORECASE):
+        return float(found[1])
     amount = r"(\d+(?:\.\d+)?) ?(ms|[hms])"
     asked = r'"retryDelay":"|(?:try again|retry|please wait|resets?)(?: in| after)? '
     spoken = rf"(?:{asked})((?:{amount}[a-z]* ?)+)"
-    if found := re.search(r'"retry_?after(?:_?seconds)?":"?(\d+(?:\.\d+)?)["},]', error.text, re.IGNORECASE):
-        return float(found[1])
     if found := re.search(spoken, error.text.replace("millisecond", "ms"), re.IGNORECASE):
         return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(amount, found[1].lower()))
     return None
